@@ -1,0 +1,105 @@
+//! The closed vocabularies of a chat. Their spellings are stored, so they never change.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Error;
+
+macro_rules! vocabulary {
+    ($(#[$meta:meta])* $name:ident, $what:literal { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)+
+        }
+
+        impl $name {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
+            /// The spelling used in JSON and on the command line.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)+
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(word: &str) -> Result<Self, Error> {
+                let found = Self::ALL.iter().find(|known| known.as_str().eq_ignore_ascii_case(word));
+                found.copied().ok_or_else(|| {
+                    Error::Invalid(format!("{word:?} is not a {}. Use one of: {}", $what, [$($word),+].join(", ")))
+                })
+            }
+        }
+    };
+}
+
+vocabulary! {
+    /// Who a message is from.
+    Role, "role" {
+        /// A person.
+        User = "user",
+        /// The assistant.
+        Assistant = "assistant",
+        /// A tool call or its output.
+        Tool = "tool",
+    }
+}
+
+vocabulary! {
+    /// Where a message stands, if outside its chat's main thread.
+    Branch, "branch" {
+        /// Replaced by an edit, a retry or a rewind.
+        Abandoned = "abandoned",
+        /// Said between an agent and its subagent.
+        Subagent = "subagent",
+    }
+}
+
+vocabulary! {
+    /// What a message is, if not something typed or spoken in the chat.
+    Kind, "kind" {
+        /// A file or a long paste that the user attached.
+        Attachment = "attachment",
+        /// A document that the assistant wrote beside the chat.
+        Document = "document",
+    }
+}
+
+vocabulary! {
+    /// Whether a chat takes part in memory.
+    #[derive(Default)]
+    ChatMode, "chat mode" {
+        /// An ordinary chat.
+        #[default]
+        Normal = "normal",
+        /// Searchable, but marked as excluded from memory.
+        NoMemory = "no-memory",
+    }
+}
+
+vocabulary! {
+    /// How far a project is closed off.
+    #[derive(Default)]
+    ProjectMode, "project mode" {
+        /// Reads all that is visible, and its chats are visible from outside.
+        #[default]
+        Open = "open",
+        /// Reads only its own chats, and none is visible from outside.
+        Separate = "separate",
+        /// As `Separate`, and shares nothing with the account.
+        Isolated = "isolated",
+    }
+}

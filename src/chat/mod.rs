@@ -1,0 +1,12 @@
+//! Plain types: messages, chats and citations.
+
+mod cite;
+mod labels;
+mod message;
+mod transcript;
+
+pub use cite::Cite;
+pub(crate) use cite::{derived_id, message_key};
+pub use labels::{Branch, ChatMode, Kind, ProjectMode, Role};
+pub use message::{Chat, Message};
+pub(crate) use transcript::{ChatHead, NATIVE, Transcript, Turn};

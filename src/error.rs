@@ -1,0 +1,108 @@
+//! The one error type. Each message names the cause and the next step.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of any call into ibid.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file given to ibid cannot be read as what it should be.
+    #[error("{file}: {problem}. {advice}")]
+    #[non_exhaustive]
+    Input {
+        /// The file, with its place in an archive if it has one.
+        file: String,
+        /// What is wrong with it.
+        problem: String,
+        /// What to do next.
+        advice: String,
+    },
+    /// An argument or setting is not valid.
+    #[error("{0}")]
+    Invalid(String),
+    /// The chat, citation or project does not exist, or cannot be seen from this viewpoint.
+    #[error("{0}")]
+    NotFound(String),
+    /// An embedding model cannot be downloaded, loaded or run.
+    #[error("model {model}: {problem}. {advice}")]
+    #[non_exhaustive]
+    Model {
+        /// The model's name or folder.
+        model: String,
+        /// What is wrong with it.
+        problem: String,
+        /// What to do next.
+        advice: String,
+    },
+    /// The ledger is damaged. ibid leaves it as it is.
+    #[error(
+        "the ledger {path} is damaged ({problem}) and was left untouched. \
+         Run `ibid restore FILE` with a backup, or move it away and import again"
+    )]
+    #[non_exhaustive]
+    Damaged {
+        /// The ledger's file.
+        path: PathBuf,
+        /// What was found.
+        problem: String,
+    },
+    /// A newer release wrote this store. ibid leaves it as it is.
+    #[error("{path} has format {found}, and this ibid reads up to {supported}. Upgrade ibid to open it")]
+    #[non_exhaustive]
+    NewerFormat {
+        /// The ledger's file.
+        path: PathBuf,
+        /// The store's format version.
+        found: u32,
+        /// The newest version that this release reads.
+        supported: u32,
+    },
+    /// The operating system refused a read or a write.
+    #[error("{path}: {source}. {}", io_advice(source))]
+    #[non_exhaustive]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// The ledger or an index failed. What was acknowledged before is safe.
+    #[error("{0}")]
+    Storage(String),
+}
+
+impl Error {
+    /// A failure of an embedding model, for use by implementations of [`Embedder`](crate::Embedder).
+    pub fn model(model: impl Into<String>, problem: impl ToString, advice: impl Into<String>) -> Self {
+        Self::Model { model: model.into(), problem: problem.to_string(), advice: advice.into() }
+    }
+
+    pub(crate) fn input(file: impl ToString, problem: impl ToString, advice: impl Into<String>) -> Self {
+        Self::Input { file: file.to_string(), problem: problem.to_string(), advice: advice.into() }
+    }
+}
+
+fn io_advice(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "Free some disk space, and run the same command again"
+        }
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "Check who may read and write it",
+        _ => "Check the path, and try again",
+    }
+}
+
+/// Names the path in an I/O error.
+pub(crate) trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> AtPath<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { path: path.to_owned(), source })
+    }
+}

@@ -1,0 +1,11 @@
+//! A local memory for AI assistants.
+
+mod chat;
+mod embed;
+mod error;
+mod import;
+mod progress;
+
+pub use chat::{Branch, Chat, ChatMode, Cite, Kind, Message, ProjectMode, Role};
+pub use error::{Error, Result};
+pub use progress::Progress;

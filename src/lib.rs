@@ -5,6 +5,7 @@ mod embed;
 mod error;
 mod import;
 mod progress;
+mod text;
 
 pub use chat::{Branch, Chat, ChatMode, Cite, Kind, Message, ProjectMode, Role};
 pub use error::{Error, Result};

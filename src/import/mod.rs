@@ -1,1 +1,76 @@
 //! Reads chat histories, and streams them to a sink. Knows nothing of storage.
+//!
+//! Bytes pass through `unpack` (folders, archives, compression), `decode` (text encodings), `records` (one JSON value
+//! at a time) and `detect`, which hands each record to its row of the table in `formats`.
+
+mod decode;
+mod detect;
+mod formats;
+mod json;
+mod limits;
+mod markup;
+mod outcome;
+mod output;
+mod records;
+#[cfg(test)]
+mod tests;
+mod time;
+mod tree;
+mod unpack;
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+
+use crate::chat::Transcript;
+use crate::error::Result;
+pub(crate) use limits::MAX_MESSAGE_BYTES;
+use unpack::Unpacker;
+
+const MAX_WARNINGS: usize = 50;
+
+/// Takes chats as they are read.
+pub(crate) trait Sink {
+    /// An error ends the read, and comes back from it unchanged.
+    fn chat(&mut self, transcript: Transcript) -> Result<()>;
+}
+
+#[derive(Debug, Default, Clone)]
+pub(crate) struct ReadOptions {
+    /// Also emit tool calls and their output.
+    pub tools: bool,
+}
+
+/// What a read left out.
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    /// How many records were bad or unusable, by reason. What is left out by design is not counted.
+    pub skipped: BTreeMap<String, u64>,
+    pub warnings: Vec<String>,
+}
+
+impl Tally {
+    fn warn(&mut self, warning: String) {
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(warning);
+        } else if self.warnings.len() == MAX_WARNINGS {
+            self.warnings.push(format!("more than {MAX_WARNINGS} warnings; the rest are not shown"));
+        }
+    }
+}
+
+/// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there.
+pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
+    Unpacker { options, sink, tally }.path(path)?.into_result(&path.display().to_string())
+}
+
+/// Reads what can be read only once, such as standard input. `name` stands for it in messages.
+pub(crate) fn read_stream(
+    name: &str,
+    input: &mut dyn Read,
+    options: &ReadOptions,
+    sink: &mut dyn Sink,
+    tally: &mut Tally,
+) -> Result<()> {
+    Unpacker { options, sink, tally }.stream(name, input)?.into_result(name)
+}

@@ -1,0 +1,127 @@
+//! Reads one unpacked file: tells its format from its content, and feeds its records to that format.
+
+use std::io::{BufRead, BufReader, Read};
+
+use super::Tally;
+use super::decode::{head, peek, to_utf8};
+use super::formats::{FORMATS, Layout, Log};
+use super::json::Json;
+use super::limits::Flaw;
+use super::outcome::{FETCH_AGAIN, Outcome, base_name};
+use super::output::Output;
+use super::records::{Record, Records, is_json};
+use crate::error::{Error, Result};
+
+const CHUNK_BYTES: usize = 64 << 10;
+/// A file is given up after this many records, if none is in a known format.
+const MAX_RECORDS_TO_DETECT: u64 = 1000;
+
+pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
+    let text = match to_utf8(input).and_then(|text| peek(text, CHUNK_BYTES as u64)) {
+        Ok(text) => text,
+        Err(error) => return Ok(Outcome::unreadable(out.file, &error)),
+    };
+    let start = head(&text).to_vec();
+    if start.len() < CHUNK_BYTES && start.trim_ascii().is_empty() {
+        return Ok(Outcome::Foreign("the file is empty"));
+    }
+    if !is_json(&start) {
+        return Ok(Outcome::Foreign(match start.trim_ascii_start() {
+            [b'<', ..] => "unknown format: this is HTML or XML, not JSON",
+            _ if start.get(257..262) == Some(b"ustar") => "unknown format: this is a tar archive, to be unpacked first",
+            _ => "unknown format: this is neither JSON nor a zip",
+        }));
+    }
+    let mut router = Router::default();
+    let outcome = router.read(Records::new(BufReader::with_capacity(CHUNK_BYTES, text), &start), out)?;
+    if let Some(format) = router.format {
+        out.report(format, tally);
+    }
+    Ok(outcome)
+}
+
+#[derive(Default)]
+struct Router {
+    /// The name of the first format recognised.
+    format: Option<&'static str>,
+    log: Option<Box<dyn Log>>,
+}
+
+impl Router {
+    fn read(&mut self, mut records: Records<impl BufRead>, out: &mut Output) -> Result<Outcome> {
+        let (mut count, mut first_flaw, mut manifest) = (0, None, None);
+        let failure = loop {
+            match records.next() {
+                Ok(Record::Value(record)) => {
+                    self.route(&record, out)?;
+                    if count == 0 && self.format.is_none() {
+                        manifest = manifest_parts(&record, out.file);
+                    }
+                }
+                Ok(Record::Bad(flaw)) => {
+                    first_flaw = first_flaw.or(Some(flaw));
+                    out.skip_aloud(&flaw.to_string());
+                }
+                Ok(Record::End) => break None,
+                Ok(Record::Cut(Some(flaw))) if self.format.is_none() => {
+                    first_flaw = Some(flaw);
+                    break None;
+                }
+                Ok(Record::Cut(_)) => break Some("the JSON is truncated or damaged, and ends too soon".to_owned()),
+                Err(error) if self.format.is_none() => return Ok(Outcome::unreadable(out.file, &error)),
+                Err(error) => break Some(format!("cannot be read to its end: {error}")),
+            }
+            count += 1;
+            if self.format.is_none() && count == MAX_RECORDS_TO_DETECT {
+                break None;
+            }
+        };
+        if let Some(log) = self.log.take() {
+            log.finish(out)?;
+        }
+        Ok(match (self.format, failure, manifest, first_flaw) {
+            (Some(_), None, ..) => Outcome::Read,
+            (Some(_), Some(problem), ..) => {
+                let advice = format!("The chats before that point were imported, and stay. {FETCH_AGAIN}");
+                Outcome::Partial(Error::input(out.file, problem, advice))
+            }
+            (None, Some(problem), ..) => Outcome::Unreadable(Error::input(out.file, problem, FETCH_AGAIN)),
+            (None, None, Some(parts), _) => Outcome::Manifest(parts),
+            (None, None, None, Some(Flaw::Invalid | Flaw::Unfinished)) => Outcome::Foreign(
+                "unknown format: some or all of it is not valid JSON, and none is a known chat history",
+            ),
+            (None, None, None, Some(limit)) => {
+                Outcome::Unreadable(Error::input(out.file, limit, "Split or remove that record, and import it again"))
+            }
+            (None, None, None, None) if count == 0 => Outcome::Foreign("it is an empty list, with no chats"),
+            (None, None, None, None) => Outcome::Foreign("unknown format: this JSON is not a known chat history"),
+        })
+    }
+
+    fn route(&mut self, record: &Json, out: &mut Output) -> Result<()> {
+        if let Some(log) = &mut self.log {
+            return log.record(record, out);
+        }
+        let Some(format) = FORMATS.iter().find(|format| (format.recognises)(record)) else {
+            out.skip("record that is not a readable conversation or message");
+            return Ok(());
+        };
+        self.format.get_or_insert(format.name);
+        match format.layout {
+            Layout::Chats(read) => read(record, out),
+            Layout::Log(open) => self.log.insert(open()).record(record, out),
+        }
+    }
+}
+
+/// If the record is an export's manifest, the files of chats that should lie beside it.
+fn manifest_parts(record: &Json, file: &str) -> Option<Vec<String>> {
+    let shards = record["logical_files"]["conversations.json"]["files"].items();
+    let links_to_zips = || serde_json::to_string(record).is_ok_and(|json| json.contains(".zip"));
+    let base = base_name(file);
+    let is_manifest = record.has("logical_files")
+        || record.has("data_files")
+        || base.starts_with("manifest-")
+        || base.contains("manifest") && links_to_zips();
+    is_manifest.then(|| shards.iter().filter_map(Json::label).collect())
+}

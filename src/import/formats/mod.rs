@@ -1,0 +1,37 @@
+//! The known formats. A new one is a file here, and a row of [`FORMATS`].
+
+mod chatgpt;
+mod claude_ai;
+mod native;
+
+use super::json::Json;
+use super::output::Output;
+use crate::error::Result;
+
+pub(super) struct Format {
+    pub name: &'static str,
+    /// Whether a record is this format's. It sees content only, never a file's name.
+    pub recognises: fn(&Json) -> bool,
+    pub layout: Layout,
+}
+
+pub(super) enum Layout {
+    /// Each record is a whole chat.
+    Chats(fn(&Json, &mut Output) -> Result<()>),
+    /// Chats are built up from records. The first one recognised opens a reader, which takes the rest of the file.
+    Log(fn() -> Box<dyn Log>),
+}
+
+pub(super) trait Log {
+    fn record(&mut self, record: &Json, out: &mut Output) -> Result<()>;
+
+    /// Called at the end of the file, even one that is cut short.
+    fn finish(self: Box<Self>, out: &mut Output) -> Result<()>;
+}
+
+/// The first row that recognises a record wins.
+pub(super) const FORMATS: &[Format] = &[
+    Format { name: "a ChatGPT export", recognises: chatgpt::recognises, layout: Layout::Chats(chatgpt::read) },
+    Format { name: "a Claude.ai export", recognises: claude_ai::recognises, layout: Layout::Chats(claude_ai::read) },
+    Format { name: "ibid's JSON Lines", recognises: native::recognises, layout: Layout::Log(native::open) },
+];

@@ -1,0 +1,33 @@
+//! Tags that assistants embed in plain text.
+
+/// Takes each `<tag …>body</tag>` out of `text`, and returns the rest and the bodies.
+///
+/// An element that is never closed runs to the end if `open_ended`, as in a reply cut short, and otherwise stays.
+pub(super) fn extract<'a>(text: &'a str, tag: &str, open_ended: bool) -> (String, Vec<&'a str>) {
+    let (open, close) = (format!("<{tag}"), format!("</{tag}>"));
+    let (mut kept, mut bodies, mut rest) = (String::new(), Vec::new(), text);
+    while let Some((before, after)) = rest.split_once(&open) {
+        if !after.starts_with(['>', ' ', '\n']) {
+            kept.extend([before, &open]);
+            rest = after;
+            continue;
+        }
+        // A tag that opens in the middle of a line and never closes is only being talked about.
+        let starts_line = before.is_empty() || before.ends_with('\n');
+        let element = after.split_once(&close).or((open_ended && starts_line).then_some((after, "")));
+        let Some((inside, after)) = element else { break };
+        bodies.push(inside.split_once('>').map_or("", |(_, body)| body).trim_matches(['\r', '\n']));
+        kept.push_str(before);
+        rest = if kept.is_empty() || kept.ends_with('\n') { after.trim_start_matches(['\r', '\n']) } else { after };
+    }
+    kept.push_str(rest);
+    if !bodies.is_empty() {
+        kept.truncate(kept.trim_end().len());
+    }
+    (kept, bodies)
+}
+
+/// Drops what ibid itself handed to an assistant, so that a memory is not stored again as something said.
+pub(super) fn without_recall(text: String) -> String {
+    if text.contains("<ibid-recall") { extract(&text, "ibid-recall", false).0 } else { text }
+}

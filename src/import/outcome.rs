@@ -1,0 +1,141 @@
+//! How reading a file ended, and what that means for the folder or archive around it.
+
+use std::collections::HashSet;
+use std::io;
+
+use super::Tally;
+use crate::error::{Error, Result};
+
+const NAMES_SHOWN: usize = 10;
+pub(super) const GIVE_AN_EXPORT: &str =
+    "Give a ChatGPT or Claude.ai export (its zip, its folder or conversations.json), or ibid's own JSON Lines";
+pub(super) const FETCH_AGAIN: &str = "Download or copy it again, and import it again";
+
+/// Faults of the input travel here, which leaves `Err` to the sink.
+pub(super) enum Outcome {
+    /// Its format was recognised.
+    Read,
+    /// It is not a chat history, for this reason.
+    Foreign(&'static str),
+    /// It only lists other files: these, if they should lie beside it.
+    Manifest(Vec<String>),
+    /// Nothing could be read, so it may or may not hold chats.
+    Unreadable(Error),
+    /// It holds chats, and some are lost.
+    Partial(Error),
+}
+
+impl Outcome {
+    pub fn unreadable(name: &str, error: &io::Error) -> Self {
+        let advice = match error.kind() {
+            io::ErrorKind::NotFound => "Check the path",
+            io::ErrorKind::PermissionDenied => "Check who may read it",
+            io::ErrorKind::FileTooLarge => "If you trust it, unpack it and import what it holds",
+            io::ErrorKind::StorageFull => "Free some space in the temporary folder, or unpack it first",
+            _ => FETCH_AGAIN,
+        };
+        Self::Unreadable(Error::input(name, format!("cannot be read: {error}"), advice))
+    }
+
+    pub fn into_result(self, name: &str) -> Result<()> {
+        match self {
+            Self::Read => Ok(()),
+            Self::Foreign(problem) => Err(Error::input(name, problem, GIVE_AN_EXPORT)),
+            Self::Manifest(_) => Err(only_a_manifest(name)),
+            Self::Unreadable(error) | Self::Partial(error) => Err(error),
+        }
+    }
+}
+
+fn only_a_manifest(name: &str) -> Error {
+    let problem = "this is an export's manifest, which lists its parts and holds no chats";
+    Error::input(name, problem, "Download the parts that it lists, and import those")
+}
+
+/// The last part of a path, in lower case.
+pub(super) fn base_name(name: &str) -> String {
+    name.rsplit(['/', '\\']).next().unwrap_or(name).to_lowercase()
+}
+
+/// Files that exports hold beside their chats.
+fn is_export_companion(name: &str) -> bool {
+    const NAMES: &[&str] = &[
+        "chat.html",
+        "conversation_asset_file_names.json",
+        "library_files.json",
+        "memories.json",
+        "message_feedback.json",
+        "model_comparisons.json",
+        "projects.json",
+        "shared_conversations.json",
+        "user_settings.json",
+    ];
+    let base = base_name(name);
+    let in_projects = name.rsplit(['/', '\\']).nth(1).is_some_and(|folder| folder.eq_ignore_ascii_case("projects"));
+    NAMES.contains(&base.as_str()) || in_projects && base.ends_with(".json")
+}
+
+/// The outcomes of the files in one folder or archive.
+#[derive(Default)]
+pub(super) struct Survey {
+    any_read: bool,
+    seen: HashSet<String>,
+    manifests: Vec<(String, Vec<String>)>,
+    foreign: Vec<String>,
+    unreadable: Vec<Error>,
+    partial: Vec<Error>,
+}
+
+impl Survey {
+    pub fn add(&mut self, name: &str, outcome: Outcome) {
+        self.seen.insert(name.to_lowercase());
+        match outcome {
+            Outcome::Read => self.any_read = true,
+            Outcome::Foreign(_) if is_export_companion(name) => {}
+            Outcome::Foreign(_) => self.foreign.push(name.to_owned()),
+            Outcome::Manifest(parts) => self.manifests.push((name.to_owned(), parts)),
+            Outcome::Unreadable(error) => self.unreadable.push(error),
+            Outcome::Partial(error) => self.partial.push(error),
+        }
+    }
+
+    pub fn conclude(self, name: &str, tally: &mut Tally) -> Outcome {
+        let (mut partial, mut unreadable) = (self.partial.into_iter(), self.unreadable.into_iter());
+        let foreign = list(self.foreign.iter().map(|file| file.strip_prefix(name).unwrap_or(file)).collect());
+        let outcome = if let Some(error) = partial.next() {
+            Outcome::Partial(error)
+        } else if self.any_read {
+            Outcome::Read
+        } else if let Some(error) = unreadable.next() {
+            Outcome::Unreadable(error)
+        } else if let Some((manifest, _)) = self.manifests.first() {
+            return Outcome::Unreadable(only_a_manifest(manifest));
+        } else if self.foreign.is_empty() {
+            return Outcome::Foreign("it holds no chat history");
+        } else {
+            let problem = format!("it holds no chat history in a known format, only {foreign}");
+            return Outcome::Unreadable(Error::input(name, problem, GIVE_AN_EXPORT));
+        };
+        partial.chain(unreadable).for_each(|error| tally.warn(error.to_string()));
+        for (manifest, parts) in &self.manifests {
+            let folder = manifest.trim_end_matches(|letter| letter != '/' && letter != '\\');
+            let absent = |part: &&str| !self.seen.contains(&format!("{folder}{part}").to_lowercase());
+            let missing: Vec<_> = parts.iter().map(String::as_str).filter(absent).collect();
+            if !missing.is_empty() {
+                tally.warn(format!("{manifest}: lists files of chats that are missing: {}", list(missing)));
+            }
+        }
+        if !self.foreign.is_empty() {
+            tally.warn(format!("{name}: not in a known format, and left out: {foreign}"));
+        }
+        outcome
+    }
+}
+
+fn list(names: Vec<&str>) -> String {
+    let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|name| name.trim_start_matches(['/', '\\'])).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,80 @@
+//! Where a format puts the chats of one file, and its account of what it left out.
+
+use std::collections::BTreeMap;
+
+use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
+use crate::chat::Transcript;
+use crate::error::Result;
+
+/// Type names come from the file, so there can be any number, of any length.
+const MAX_NOTES: usize = 20;
+const MAX_TYPE_CHARS: usize = 40;
+
+pub(super) struct Output<'a> {
+    pub file: &'a str,
+    pub options: &'a ReadOptions,
+    sink: &'a mut dyn Sink,
+    any_message: bool,
+    skipped: BTreeMap<String, u64>,
+    notes: BTreeMap<String, u64>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(file: &'a str, options: &'a ReadOptions, sink: &'a mut dyn Sink) -> Self {
+        Self { file, options, sink, any_message: false, skipped: BTreeMap::new(), notes: BTreeMap::new() }
+    }
+
+    /// Sends a chat, or its next piece, to the sink, unless it has no turns.
+    pub fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
+        transcript.turns.retain(|turn| {
+            let fits = turn.text.len() <= MAX_MESSAGE_BYTES;
+            if !fits {
+                self.skip_aloud(&format!("message over the limit of {} MiB", MAX_MESSAGE_BYTES >> 20));
+            }
+            fits
+        });
+        if transcript.turns.is_empty() {
+            return Ok(());
+        }
+        self.any_message = true;
+        self.sink.chat(transcript)
+    }
+
+    /// Counts a bad record.
+    pub fn skip(&mut self, reason: &str) {
+        *self.skipped.entry(reason.to_owned()).or_default() += 1;
+    }
+
+    /// Counts a bad record, and names its file in a warning.
+    pub fn skip_aloud(&mut self, reason: &str) {
+        self.skip(reason);
+        self.note(format!("skipped: {reason}"));
+    }
+
+    /// Counts something for the file's warning.
+    pub fn note(&mut self, note: String) {
+        let listed = self.notes.len() < MAX_NOTES || self.notes.contains_key(&note);
+        *self.notes.entry(if listed { note } else { "other problems".to_owned() }).or_default() += 1;
+    }
+
+    /// Counts a sign that the format has drifted, such as an unknown "block type".
+    pub fn unknown(&mut self, what: &str, name: &str) {
+        let name: String = name.chars().take(MAX_TYPE_CHARS).collect();
+        self.note(format!("left out: unknown {what} {name:?}, which may hold text"));
+    }
+
+    /// Adds to the tally. Not for a file of an unknown format, whose records were never messages.
+    pub fn report(&self, format: &str, tally: &mut Tally) {
+        for (reason, count) in &self.skipped {
+            *tally.skipped.entry(reason.clone()).or_default() += count;
+        }
+        if !self.notes.is_empty() {
+            let notes: Vec<_> = self.notes.iter().map(|(note, count)| format!("{note} ({count})")).collect();
+            tally.warn(format!("{}: {}", self.file, notes.join("; ")));
+        }
+        if !self.any_message {
+            let skipped: u64 = self.skipped.values().sum();
+            tally.warn(format!("{}: recognised as {format}, but gave 0 messages ({skipped} skipped)", self.file));
+        }
+    }
+}

@@ -16,11 +16,12 @@ fn is_start(before: &str, after: &str) -> bool {
 /// Refuses a cut through a common word.
 fn is_word_end(before: &str, after: &str) -> bool {
     const WORDS: &str = "周期 週期 周年 週年 周围 周边 月亮 月球 月饼 月薪 年级 年級 年代 年龄 前往 前端 后端 後端 后台 初始 \
-        初步 底下 底层 中国 中國 中文 中午 天气 天氣";
+        初步 底下 底层 中国 中國 中文 中午 日本 日志 天气 天氣";
     let (Some(last), Some(next)) = (before.chars().next_back(), after.chars().next()) else { return true };
-    // 今天气温 and 上周天气 differ: only a day's own 天 may stand before 气.
     let splits = |word: &str| word.strip_prefix(last).is_some_and(|rest| rest.starts_with(next));
-    last == '天' && !before.ends_with("周天") || !WORDS.split(' ').any(splits)
+    // 今天气温 starts with a day, where 上周天气 starts with a week.
+    matches!(last, '天' | '日') && !before.ends_with("周天") && !before.ends_with("周日")
+        || !WORDS.split(' ').any(splits)
 }
 
 #[rustfmt::skip]
@@ -84,6 +85,7 @@ pub(super) static CHINESE: Scanner = Scanner::new(Language {
     year: "年",
     month: "月|月份",
     day: "日|号|號",
+    lone_day: "号那天|號那天|日那天|号我们|號我們",
     quarter: "季度",
     weekdays: &[
         ("周一|週一|星期一|礼拜一|禮拜一", 0), ("周二|週二|星期二|礼拜二|禮拜二", 1), ("周三|週三|星期三|礼拜三|禮拜三", 2),

@@ -46,6 +46,8 @@ pub(super) struct Language {
     pub year: &'static str,
     pub month: &'static str,
     pub day: &'static str,
+    /// What makes a number a day of the month when no month is named.
+    pub lone_day: &'static str,
     pub quarter: &'static str,
     pub weekdays: Words<i32>,
     /// A weekday as it is said straight after its week.
@@ -245,6 +247,9 @@ impl Language {
         if let Some(year) = c.attempt(|c| self.year(c)) {
             return Reading::year(year);
         }
+        if let Some(day) = c.attempt(|c| c.digits().filter(|_| c.sees(self.lone_day) && c.eat(self.day))) {
+            return Reading::latest_day(c.today(), day.0);
+        }
         let step = c.pick(self.steps);
         if let Some(weekday) = c.pick(self.weekdays) {
             return Reading::weekday(c.today(), weekday, step);
@@ -265,6 +270,12 @@ impl Language {
         }
     }
 
+    /// A day of the month. The first of a range may go without its unit, as in 5月3到10日.
+    fn day(&self, c: &mut Cursor) -> Option<i32> {
+        let opens_range = |mut c: Cursor| c.eat(self.through) && self.numbered(&mut c, self.day).is_some();
+        c.attempt(|c| self.number(c).filter(|_| c.eat(self.day) || opens_range(*c)))
+    }
+
     /// 3到5月, 3~5월
     fn months(&self, c: &mut Cursor) -> Option<Annual> {
         let first = self.numbered(c, self.through)?;
@@ -282,7 +293,7 @@ impl Language {
         };
         match month(c) {
             Some(Annual::Months(month, 1)) => {
-                Some(self.numbered(c, self.day).map_or(Annual::Months(month, 1), |day| Annual::Day(month, day)))
+                Some(self.day(c).map_or(Annual::Months(month, 1), |day| Annual::Day(month, day)))
             }
             None => {
                 c.eat(self.ordinal_prefix);

@@ -32,7 +32,7 @@ pub(super) static KOREAN: Scanner = Scanner::new(Language {
     lead_bytes: 0xEA..0xEE,
     is_word_end,
     is_start,
-    false_friends: "오늘날|이월된|이월되|이월하|이월 금|그제야|그제서야|이분|구분|십분|사전|일전|이전|오전",
+    false_friends: "오늘날|1일에 한|이월된|이월되|이월하|이월 금|그제야|그제서야|이분|구분|십분|사전|일전|이전|오전",
     numerals: &[
         ("일", 1), ("이", 2), ("삼", 3), ("사", 4), ("오", 5), ("육", 6), ("칠", 7), ("팔", 8), ("구", 9), ("십", 10),
         ("백", 100),
@@ -81,6 +81,7 @@ pub(super) static KOREAN: Scanner = Scanner::new(Language {
     year: "년|년도",
     month: "월|월달",
     day: "일",
+    lone_day: "일에|일 날",
     quarter: "분기",
     weekdays: &[("월요일", 0), ("화요일", 1), ("수요일", 2), ("목요일", 3), ("금요일", 4), ("토요일", 5), ("일요일", 6)],
     short_weekdays: &[],

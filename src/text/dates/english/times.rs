@@ -83,6 +83,7 @@ fn point(c: &mut Cursor, cue: Cue, depth: u8) -> Option<Reading> {
     let the = c.eat("the");
     let reading = (c.attempt(|c| nested(c, depth + 1)))
         .or_else(|| c.attempt(|c| in_digits(c, cue)))
+        .or_else(|| c.attempt(year_last))
         .or_else(|| c.attempt(|c| day_and_month(c, cue)))
         .or_else(|| c.attempt(|c| annual(c, cue, the)))
         .or_else(|| c.attempt(counted))
@@ -96,8 +97,9 @@ fn point(c: &mut Cursor, cue: Cue, depth: u8) -> Option<Reading> {
         }
         7 if reading.relative => {
             c.eat("on");
-            reading.on_weekdays(c.pick(WEEKDAYS)?, 1)
+            reading.nth_weekday(1, c.pick(WEEKDAYS)?, 1)
         }
+        365 | 366 if reading.relative && c.eat("in") => reading.on_annual(month_or_season(c)?),
         _ => None,
     });
     Some(narrowed.unwrap_or(reading))
@@ -168,6 +170,14 @@ fn in_digits(c: &mut Cursor, cue: Cue) -> Option<Reading> {
     }
 }
 
+/// 25/12/2023 and 12/25/2023, where only one order makes a date.
+fn year_last(c: &mut Cursor) -> Option<Reading> {
+    let mut field = || c.digits().filter(|_| c.eat("/|.|-")).map(|(number, _)| number);
+    let (first, second) = (field()?, field()?);
+    let (month, day) = (first.min(second), first.max(second));
+    Annual::Day(month, day).in_year(year(c)?).filter(|_| day > 12 || day == month)
+}
+
 /// The year after a month or a day: ", 2023", "of last year".
 fn named_year(c: &mut Cursor) -> Option<Reading> {
     c.attempt(|c| {
@@ -227,7 +237,7 @@ fn annual(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
     let reading = in_its_year(c, annual)?;
     let is_time = match cue {
         _ if !reading.yearless => true,
-        _ if needs_year || (the && march) || (noun && c.sees("of")) => false,
+        _ if needs_year || c.sees("before last") || (the && march) || (noun && c.sees("of")) => false,
         _ if person && c.sees("'s|’s") => false,
         Cue::Strong => true,
         Cue::Weak => (!person && !noun) || (the && person) || (march && c.before().ends_with("March")),
@@ -242,10 +252,18 @@ fn counted(c: &mut Cursor) -> Option<Reading> {
         ("half an hour ago", (30, Unit::Minute)),
         ("half a year ago", (6, Unit::Month)),
         ("a year and a half ago", (18, Unit::Month)),
+        ("a month and a half ago", (6, Unit::Week)),
+        ("a week and a half ago", (10, Unit::Day)),
+        ("a week ago today|this day last week", (7, Unit::Day)),
+        ("this time last month", (4, Unit::Week)),
+        ("this time last year", (12, Unit::Month)),
     ]) {
         return Reading::away(c.now, (count, count), unit, -1);
     }
     let count = count(c)?;
+    if let Some(weekday) = c.pick(PLURAL_WEEKDAYS) {
+        return Reading::weekday(c.today(), weekday, Some(-count.0)).filter(|_| c.eat("ago|back"));
+    }
     let unit = c.pick(UNITS)?;
     let sign = c.pick(&[("ago|back", -1), ("from now|from today", 1)])?;
     Reading::away(c.now, count, unit, sign)
@@ -261,13 +279,15 @@ fn stepped(c: &mut Cursor, the: bool) -> Option<Reading> {
     if let Some(((_, count), unit)) = c.attempt(|c| Some((count(c)?, c.pick(UNITS)?))) {
         return Reading::within(c.now, unit, count * step).filter(|_| step != 0 && !c.sees("of"));
     }
+    let calendar = c.eat("calendar");
     if let Some(unit) = c.pick(UNITS) {
         return match unit {
             // "The last week of term", "at the last minute", "the next day"
             _ if c.sees("of") && step != 0 => None,
             Unit::Minute => None,
             Unit::Day if !rolling => None,
-            Unit::Weekend => Reading::stepped(c.now, unit, step),
+            _ if calendar || unit == Unit::Weekend => Reading::stepped(c.now, unit, step),
+            _ if step != 0 && c.eat("or two") => Reading::within(c.now, unit, step * 2),
             _ if step != 0 && (rolling || the && !previous) => Reading::within(c.now, unit, step),
             _ => Reading::stepped(c.now, unit, step),
         };
@@ -317,6 +337,14 @@ fn lone_word(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
     }
     if let Some(unit) = c.attempt(|c| c.pick(UNITS).filter(|_| c.eat("before last"))) {
         return Reading::stepped(c.now, unit, -2);
+    }
+    if let Some(annual) = c.attempt(|c| month_or_season(c).filter(|_| c.eat("before last"))) {
+        return annual.stepped(c.today(), -2);
+    }
+    if let Some(unit) =
+        c.pick(&[("recent days", Unit::Day), ("recent weeks", Unit::Week), ("recent months", Unit::Month)])
+    {
+        return Reading::within(c.now, unit, -5);
     }
     if the && c.eat("other day|other night") {
         return Reading::away(c.now, (1, 7), Unit::Day, -1);

@@ -15,6 +15,11 @@ pub(super) const WEEKDAYS: Words<i32> = &[
     ("friday|fri", 4), ("saturday|sat", 5), ("sunday|sun", 6),
 ];
 #[rustfmt::skip]
+pub(super) const PLURAL_WEEKDAYS: Words<i32> = &[
+    ("mondays", 0), ("tuesdays", 1), ("wednesdays", 2), ("thursdays", 3), ("fridays", 4), ("saturdays", 5),
+    ("sundays", 6),
+];
+#[rustfmt::skip]
 pub(super) const ANNUALS: Words<Annual> = &[
     ("spring", SPRING), ("summer", SUMMER), ("autumn|fall", AUTUMN), ("winter", WINTER),
     ("q1", Annual::Months(1, 3)), ("q2", Annual::Months(4, 3)), ("q3", Annual::Months(7, 3)),
@@ -69,7 +74,7 @@ pub(super) static STARTS: Sieve = {
     let numbers = anchors().with_all(CARDINALS, WHOLE).with_all(TENS, WHOLE).with_all(ORDINALS, WHOLE);
     numbers.with_all(VAGUE, WHOLE).with_all(STEPS, WHOLE).with_all(PARTS, WHOLE).with_all(OPEN, WHOLE).with(
         "in|back|during|throughout|as|on|from|over|around|at|within|about|roughly|approximately|exactly|between|\
-         across|our|my|the|earlier|so|half|final|very|latest|most|penultimate",
+         across|our|my|the|earlier|so|half|final|very|latest|most|penultimate|recent",
         WHOLE,
     )
 };
@@ -79,7 +84,7 @@ const WHOLE: usize = usize::MAX;
 const fn anchors() -> Sieve {
     let times = Sieve::EMPTY.with_all(MONTHS, WHOLE).with_all(WEEKDAYS, WHOLE).with_all(ANNUALS, WHOLE);
     let times = times.with_all(UNITS, WHOLE).with_all(DAYS, WHOLE).with_all(HOURS, WHOLE);
-    times.with(CHAT, WHOLE).with(CHATS, WHOLE).with("tonight|time", WHOLE)
+    times.with_all(PLURAL_WEEKDAYS, WHOLE).with(CHAT, WHOLE).with(CHATS, WHOLE).with("tonight|time", WHOLE)
 }
 
 #[rustfmt::skip]

@@ -30,6 +30,10 @@ pub(super) const PHRASES: &str = "
     [the weekend before 9 June 2023] = 2023-06-03..2023-06-04; [two days after May 8] = 05-10
     [on Christmas Eve] = 2023-12-24; [last Halloween] = 2023-10-31; [in the month of May] = 05-01..05-31
     at the beach [in 2023] = 2023-01-01..2023-12-31; [half a year ago] = 2023-12-01..2023-12-31
+    [two Fridays ago] = 05-31; [a week ago today] = 06-05; [a week ago on Tuesday] = 06-04
+    [last year in March] = 2023-03-01..2023-03-31; [the summer before last] = 2022-06-01..2022-08-31
+    [on 25/12/2023] = 2023-12-25; [the past week or two] = 05-29..06-12; [in recent weeks] = 05-08..06-12
+    [this time last year] = 2023-06-01..2023-06-30; [the last calendar month] = 05-01..05-31
     [our last conversation] = ChatsAgo(1); [last time we talked] = ChatsAgo(1); [three sessions ago] = ChatsAgo(3)
     [the conversation before last] = ChatsAgo(2); [in our third discussion] = NthChat(3); [session 3] = NthChat(3)
     [sessions 2 through 4] = ChatRange(2, 4); [our first three chats] = ChatRange(1, 3)

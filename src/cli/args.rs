@@ -1,0 +1,94 @@
+//! The commands and the flags that they share.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use ibid::jiff::ZonedDateTime;
+use ibid::{Filter, period};
+
+use crate::{ingest, read, search};
+
+/// A local memory for AI assistants: search your past chats, verbatim and cited.
+#[derive(Parser)]
+#[command(name = "ibid", version, after_help = "Exit status: 0 for success, 1 if nothing was found, 2 for an error.")]
+pub struct Args {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// The folder that holds the stores [default: ibid in the platform's data folder]
+    #[arg(long, global = true, env = "IBID_HOME", value_name = "DIR")]
+    pub home: Option<PathBuf>,
+    /// Whose store to use
+    #[arg(long, global = true, env = "IBID_USER", value_name = "NAME", default_value = "default")]
+    pub user: String,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The clock that relative dates are read against, such as 2026-03-01T09:00:00Z
+    #[arg(long, global = true, value_name = "TIME")]
+    pub now: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Store the chats in an export, and embed them
+    Import(ingest::ImportArgs),
+    /// Embed whatever is still pending
+    Embed(ingest::ModelArg),
+    /// Find passages by their words or their meaning
+    Search(search::SearchArgs),
+    /// Open a citation, or a whole chat
+    Show(read::ShowArgs),
+    /// List chats, the most recent first
+    Chats(read::ChatsArgs),
+    /// Print every stored message as JSON Lines, which `import` reads back
+    Export,
+    /// Say what the store holds
+    Status,
+    /// Search a small invented history, in a temporary store
+    Demo,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Filters")]
+pub struct FilterArgs {
+    /// From the start of this date on: 2026-03-01, March, "last week", 지난주, 上个月
+    #[arg(long, value_name = "DATE")]
+    after: Option<String>,
+    /// Before the start of this date
+    #[arg(long, value_name = "DATE")]
+    before: Option<String>,
+    /// Only chats from this source, such as chatgpt or claude-ai
+    #[arg(long)]
+    source: Option<String>,
+    /// Only chats of this project
+    #[arg(long)]
+    project: Option<String>,
+}
+
+impl FilterArgs {
+    pub fn resolve(&self, now: &ZonedDateTime) -> ibid::Result<Filter> {
+        let mut filter = Filter::default();
+        if let Some(date) = &self.after {
+            filter = filter.after(period(date, now)?.start);
+        }
+        if let Some(date) = &self.before {
+            filter = filter.before(period(date, now)?.start);
+        }
+        if let Some(source) = &self.source {
+            filter = filter.source(source);
+        }
+        if let Some(project) = &self.project {
+            filter = filter.project(project);
+        }
+        Ok(filter)
+    }
+}

@@ -1,0 +1,74 @@
+//! The global flags, resolved once.
+
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
+
+use anstream::AutoStream;
+use ibid::jiff::fmt::temporal::Pieces;
+use ibid::jiff::tz::TimeZone;
+use ibid::jiff::{Timestamp, ZonedDateTime};
+use ibid::{Ibid, Options};
+use serde::Serialize;
+
+use crate::args::Global;
+use crate::progress::Bars;
+
+pub struct Context {
+    pub json: bool,
+    /// Drops colours when piped, or under `NO_COLOR`.
+    pub out: BufWriter<AutoStream<io::Stdout>>,
+    pub bars: Arc<Bars>,
+    pub options: Options,
+    fixed_now: Option<ZonedDateTime>,
+}
+
+impl Context {
+    pub fn new(global: Global) -> ibid::Result<Self> {
+        let bars = Arc::new(Bars::default());
+        let observer = Arc::clone(&bars);
+        let mut options = Ibid::options().user(global.user).on_progress(move |progress| observer.show(progress));
+        if let Some(home) = global.home {
+            options = options.home(home);
+        }
+        let fixed_now = global.now.map(|text| clock(&text, &ZonedDateTime::now())).transpose()?;
+        // JSON holds no colours, and must reach its reader byte for byte.
+        let stdout = if global.json { AutoStream::always_ansi(io::stdout()) } else { AutoStream::auto(io::stdout()) };
+        Ok(Self { json: global.json, out: BufWriter::new(stdout), bars, options, fixed_now })
+    }
+
+    pub fn open(&self) -> ibid::Result<Ibid> {
+        self.options.clone().open()
+    }
+
+    pub fn now(&self) -> ZonedDateTime {
+        self.fixed_now.clone().unwrap_or_else(ZonedDateTime::now)
+    }
+
+    /// Prints `value` as JSON, or as `for_people` writes it.
+    pub fn print<T: Serialize>(
+        &mut self,
+        value: &T,
+        for_people: impl FnOnce(&mut dyn Write, &T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.bars.clear();
+        if self.json { self.print_json(value) } else { for_people(&mut self.out, value) }
+    }
+
+    pub fn print_json(&mut self, value: &impl Serialize) -> io::Result<()> {
+        crate::output::write_json(&mut self.out, value)
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.bars.clear();
+    }
+}
+
+/// Reads a `--now`. An offset in it names the time zone, while `Z` or none leaves the user's own.
+pub fn clock(text: &str, default: &ZonedDateTime) -> ibid::Result<ZonedDateTime> {
+    let time: Timestamp = ibid::period(text, default)?.start;
+    let offset = Pieces::parse(text).ok().and_then(|pieces| pieces.to_numeric_offset());
+    let offset = offset.filter(|_| !text.ends_with(['Z', 'z']));
+    Ok(time.to_zoned_datetime(offset.map_or_else(|| default.time_zone().clone(), TimeZone::fixed)))
+}

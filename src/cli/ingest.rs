@@ -1,0 +1,90 @@
+//! `import` and `embed`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use ibid::{Error, Ibid, ImportOptions, ImportReport};
+
+use crate::context::Context;
+use crate::output::{Finished, Outcome, complain, counted, one_line};
+
+#[derive(clap::Args)]
+pub struct ImportArgs {
+    /// A zip, a folder or a file, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Put the chats in this project
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    project: Option<String>,
+    #[command(flatten)]
+    model: ModelArg,
+    /// Store and index the text, and leave embedding to `ibid embed`
+    #[arg(long)]
+    no_embed: bool,
+    /// Also store tool calls and their output
+    #[arg(long)]
+    tools: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ModelArg {
+    /// The embedding model: a name, a folder, or fastembed:NAME. The store keeps it
+    #[arg(long)]
+    model: Option<String>,
+}
+
+impl ModelArg {
+    fn open(&self, cx: &Context) -> ibid::Result<Ibid> {
+        match &self.model {
+            Some(model) => cx.options.clone().model(model).open(),
+            None => cx.open(),
+        }
+    }
+}
+
+pub fn import(cx: &mut Context, args: &ImportArgs) -> Finished {
+    let ibid = args.model.open(cx)?;
+    let mut options = ImportOptions::default().embed(!args.no_embed).tools(args.tools);
+    if let Some(project) = &args.project {
+        options = options.project(project);
+    }
+    let report = match args.paths.iter().any(|path| path.as_os_str() == "-") {
+        false => ibid.import_with(&args.paths, &options),
+        true if args.paths.len() == 1 => ibid.import_from("standard input", io::stdin().lock(), &options),
+        true => Err(Error::Invalid("- stands for standard input. Import it apart from other paths".into())),
+    }?;
+    cx.print(&report, summary)?;
+    cx.out.flush()?;
+    report.warnings.iter().for_each(|warning| complain("warning", warning));
+    Ok(Outcome::Done)
+}
+
+pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
+    let (messages, chats) = (counted(report.messages, "message"), counted(report.chats, "chat"));
+    let known = report.messages.saturating_sub(report.added);
+    writeln!(out, "Read {messages} in {chats}: {} added, {known} already stored.", report.added)?;
+    if report.revised > 0 {
+        writeln!(out, "{} had changed. The earlier text is kept too.", counted(report.revised, "message"))?;
+    }
+    if report.masked > 0 {
+        writeln!(out, "Masked secrets in {}.", counted(report.masked, "message"))?;
+    }
+    for (reason, count) in &report.skipped_because {
+        writeln!(out, "Skipped {count}: {}.", one_line(reason))?;
+    }
+    if report.pending > 0 {
+        writeln!(out, "{} to embed: run `ibid embed`. Keyword search works now.", counted(report.pending, "chunk"))?;
+    }
+    Ok(())
+}
+
+pub fn embed(cx: &mut Context, args: &ModelArg) -> Finished {
+    let report = args.open(cx)?.embed()?;
+    cx.print(&report, |out, report| match &report.model {
+        Some(model) if report.embedded > 0 => {
+            writeln!(out, "Embedded {} with {}.", counted(report.embedded, "chunk"), one_line(model))
+        }
+        _ => writeln!(out, "Nothing is waiting to be embedded."),
+    })?;
+    Ok(Outcome::Done)
+}

@@ -1,0 +1,55 @@
+//! The `ibid` command: a thin caller of the library.
+
+mod args;
+mod context;
+mod demo;
+mod ingest;
+mod output;
+mod progress;
+mod read;
+mod render;
+mod search;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::args::{Args, Command};
+use crate::context::Context;
+use crate::output::{Failure, Outcome, complain};
+
+fn main() -> ExitCode {
+    match run(Args::parse()) {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::Nothing) => ExitCode::from(1),
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            complain("error", &failure.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(args: Args) -> Result<Outcome, Failure> {
+    let cx = &mut Context::new(args.global)?;
+    let outcome = match args.command {
+        Command::Import(args) => ingest::import(cx, &args),
+        Command::Embed(args) => ingest::embed(cx, &args),
+        Command::Search(args) => search::run(cx, &args),
+        Command::Show(args) => read::show(cx, &args),
+        Command::Chats(args) => read::chats(cx, &args),
+        Command::Export => read::export(cx),
+        Command::Status => read::status(cx),
+        Command::Demo => demo::run(cx),
+        Command::Completions { shell } => {
+            // The generator panics if its writer fails, as a closed pipe does.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "ibid", &mut script);
+            cx.out.write_all(&script)?;
+            Ok(Outcome::Done)
+        }
+    }?;
+    cx.out.flush()?;
+    Ok(outcome)
+}

@@ -1,0 +1,103 @@
+//! `show`, `chats`, `export` and `status`.
+
+use ibid::{Cite, Error};
+use indicatif::HumanBytes;
+use serde_json::json;
+
+use crate::args::FilterArgs;
+use crate::context::Context;
+use crate::output::{Failure, Finished, Outcome, complain, counted, one_line};
+use crate::render;
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// A citation from a search, or a chat's id
+    #[arg(value_name = "CITE|CHAT_ID")]
+    target: String,
+    /// With a citation, also this many messages on each side
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    around: u32,
+    /// The chat's source, where two use the same id
+    #[arg(long)]
+    source: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ChatsArgs {
+    /// How many chats [default: 20 on a page for people, all as JSON]
+    #[arg(short = 'k', long, value_name = "N")]
+    limit: Option<u32>,
+    /// Leave out this many of the most recent
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    offset: u32,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+pub fn show(cx: &mut Context, args: &ShowArgs) -> Finished {
+    let ibid = cx.open()?;
+    let cite = args.target.parse::<Cite>().ok();
+    let opened = match cite {
+        Some(cite) => ibid.show(cite, args.around),
+        None => ibid.show_chat(&args.target, args.source.as_deref()),
+    };
+    match opened {
+        Ok(excerpt) => {
+            let now = cx.now();
+            cx.print(&excerpt, |out, excerpt| render::excerpt(out, excerpt, cite, now.time_zone()))?;
+            Ok(Outcome::Done)
+        }
+        Err(Error::NotFound(why)) => {
+            cx.print(&json!({ "messages": [] }), |_, _| Ok(()))?;
+            complain("note", &why);
+            Ok(Outcome::Nothing)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
+    let now = cx.now();
+    let limit = args.limit.unwrap_or(if cx.json { u32::MAX } else { 20 });
+    let end = args.offset.saturating_add(limit);
+    let mut chats = cx.open()?.chats(&args.filter.resolve(&now)?, args.offset..end.saturating_add(1))?;
+    let more = chats.len() > limit as usize;
+    chats.truncate(limit as usize);
+    cx.print(&json!({ "chats": chats, "more": more }), |out, _| {
+        chats.iter().try_for_each(|chat| render::chat(out, chat, now.time_zone()))?;
+        match () {
+            () if more => writeln!(out, "Older chats follow with --offset {end}."),
+            () if chats.is_empty() => writeln!(out, "No chats. `ibid import PATH` adds some."),
+            () => Ok(()),
+        }
+    })?;
+    Ok(Outcome::found(!chats.is_empty()))
+}
+
+pub fn export(cx: &mut Context) -> Finished {
+    let mut any = false;
+    cx.open()?.export(|message| {
+        any = true;
+        cx.print_json(&message).map_err(Failure::from)
+    })?;
+    Ok(Outcome::found(any))
+}
+
+pub fn status(cx: &mut Context) -> Finished {
+    let status = cx.open()?.status()?;
+    cx.print(&status, |out, status| {
+        writeln!(out, "Store     {} ({})", one_line(&status.path.to_string_lossy()), HumanBytes(status.bytes))?;
+        let sources: Vec<String> = status.sources.iter().map(|(source, chats)| format!("{chats} {source}")).collect();
+        match status.chats {
+            0 => return writeln!(out, "Empty. Start with `ibid import PATH`."),
+            chats => writeln!(out, "Chats     {chats} ({})", one_line(&sources.join(", ")))?,
+        }
+        writeln!(out, "Messages  {}, in {}", status.messages, counted(status.chunks, "chunk"))?;
+        writeln!(out, "Model     {}", one_line(status.model.as_deref().unwrap_or("none yet")))?;
+        if status.pending > 0 {
+            writeln!(out, "Pending   {}: run `ibid embed`", counted(status.pending, "chunk"))?;
+        }
+        Ok(())
+    })?;
+    Ok(Outcome::found(status.chats > 0))
+}

@@ -1,0 +1,103 @@
+//! Hits, messages and chats for people to read.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use anstyle::{AnsiColor, Style};
+use ibid::jiff::Timestamp;
+use ibid::jiff::tz::TimeZone;
+use ibid::{Chat, Cite, Excerpt, Hit, Message, Results};
+
+use crate::output::{Safe, counted, one_line};
+
+pub const TITLE: Style = Style::new().bold();
+pub const DETAIL: Style = Style::new().dimmed();
+const MATCH: Style = AnsiColor::Yellow.on_default().bold();
+const CITE: Style = AnsiColor::Cyan.on_default();
+const INDENT: &str = "   ";
+
+pub fn results(out: &mut dyn Write, results: &Results, zone: &TimeZone) -> io::Result<()> {
+    for (hit, rank) in results.hits.iter().zip(1..) {
+        write!(out, "{}{rank}. ", if rank > 1 { "\n" } else { "" })?;
+        self::hit(out, hit, zone)?;
+    }
+    Ok(())
+}
+
+fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
+    let message = &hit.message;
+    writeln!(out, "{TITLE}{}{TITLE:#}  {DETAIL}{}{DETAIL:#}", title(message), byline(message, zone))?;
+    passage(out, &message.text, &hit.matches)?;
+    if let Some(answer) = &hit.answer {
+        writeln!(out, "{INDENT}{DETAIL}↳ {}{DETAIL:#}", one_line(&answer.text))?;
+    }
+    write!(out, "{INDENT}{CITE}{}{CITE:#}", hit.cite)?;
+    if let Some(url) = &message.url {
+        write!(out, "  {DETAIL}{}{DETAIL:#}", one_line(url))?;
+    }
+    writeln!(out)
+}
+
+pub fn excerpt(out: &mut dyn Write, excerpt: &Excerpt, opened: Option<Cite>, zone: &TimeZone) -> io::Result<()> {
+    if let Some(first) = excerpt.messages.first().map(|first| &first.message) {
+        let details = [first.source.as_deref(), Some(first.chat_id.as_str()), first.url.as_deref()];
+        writeln!(out, "{TITLE}{}{TITLE:#}  {DETAIL}{}{DETAIL:#}", title(first), joined(details))?;
+    }
+    for cited in &excerpt.messages {
+        let edited = if cited.superseded { " · since edited" } else { "" };
+        writeln!(out, "\n{TITLE}{}{edited}{TITLE:#}  {CITE}{}{CITE:#}", byline(&cited.message, zone), cited.cite)?;
+        let is_part = cited.cite.range().len() < cited.message.text.len();
+        let marked = opened.filter(|&opened| opened == cited.cite && (is_part || excerpt.messages.len() > 1));
+        passage(out, &cited.message.text, marked.map(|cite| cite.range()).as_slice())?;
+    }
+    Ok(())
+}
+
+pub fn chat(out: &mut dyn Write, chat: &Chat, zone: &TimeZone) -> io::Result<()> {
+    let date = chat
+        .updated
+        .map_or_else(|| "no date   ".to_owned(), |time| time.to_zoned_datetime(zone.clone()).date().to_string());
+    let size = counted(chat.messages, "message");
+    let mode = Some(chat.mode).filter(|&mode| mode != Default::default()).map(|mode| mode.as_str());
+    let details = joined([Some(size.as_str()), Some(&chat.source), chat.project.as_deref(), mode]);
+    let title = one_line(chat.title.as_deref().unwrap_or("Untitled"));
+    writeln!(
+        out,
+        "{date}  {TITLE}{title}{TITLE:#}  {DETAIL}{details}{DETAIL:#}  {CITE}{}{CITE:#}",
+        one_line(&chat.chat_id)
+    )
+}
+
+fn title(message: &Message) -> String {
+    one_line(message.title.as_deref().unwrap_or(&message.chat_id))
+}
+
+/// When it was said and by whom, with its labels.
+fn byline(message: &Message, zone: &TimeZone) -> String {
+    let when = message.time.map(|time| minute(time, zone));
+    let who = message.speaker.as_deref().unwrap_or(message.role.as_str());
+    let (kind, branch) = (message.kind.map(|kind| kind.as_str()), message.branch.map(|branch| branch.as_str()));
+    joined([when.as_deref(), Some(who), kind, branch, message.project.as_deref()])
+}
+
+pub fn minute(time: Timestamp, zone: &TimeZone) -> String {
+    time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+fn joined<const N: usize>(parts: [Option<&str>; N]) -> String {
+    parts.into_iter().flatten().map(one_line).collect::<Vec<_>>().join(" · ")
+}
+
+/// Every line is indented, so that stored text cannot pass for a heading.
+fn passage(out: &mut dyn Write, text: &str, marked: &[Range<usize>]) -> io::Result<()> {
+    let (mut styled, mut at) = (String::new(), 0);
+    for range in marked {
+        styled += &format!("{}{MATCH}{}{MATCH:#}", Safe(&text[at..range.start]), Safe(&text[range.clone()]));
+        at = range.end;
+    }
+    styled += &Safe(&text[at..]).to_string();
+    styled
+        .trim_matches('\n')
+        .lines()
+        .try_for_each(|line| writeln!(out, "{}{line}", if line.is_empty() { "" } else { INDENT }))
+}

@@ -1,0 +1,170 @@
+//! `search`, for one query or a stream of them.
+
+use std::io::{self, BufRead, Read, Write};
+
+use clap::ValueEnum;
+use ibid::jiff::ZonedDateTime;
+use ibid::{By, Error, Ibid, Mode, Query, Results, Role};
+use serde::Deserialize;
+
+use crate::args::FilterArgs;
+use crate::context::{Context, clock};
+use crate::output::{Finished, Outcome, complain, counted};
+use crate::render;
+
+/// Room for the longest query, with every byte escaped.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct SearchArgs {
+    /// Any text. A "quoted phrase" must occur. Put -- before a query that starts with a dash
+    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    query: Vec<String>,
+    /// Read {"query": …, "now": …} lines from standard input, and answer each with a line of JSON
+    #[arg(long)]
+    batch: bool,
+    /// How many hits
+    #[arg(short = 'k', long = "limit", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+    /// At most one hit for each
+    #[arg(long, value_enum, default_value = "message")]
+    by: ByArg,
+    /// What ranks the hits
+    #[arg(long, value_enum, default_value = "hybrid")]
+    mode: ModeArg,
+    #[command(flatten)]
+    filter: FilterArgs,
+    /// Only messages in this role: user, assistant or tool
+    #[arg(long)]
+    role: Option<Role>,
+    /// Only this chat
+    #[arg(long, value_name = "CHAT_ID")]
+    chat: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ByArg {
+    Message,
+    Chat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ModeArg {
+    Hybrid,
+    Keyword,
+    Vector,
+    Fusion,
+}
+
+#[derive(Deserialize)]
+struct BatchLine {
+    query: String,
+    now: Option<String>,
+}
+
+impl SearchArgs {
+    fn query(&self, text: String, now: ZonedDateTime) -> ibid::Result<Query> {
+        let mut filter = self.filter.resolve(&now)?;
+        if let Some(role) = self.role {
+            filter = filter.role(role);
+        }
+        if let Some(chat) = &self.chat {
+            filter = filter.chat(chat);
+        }
+        let by = match self.by {
+            ByArg::Message => By::Message,
+            ByArg::Chat => By::Chat,
+        };
+        let mode = match self.mode {
+            ModeArg::Hybrid => Mode::Hybrid,
+            ModeArg::Keyword => Mode::Keyword,
+            ModeArg::Vector => Mode::Vector,
+            ModeArg::Fusion => Mode::Fusion,
+        };
+        Ok(Query::new(text).limit(self.limit as usize).by(by).mode(mode).filter(filter).now(now))
+    }
+}
+
+pub fn run(cx: &mut Context, args: &SearchArgs) -> Finished {
+    let ibid = cx.open()?;
+    if args.batch {
+        return batch(cx, &ibid, args);
+    }
+    let now = cx.now();
+    let results = ibid.search(args.query(args.query.join(" "), now.clone())?)?;
+    cx.print(&results, |out, results| render::results(out, results, now.time_zone()))?;
+    cx.out.flush()?;
+    results.warnings.iter().for_each(|warning| complain("warning", warning));
+    if results.pending > 0 && results.warnings.is_empty() && !matches!(args.mode, ModeArg::Keyword) {
+        complain(
+            "note",
+            &format!(
+                "{} can be found by keyword alone, until `ibid embed` has run.",
+                counted(results.pending, "chunk")
+            ),
+        );
+    }
+    if results.hits.is_empty() && !cx.json {
+        let is_empty = ibid.status()?.messages == 0;
+        complain(
+            "note",
+            if is_empty {
+                "The store is empty. Start with `ibid import PATH`."
+            } else {
+                "Nothing was found. Try other words, or fewer filters."
+            },
+        );
+    }
+    Ok(Outcome::found(!results.hits.is_empty()))
+}
+
+/// A bad line gets an answer too, with an `error`, so that answers stay in step with questions.
+fn batch(cx: &mut Context, ibid: &Ibid, args: &SearchArgs) -> Finished {
+    let mut input = io::stdin().lock();
+    let (mut found, mut bad_lines, mut warned) = (false, 0, Vec::new());
+    let mut line = Vec::new();
+    for number in 1u64.. {
+        line.clear();
+        if input.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? == 0 {
+            break;
+        }
+        if line.len() as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+            input.skip_until(b'\n')?;
+        }
+        let text = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if text.is_empty() {
+            continue;
+        }
+        match answer(cx, ibid, args, text) {
+            Ok(results) => {
+                found |= !results.hits.is_empty();
+                cx.print_json(&results)?;
+                if results.warnings != warned {
+                    results.warnings.iter().for_each(|warning| complain("warning", warning));
+                    warned = results.warnings;
+                }
+            }
+            Err(Error::Invalid(problem)) => {
+                bad_lines += 1;
+                complain("error", &format!("line {number}: {problem}"));
+                cx.print_json(&serde_json::json!({ "hits": [], "pending": 0, "error": problem }))?;
+            }
+            Err(error) => return Err(error.into()),
+        }
+        cx.out.flush()?;
+    }
+    if bad_lines > 0 {
+        return Err(
+            Error::Invalid(format!("{} could not be answered, as said above", counted(bad_lines, "line"))).into()
+        );
+    }
+    Ok(Outcome::found(found))
+}
+
+fn answer(cx: &Context, ibid: &Ibid, args: &SearchArgs, line: &[u8]) -> ibid::Result<Results> {
+    let asked: BatchLine = serde_json::from_slice(line).map_err(|error| {
+        Error::Invalid(format!(r#"{error}. Send lines of up to 1 MiB, like {{"query": "rain barrel"}}"#))
+    })?;
+    let now = asked.now.map_or_else(|| Ok(cx.now()), |text| clock(&text, &cx.now()))?;
+    ibid.search(args.query(asked.query, now)?)
+}

@@ -1,0 +1,81 @@
+//! Files that only their owner can read, and locks that end with their process.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::error::{AtPath, Result};
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).at(path)
+}
+
+/// Opens a file to read and write, creating it if need be.
+pub(crate) fn open_private(path: &Path) -> Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create(true).truncate(false).open(path).at(path)
+}
+
+/// Closes the files that a dependency made in `dir` to everyone but their owner.
+pub(crate) fn restrict_files(dir: &Path) -> Result<()> {
+    #[cfg(unix)]
+    for entry in fs::read_dir(dir).at(dir)? {
+        let path = entry.at(dir)?.path();
+        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o600);
+        unless_missing(fs::set_permissions(&path, owner_only)).at(&path)?;
+    }
+    Ok(())
+}
+
+/// Replaces a small file, so that a reader sees the old or the new one whole. The caller holds a lock on it.
+pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let draft = path.with_extension("new");
+    let mut file = open_private(&draft)?;
+    file.set_len(0).and_then(|()| file.write_all(contents)).and_then(|()| file.sync_all()).at(&draft)?;
+    fs::rename(&draft, path).at(path)
+}
+
+/// Makes the names in `dir` survive a power cut.
+pub(crate) fn sync_dir(dir: &Path) -> Result<()> {
+    if cfg!(unix) { File::open(dir).and_then(|dir| dir.sync_all()).at(dir) } else { Ok(()) }
+}
+
+/// Removes a file or a folder, if it is there.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    unless_missing(if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }).at(path)
+}
+
+fn unless_missing(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Excludes other processes and threads until dropped. The system releases it if the process dies.
+#[derive(Debug)]
+pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+
+impl Lock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let file = Self::open(path)?;
+        file.lock().at(path)?;
+        Ok(Self(file))
+    }
+
+    pub fn if_free(path: &Path) -> Result<Option<Self>> {
+        let file = Self::open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Self(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).at(path),
+        }
+    }
+
+    fn open(path: &Path) -> Result<File> {
+        path.parent().map_or(Ok(()), create_private_dir)?;
+        open_private(path)
+    }
+}

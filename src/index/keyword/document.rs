@@ -1,0 +1,122 @@
+//! The index's schema, and how a message becomes documents.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use tantivy::TantivyDocument;
+use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
+use tantivy::tokenizer::{RAW_TOKENIZER_NAME, Token, TokenStream, Tokenizer, TokenizerManager};
+
+use crate::index::catalog::Traits;
+use crate::ledger::Change;
+use crate::text::asks;
+use crate::text::tokens::tokenize;
+
+const TOKENIZER: &str = "ibid";
+
+pub(super) struct Fields {
+    pub schema: Schema,
+    pub text: Field,
+    pub message: Field,
+    pub chunk: Field,
+    pub chat: Field,
+    pub place: Field,
+    pub time: Field,
+    pub traits: Field,
+    pub fingerprint: Field,
+    pub speaker: Field,
+}
+
+pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
+    let mut schema = Schema::builder();
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer(TOKENIZER)
+        .set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    Fields {
+        text: schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing)),
+        message: schema.add_u64_field("message", FAST | INDEXED),
+        chunk: schema.add_u64_field("chunk", FAST),
+        chat: schema.add_u64_field("chat", FAST),
+        place: schema.add_u64_field("place", FAST),
+        time: schema.add_u64_field("time", FAST),
+        traits: schema.add_u64_field("traits", FAST),
+        fingerprint: schema.add_u64_field("fingerprint", FAST),
+        speaker: schema.add_text_field("speaker", TextOptions::default().set_fast(RAW_TOKENIZER_NAME)),
+        schema: schema.build(),
+    }
+});
+
+pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument> {
+    let fields = &*FIELDS;
+    let traits = Traits::new(change.role, change.branch, change.kind, asks(&change.text), change.time.is_some());
+    let fingerprint = crc32fast::hash(change.text.trim().as_bytes());
+    change.chunks.iter().enumerate().map(move |(number, (chunk, range))| {
+        let mut document = TantivyDocument::new();
+        document.add_text(fields.text, change.text.get(range.clone()).unwrap_or_default());
+        if let Some(title) = change.title.as_ref().filter(|_| number == 0) {
+            document.add_text(fields.text, title);
+        }
+        if let Some(speaker) = &change.speaker {
+            document.add_text(fields.speaker, speaker);
+        }
+        document.add_u64(fields.message, change.message.cast_unsigned());
+        document.add_u64(fields.chunk, chunk.cast_unsigned());
+        document.add_u64(fields.chat, change.chat.cast_unsigned());
+        document.add_u64(fields.place, change.place.into());
+        document.add_u64(fields.time, change.time.map_or(0, |time| time.as_second().cast_unsigned()));
+        document.add_u64(fields.traits, traits.0.into());
+        document.add_u64(fields.fingerprint, fingerprint.into());
+        document
+    })
+}
+
+pub(super) fn tokenizers() -> TokenizerManager {
+    let tokenizers = TokenizerManager::default();
+    tokenizers.register(TOKENIZER, Terms::default());
+    tokenizers
+}
+
+/// Replays [`tokenize`] for tantivy, from buffers that it reuses.
+#[derive(Clone, Default)]
+struct Terms {
+    spelled: String,
+    terms: Vec<(Range<usize>, u32)>,
+    next: usize,
+    token: Token,
+}
+
+impl Tokenizer for Terms {
+    type TokenStream<'a> = &'a mut Self;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> &'a mut Self {
+        self.spelled.clear();
+        self.terms.clear();
+        self.next = 0;
+        tokenize(text, |token| {
+            let start = self.spelled.len();
+            self.spelled.push_str(token.term);
+            self.terms.push((start..self.spelled.len(), token.position));
+        });
+        self
+    }
+}
+
+impl TokenStream for &mut Terms {
+    fn advance(&mut self) -> bool {
+        let Terms { spelled, terms, next, token } = &mut **self;
+        let Some((term, position)) = terms.get(*next) else { return false };
+        *next += 1;
+        token.text.clear();
+        token.text.push_str(&spelled[term.clone()]);
+        token.position = *position as usize;
+        true
+    }
+
+    fn token(&self) -> &Token {
+        &self.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        &mut self.token
+    }
+}

@@ -1,0 +1,122 @@
+//! The keyword index: one tantivy document for each chunk, with the columns that ranking needs.
+
+mod document;
+mod reader;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use tantivy::{Index, IndexWriter, SegmentReader, TantivyError, Term};
+
+use self::document::{FIELDS, documents, tokenizers};
+pub(crate) use self::reader::Keywords;
+use super::follow::Derived;
+use crate::error::{Error, Result};
+use crate::ledger::{Heads, Ledger, Position};
+
+/// Raise this when tokens or columns change, and every store rebuilds its index.
+const LAYOUT: u32 = 1;
+/// Commits stay short, so that readers and checkpoints are not held up.
+const BATCH_BYTES: usize = 16 << 20;
+const WRITER_MEMORY: usize = 64 << 20;
+
+pub(crate) struct KeywordIndex;
+
+/// Carried by each commit.
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    layout: u32,
+    position: Position,
+    /// Any later row is new to the index, and has nothing to delete.
+    last_message: i64,
+}
+
+impl Derived for KeywordIndex {
+    const NAME: &str = "keyword";
+    type Files = Vec<SegmentReader>;
+
+    fn head(heads: Heads) -> Position {
+        heads.text
+    }
+
+    fn open(dir: &Path) -> Result<(Position, Self::Files)> {
+        let index = Index::open_in_dir(dir)?;
+        let meta = index.load_metas()?;
+        let position = payload(meta.payload.as_deref())?.position;
+        let segments = meta.segments.into_iter().map(|segment| SegmentReader::open(&index.segment(segment)));
+        let segments = segments.collect::<tantivy::Result<Vec<_>>>()?;
+        for segment in &segments {
+            segment.inverted_index(FIELDS.text)?;
+            segment.get_store_reader(0).map_err(TantivyError::from)?;
+        }
+        Ok((position, segments))
+    }
+
+    fn create(dir: &Path, position: Position) -> Result<()> {
+        let mut writer = writer(Index::create_in_dir(dir, FIELDS.schema.clone())?)?;
+        commit(&mut writer, &Payload { layout: LAYOUT, position, last_message: 0 })
+    }
+
+    fn advance(dir: &Path, from: Position, ledger: &Ledger) -> Result<()> {
+        let index = Index::open_in_dir(dir)?;
+        let mut reached = payload(index.load_metas()?.payload.as_deref())?;
+        let mut writer = writer(index)?;
+        loop {
+            let (indexed_up_to, mut bytes) = (reached.last_message, 0);
+            let same_epoch = ledger.read(|reader| {
+                let head = reader.heads()?.text;
+                if head.epoch != from.epoch {
+                    return Ok(false);
+                }
+                reader.changes_after(reached.position.seq, |change| {
+                    if change.message <= indexed_up_to {
+                        writer.delete_term(Term::from_field_u64(FIELDS.message, change.message.cast_unsigned()));
+                    }
+                    for document in documents(&change) {
+                        writer.add_document(document)?;
+                    }
+                    reached.last_message = reached.last_message.max(change.message);
+                    reached.position.seq = change.seq;
+                    bytes += change.text.len();
+                    Ok(bytes < BATCH_BYTES)
+                })?;
+                if bytes < BATCH_BYTES {
+                    reached.position = head;
+                }
+                Ok(true)
+            })?;
+            if same_epoch {
+                commit(&mut writer, &reached)?;
+            }
+            if bytes < BATCH_BYTES {
+                return Ok(writer.wait_merging_threads()?);
+            }
+        }
+    }
+}
+
+fn writer(mut index: Index) -> Result<IndexWriter> {
+    index.set_tokenizers(tokenizers());
+    Ok(index.writer_with_num_threads(1, WRITER_MEMORY)?)
+}
+
+fn payload(text: Option<&str>) -> Result<Payload> {
+    let payload = text.and_then(|text| serde_json::from_str::<Payload>(text).ok());
+    let payload = payload.filter(|payload| payload.layout == LAYOUT);
+    Ok(payload.ok_or_else(|| TantivyError::SchemaError("another release wrote it".into()))?)
+}
+
+fn commit(writer: &mut IndexWriter, payload: &Payload) -> Result<()> {
+    let mut commit = writer.prepare_commit()?;
+    commit.set_payload(&serde_json::to_string(payload).map_err(TantivyError::from)?);
+    commit.commit()?;
+    Ok(())
+}
+
+impl From<TantivyError> for Error {
+    fn from(error: TantivyError) -> Self {
+        Self::Storage(format!(
+            "the keyword index failed: {error}. Check for free disk space, then run `ibid doctor --repair`"
+        ))
+    }
+}

@@ -1,0 +1,67 @@
+//! The keyword and vector indexes. Both are derived: each follows one of the ledger's sequences.
+
+mod catalog;
+mod follow;
+mod keyword;
+mod vector;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub(crate) use self::catalog::Catalog;
+use self::follow::Follower;
+use self::keyword::KeywordIndex;
+pub(crate) use self::keyword::Keywords;
+use self::vector::VectorIndex;
+pub(crate) use self::vector::{Probe, Vectors, encode};
+use crate::error::Result;
+use crate::ledger::{Heads, Ledger};
+use crate::progress::Observer;
+
+/// One user's indexes.
+pub(crate) struct Indexes {
+    pub keyword: Follower<KeywordIndex>,
+    pub vector: Follower<VectorIndex>,
+    latest: Mutex<Option<Arc<Snapshot>>>,
+}
+
+/// Everything in the ledger at one moment, ready to search, whether or not it has reached the index files.
+pub(crate) struct Snapshot {
+    pub heads: Heads,
+    pub keywords: Arc<Keywords>,
+    pub vectors: Vectors,
+}
+
+impl Indexes {
+    pub fn new(dir: &Path, observer: &Observer) -> Self {
+        Self {
+            keyword: Follower::new(KeywordIndex, dir, observer),
+            vector: Follower::new(VectorIndex::default(), dir, observer),
+            latest: Mutex::default(),
+        }
+    }
+
+    /// A snapshot that holds at least every write acknowledged before this call.
+    pub fn snapshot(&self, ledger: &Ledger) -> Result<Arc<Snapshot>> {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let heads = ledger.read(|reader| reader.heads())?;
+        if let Some(unchanged) = latest.as_ref().filter(|snapshot| snapshot.heads == heads) {
+            return Ok(Arc::clone(unchanged));
+        }
+        let earlier = latest.take().map(|snapshot| (snapshot.heads.text, Arc::clone(&snapshot.keywords)));
+        let earlier = earlier.filter(|(position, _)| *position == heads.text);
+        // The files are opened before the ledger is read, so that they cannot be ahead of it.
+        let keyword_files = if earlier.is_some() { None } else { self.keyword.files_near(ledger, heads)? };
+        let vector_files = self.vector.files_near(ledger, heads)?;
+        let snapshot = ledger.read(|reader| {
+            let now = reader.heads()?;
+            let (text, keywords) = match earlier {
+                Some(earlier) => earlier,
+                None => (now.text, Arc::new(Keywords::load(keyword_files, reader, now.text)?)),
+            };
+            let vectors = self.vector.index.load(vector_files, reader, now.vectors, &keywords.catalog)?;
+            Ok(Snapshot { heads: Heads { text, vectors: now.vectors }, keywords, vectors })
+        })?;
+        Ok(Arc::clone(latest.insert(Arc::new(snapshot))))
+    }
+}

@@ -1,0 +1,87 @@
+//! A vector as it is stored: a little-endian `f32` scale, then one signed byte for each dimension.
+
+const SCALE_BYTES: usize = 4;
+
+/// The code of `vector`, scaled to unit length. One that has no direction becomes zero.
+pub(crate) fn encode(vector: &[f32]) -> Vec<u8> {
+    let (step, scale) = steps(vector, 127.0);
+    let levels = vector.iter().map(|value| ((value / step).round() as i8).cast_unsigned());
+    scale.to_le_bytes().into_iter().chain(levels).collect()
+}
+
+/// The size of one of `levels` steps, before and after scaling the vector to unit length.
+fn steps(vector: &[f32], levels: f32) -> (f32, f32) {
+    let step = vector.iter().fold(0f32, |largest, value| largest.max(value.abs())) / levels;
+    let scale = step / vector.iter().map(|value| value * value).sum::<f32>().sqrt();
+    (step, if scale.is_finite() { scale } else { 0.0 })
+}
+
+fn split(code: &[u8]) -> (f32, &[i8]) {
+    code.split_first_chunk::<SCALE_BYTES>()
+        .map_or((0.0, &[]), |(scale, levels)| (f32::from_le_bytes(*scale), bytemuck::cast_slice(levels)))
+}
+
+pub(super) fn cosine_of_codes(a: &[u8], b: &[u8]) -> f32 {
+    let ((a_scale, a), (b_scale, b)) = (split(a), split(b));
+    a_scale * b_scale * dot(a, b) as f32
+}
+
+/// A query's vector, kept finer than a stored one so that it adds no error of its own.
+pub(crate) struct Probe {
+    scale: f32,
+    levels: Vec<i16>,
+    pub(super) code: Vec<u8>,
+}
+
+impl Probe {
+    pub fn new(vector: &[f32]) -> Self {
+        let without_overflow = (i32::MAX as usize / 128 / vector.len().max(1)).min(i16::MAX as usize);
+        let (step, scale) = steps(vector, without_overflow as f32);
+        Self { scale, levels: vector.iter().map(|value| (value / step).round() as i16).collect(), code: encode(vector) }
+    }
+
+    pub(super) fn cosine(&self, code: &[u8]) -> f32 {
+        let (scale, levels) = split(code);
+        self.scale * scale * dot(&self.levels, levels) as f32
+    }
+}
+
+fn dot<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
+    #[inline(always)]
+    fn portable<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
+        a.iter().zip(b).fold(0, |sum: i32, (&a, &b)| sum.wrapping_add(a.into().wrapping_mul(b.into())))
+    }
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn wide<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
+            portable(a, b)
+        }
+        // SAFETY: the processor has AVX2, which is all that `wide` requires.
+        return unsafe { wide(a, b) };
+    }
+    portable(a, b)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_keep_the_cosine() {
+        let mut random = fastrand::Rng::with_seed(7);
+        let a: Vec<f32> = (0..384).map(|_| random.f32() - 0.5).collect();
+        let b: Vec<f32> = a.iter().map(|value| 3.0 * (value + random.f32() - 0.5)).collect();
+        let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+        let exact = dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt();
+        assert!((Probe::new(&a).cosine(&encode(&b)) - exact).abs() < 1e-3);
+        assert!((cosine_of_codes(&encode(&a), &encode(&b)) - exact).abs() < 2e-3);
+    }
+
+    #[test]
+    fn a_vector_without_direction_is_near_nothing() {
+        for broken in [[0.0, 0.0], [f32::NAN, 1.0], [f32::INFINITY, 1.0]] {
+            assert_eq!(Probe::new(&[1.0, 1.0]).cosine(&encode(&broken)), 0.0);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The vector index on disk: two files that only grow, and a manifest that says how much of them counts.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use memmap2::{Mmap, MmapOptions};
+use serde::{Deserialize, Serialize};
+
+use super::VectorIndex;
+use crate::error::{AtPath, Result};
+use crate::files;
+use crate::index::follow::Derived;
+use crate::ledger::{Heads, Ledger, Position};
+
+const MANIFEST: &str = "manifest.json";
+const CHUNKS: &str = "chunks";
+const CODES: &str = "codes";
+const ID_BYTES: usize = size_of::<i64>();
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Manifest {
+    position: Position,
+    /// Changes when the rows are numbered anew.
+    pub generation: u64,
+    pub rows: usize,
+    pub code_bytes: usize,
+    checksum: u32,
+}
+
+pub(crate) struct VectorFiles {
+    pub(super) manifest: Manifest,
+    chunks: Mmap,
+    codes: Mmap,
+}
+
+impl VectorFiles {
+    pub(super) fn chunk_ids(&self) -> impl Iterator<Item = i64> {
+        self.chunks.as_chunks::<ID_BYTES>().0.iter().map(|&id| i64::from_le_bytes(id))
+    }
+
+    pub(super) fn code(&self, row: usize) -> &[u8] {
+        &self.codes[row * self.manifest.code_bytes..][..self.manifest.code_bytes]
+    }
+}
+
+impl Derived for VectorIndex {
+    const NAME: &str = "vector";
+    type Files = VectorFiles;
+
+    fn head(heads: Heads) -> Position {
+        heads.vectors
+    }
+
+    fn open(dir: &Path) -> Result<(Position, VectorFiles)> {
+        let manifest = read_manifest(dir)?;
+        let [chunks, codes] = [(CHUNKS, ID_BYTES), (CODES, manifest.code_bytes)].map(|(name, width)| {
+            let path = dir.join(name);
+            map(&path, manifest.rows.saturating_mul(width)).at(&path)
+        });
+        Ok((manifest.position, VectorFiles { manifest, chunks: chunks?, codes: codes? }))
+    }
+
+    fn create(dir: &Path, position: Position) -> Result<()> {
+        files::open_private(&dir.join(CHUNKS))?;
+        files::open_private(&dir.join(CODES))?;
+        write_manifest(dir, &Manifest { position, generation: fastrand::u64(..), rows: 0, code_bytes: 0, checksum: 0 })
+    }
+
+    fn advance(dir: &Path, from: Position, ledger: &Ledger) -> Result<()> {
+        let mut manifest = read_manifest(dir)?;
+        let mut chunks = append_at(&dir.join(CHUNKS), manifest.rows * ID_BYTES)?;
+        let mut codes = append_at(&dir.join(CODES), manifest.rows * manifest.code_bytes)?;
+        let mut checksum = crc32fast::Hasher::new_with_initial(manifest.checksum);
+        ledger.read(|reader| {
+            let head = reader.heads()?.vectors;
+            if head.epoch != from.epoch {
+                return Ok(());
+            }
+            manifest.position = head;
+            reader.vectors_after(from.seq, |chunk, code| {
+                manifest.rows += 1;
+                manifest.code_bytes = code.len();
+                checksum.update(&chunk.to_le_bytes());
+                checksum.update(code);
+                chunks.write_all(&chunk.to_le_bytes()).and_then(|()| codes.write_all(code)).at(dir)
+            })
+        })?;
+        for file in [&mut chunks, &mut codes] {
+            file.flush().and_then(|()| file.get_ref().sync_data()).at(dir)?;
+        }
+        write_manifest(dir, &Manifest { checksum: checksum.finalize(), ..manifest })
+    }
+}
+
+fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() < bytes as u64 {
+        return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file is cut short"));
+    }
+    // SAFETY: bytes that a manifest has counted are never written again. A rebuild makes new files.
+    unsafe { MmapOptions::new().len(bytes).map(&file) }
+}
+
+/// Opens a file for appending, dropping what an interrupted writer left past `length`.
+fn append_at(path: &Path, length: usize) -> Result<BufWriter<File>> {
+    let mut file = files::open_private(path)?;
+    if file.metadata().at(path)?.len() > length as u64 {
+        file.set_len(length as u64).at(path)?;
+    }
+    file.seek(SeekFrom::End(0)).at(path)?;
+    Ok(BufWriter::with_capacity(1 << 20, file))
+}
+
+fn read_manifest(dir: &Path) -> Result<Manifest> {
+    let path = dir.join(MANIFEST);
+    fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?)).at(&path)
+}
+
+fn write_manifest(dir: &Path, manifest: &Manifest) -> Result<()> {
+    let path = dir.join(MANIFEST);
+    files::replace(&path, &serde_json::to_vec(manifest).map_err(io::Error::from).at(&path)?)
+}

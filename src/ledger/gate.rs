@@ -1,0 +1,270 @@
+//! The write gate. Every message enters the ledger through [`Writer::put`].
+
+use std::collections::BTreeMap;
+
+use rusqlite::params;
+use rustc_hash::FxHashSet;
+
+use super::Writer;
+use super::values::micros;
+use crate::chat::{ChatHead, Transcript, Turn, message_key};
+use crate::error::Result;
+use crate::import::MAX_MESSAGE_BYTES;
+use crate::text::chunk::chunks;
+use crate::text::language::is_non_english;
+
+/// Ids, names and titles are labels, not text.
+const MAX_LABEL_BYTES: usize = 4096;
+
+/// Who set a chat's project or mode. A lower one never overrides a higher.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) enum Authority {
+    #[default]
+    Source = 0,
+    ImportFlag = 1,
+}
+
+/// What the gate did, over any number of transcripts.
+#[derive(Debug, Default)]
+pub(crate) struct Written {
+    pub chats: FxHashSet<i64>,
+    pub messages: u64,
+    pub added: u64,
+    pub revised: u64,
+    pub masked: u64,
+    pub chunks: u64,
+    pub skipped: BTreeMap<String, u64>,
+}
+
+impl Written {
+    fn skip(&mut self, reason: &str) {
+        *self.skipped.entry(reason.to_owned()).or_default() += 1;
+    }
+}
+
+/// The chat that turns are being written to.
+struct Target<'a> {
+    row: i64,
+    head: &'a ChatHead,
+    /// The transcript is older than what is stored, so it may add but not alter.
+    outdated: bool,
+    priority: i64,
+}
+
+/// A stored revision of the message that is being written.
+struct Revision {
+    row: i64,
+    number: u32,
+    is_current: bool,
+    seq: u32,
+    same_text: bool,
+}
+
+impl Writer<'_> {
+    /// Stores what is new in `transcript`.
+    pub fn put(&self, transcript: Transcript, project_by: Authority, written: &mut Written) -> Result<()> {
+        let Transcript { mut head, turns } = transcript;
+        if let Some(title) = &mut head.title {
+            title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));
+        }
+        let mut admitted = Vec::with_capacity(turns.len());
+        for turn in turns {
+            match refusal(&head, &turn) {
+                Some(reason) => written.skip(reason),
+                None => admitted.push(turn),
+            }
+        }
+        if admitted.is_empty() {
+            return Ok(());
+        }
+        let target = self.put_chat(&head, &admitted, project_by)?;
+        written.chats.insert(target.row);
+        for (turn, seq) in admitted.iter().zip(self.places(target.row, &admitted)?) {
+            written.messages += 1;
+            written.masked += u64::from(turn.masked);
+            self.put_turn(&target, turn, seq, written)?;
+        }
+        Ok(())
+    }
+
+    fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[Turn], project_by: Authority) -> Result<Target<'a>> {
+        let known = self.rows(
+            "SELECT id, as_of, title FROM chats WHERE chat_id = ?1 AND source = ?2",
+            [&head.chat_id, &head.source],
+            |row| Ok((row.get(0)?, row.get::<_, Option<i64>>(1)?, row.get::<_, Option<String>>(2)?)),
+        )?;
+        let (row, as_of, title) = match known.into_iter().next() {
+            Some(known) => known,
+            None => {
+                self.run("INSERT INTO chats (chat_id, source) VALUES (?1, ?2)", [&head.chat_id, &head.source])?;
+                (self.sql.last_insert_rowid(), None, None)
+            }
+        };
+        let outdated = micros(head.as_of).zip(as_of).is_some_and(|(arriving, stored)| arriving < stored);
+        if !outdated {
+            self.run(
+                "UPDATE chats SET title = coalesce(?2, title), url = coalesce(?3, url), folder = coalesce(?4, folder),
+                    forked_from = coalesce(?5, forked_from), as_of = coalesce(?6, as_of),
+                    mode = iif(mode_by = 0, coalesce(?7, mode), mode)
+                 WHERE id = ?1",
+                params![row, head.title, head.url, head.folder, head.forked_from, micros(head.as_of), head.mode],
+            )?;
+            if head.title.is_some() && head.title != title {
+                self.touch_opening(row)?;
+            }
+        }
+        if let Some(project) = &head.project {
+            self.run(
+                "UPDATE chats SET project = ?2, project_by = ?3
+                 WHERE id = ?1 AND project_by <= ?3 AND (?3 > 0 OR NOT ?4)",
+                params![row, project, project_by as u8, outdated],
+            )?;
+        }
+        let times = || turns.iter().filter_map(|turn| turn.time);
+        let updated: Option<i64> = self.value(
+            "UPDATE chats SET started = coalesce(min(started, ?2), started, ?2),
+                updated = coalesce(max(updated, ?3), updated, ?3)
+             WHERE id = ?1 RETURNING updated",
+            params![row, micros(times().min()), micros(times().max())],
+        )?;
+        Ok(Target { row, head, outdated, priority: updated.unwrap_or(0) })
+    }
+
+    fn put_turn(&self, chat: &Target<'_>, turn: &Turn, seq: u32, written: &mut Written) -> Result<()> {
+        let stored = self.rows(
+            "SELECT id, revision, is_current, seq, text FROM messages WHERE chat = ?1 AND message_id = ?2",
+            params![chat.row, turn.message_id],
+            |row| {
+                let same_text = row.get_ref(4)?.as_str()? == turn.text;
+                Ok(Revision {
+                    row: row.get(0)?,
+                    number: row.get(1)?,
+                    is_current: row.get(2)?,
+                    seq: row.get(3)?,
+                    same_text,
+                })
+            },
+        )?;
+        let current = stored.iter().find(|revision| revision.is_current);
+        let seq = turn.seq.or(current.map(|current| current.seq)).unwrap_or(seq);
+        let free_number = turn.revision.filter(|&number| number > 0 && stored.iter().all(|old| old.number != number));
+        let same = stored.iter().filter(|old| old.same_text).max_by_key(|old| old.is_current);
+        let row = match same.filter(|_| free_number.is_none()) {
+            Some(_) if chat.outdated => return Ok(()),
+            Some(same) if same.is_current => return self.relabel(same.row, turn, seq),
+            // An export lists old revisions too, and reading it again must not turn back to them.
+            Some(_) if turn.revision.is_some() => return Ok(()),
+            Some(same) => {
+                self.relabel(same.row, turn, seq)?;
+                same.row
+            }
+            None => {
+                let last = stored.iter().map(|old| old.number).max().unwrap_or(0);
+                let Some(number) = free_number.or(last.checked_add(1)) else {
+                    written.skip("no revision number left");
+                    return Ok(());
+                };
+                written.added += 1;
+                written.revised += u64::from(current.is_some());
+                self.insert(chat, turn, number, seq, current.is_none())?
+            }
+        };
+        if let Some(current) = current {
+            if chat.outdated {
+                return Ok(());
+            }
+            self.run("UPDATE messages SET is_current = (id = ?2) WHERE id IN (?1, ?2)", [current.row, row])?;
+            self.run(
+                "UPDATE messages SET seq = ?3 WHERE chat = ?1 AND message_id = ?2",
+                params![chat.row, turn.message_id, seq],
+            )?;
+            self.run("DELETE FROM chunks WHERE message = ?1", [current.row])?;
+            self.touch(current.row)?;
+        }
+        written.chunks += self.cut(row, &turn.text, chat.priority)?;
+        Ok(())
+    }
+
+    fn insert(&self, chat: &Target<'_>, turn: &Turn, revision: u32, seq: u32, is_current: bool) -> Result<i64> {
+        let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
+        self.run(
+            "INSERT INTO messages (chat, message_id, revision, is_current, cite_key, seq, parent_id, branch, kind,
+                role, speaker, time, masked, non_english, text)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+            params![
+                chat.row,
+                turn.message_id,
+                revision,
+                is_current,
+                key.cast_signed(),
+                seq,
+                turn.parent_id,
+                turn.branch,
+                turn.kind,
+                turn.role,
+                turn.speaker,
+                micros(turn.time),
+                turn.masked,
+                is_non_english(&turn.text),
+                turn.text
+            ],
+        )?;
+        Ok(self.sql.last_insert_rowid())
+    }
+
+    /// Follows the source where a known message has moved, as when a retry leaves it on an abandoned branch.
+    fn relabel(&self, row: i64, turn: &Turn, seq: u32) -> Result<()> {
+        let changed = self.run(
+            "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
+                speaker = coalesce(?5, speaker), time = coalesce(time, ?6)
+             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time)
+                IS NOT (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6))",
+            params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time)],
+        )?;
+        if changed > 0 { self.touch(row) } else { Ok(()) }
+    }
+
+    /// Cuts a current revision into chunks, and queues them for both indexes. Returns how many.
+    pub(super) fn cut(&self, message: i64, text: &str, priority: i64) -> Result<u64> {
+        let ranges = chunks(text);
+        for range in &ranges {
+            self.run(
+                "INSERT INTO chunks (message, start_byte, end_byte) VALUES (?1, ?2, ?3)",
+                [message, range.start as i64, range.end as i64],
+            )?;
+            self.run(
+                "INSERT INTO embed_queue (chunk, priority) VALUES (?1, ?2)",
+                [self.sql.last_insert_rowid(), priority],
+            )?;
+        }
+        self.touch(message)?;
+        Ok(ranges.len() as u64)
+    }
+
+    fn touch(&self, message: i64) -> Result<()> {
+        self.run("REPLACE INTO changes (message) VALUES (?1)", [message]).map(drop)
+    }
+
+    /// A chat's title is indexed with its first message.
+    fn touch_opening(&self, chat: i64) -> Result<()> {
+        let sql = "REPLACE INTO changes (message) SELECT id FROM messages
+                   WHERE chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)";
+        self.run(sql, [chat]).map(drop)
+    }
+}
+
+fn refusal(head: &ChatHead, turn: &Turn) -> Option<&'static str> {
+    let ids = [&head.source, &head.chat_id, &turn.message_id];
+    let labels = [&head.project, &head.url, &head.folder, &head.forked_from, &turn.speaker, &turn.parent_id];
+    if ids.iter().any(|id| id.is_empty()) {
+        Some("empty source, chat id or message id")
+    } else if ids.into_iter().chain(labels.into_iter().flatten()).any(|label| label.len() > MAX_LABEL_BYTES) {
+        Some("id or name longer than 4 KiB")
+    } else if turn.text.len() > MAX_MESSAGE_BYTES {
+        Some("message over the size limit")
+    } else if turn.text.trim().is_empty() {
+        Some("blank message")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,176 @@
+//! The one source of truth: all SQL, the migrations and the write gate.
+
+mod feed;
+mod gate;
+mod order;
+mod queue;
+mod read;
+mod schema;
+mod scope;
+mod values;
+
+use std::fs;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+pub(crate) use self::feed::{Change, Heads, Position};
+pub(crate) use self::gate::{Authority, Written};
+pub(crate) use self::queue::ModelChoice;
+pub(crate) use self::read::{ChatFilter, Stored};
+pub(crate) use self::schema::FORMAT;
+pub(crate) use self::scope::Viewpoint;
+use crate::error::{AtPath, Error, Result};
+use crate::files::Lock;
+
+const FILE: &str = "ledger.sqlite";
+/// Writers wait their turn, however long another takes.
+const PATIENCE: Duration = Duration::from_secs(24 * 60 * 60);
+const SMALLEST_PAGE: u64 = 512;
+
+/// One user's ledger. Nothing is put on disk before the first write.
+pub(crate) struct Ledger {
+    dir: PathBuf,
+    path: PathBuf,
+    /// Each with the identity of the file that it has open, which a restore may since have replaced.
+    idle: Mutex<Vec<(Connection, u64)>>,
+}
+
+/// A consistent view of the ledger.
+pub(crate) struct Reader<'a> {
+    sql: &'a Connection,
+}
+
+/// A transaction that is acknowledged when it commits.
+pub(crate) struct Writer<'a>(Reader<'a>);
+
+impl<'a> Deref for Writer<'a> {
+    type Target = Reader<'a>;
+
+    fn deref(&self) -> &Reader<'a> {
+        &self.0
+    }
+}
+
+impl Ledger {
+    pub fn new(dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), path: dir.join(FILE), idle: Mutex::default() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.exists()
+    }
+
+    /// Runs `work` on one state of the ledger. A ledger that does not exist yet reads as empty.
+    pub fn read<T>(&self, work: impl FnOnce(&Reader<'_>) -> Result<T>) -> Result<T> {
+        if !self.exists() {
+            self.refuse_if_lost()?;
+            let mut empty = Connection::open_in_memory()?;
+            schema::migrate(&mut empty)?;
+            return work(&Reader { sql: &empty });
+        }
+        self.transact("BEGIN", |sql| work(&Reader { sql }))
+    }
+
+    /// Runs `work` as the only writer, and commits unless it fails.
+    pub fn write<T>(&self, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
+        if !self.exists() {
+            let _creating = Lock::wait(&self.dir.join("locks/ledger"))?;
+            if !self.exists() {
+                self.refuse_if_lost()?;
+                schema::create(&self.path)?;
+            }
+        }
+        self.transact("BEGIN IMMEDIATE", |sql| work(&Writer(Reader { sql })))
+    }
+
+    /// Indexes without a ledger are what is left of a store, which must not pass for an empty one.
+    fn refuse_if_lost(&self) -> Result<()> {
+        let remains = self.dir.join("keyword").exists();
+        if remains && !self.exists() { Err(self.damaged("the file is missing")) } else { Ok(()) }
+    }
+
+    fn transact<T>(&self, begin: &str, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.connected(|sql| {
+            sql.prepare_cached(begin)?.execute([])?;
+            let value = work(sql)?;
+            sql.prepare_cached("COMMIT")?.execute([])?;
+            Ok(value)
+        })
+    }
+
+    fn connected<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let pool = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let file = fs::metadata(&self.path).at(&self.path)?;
+        let identity = file_identity(&file);
+        let idle = std::iter::from_fn(|| pool().pop()).find(|(_, opened)| *opened == identity);
+        let connection = match idle {
+            Some((connection, _)) => connection,
+            None if file.len() == 0 || file.len() % SMALLEST_PAGE != 0 => return Err(self.damaged("it is cut short")),
+            None => connect(&self.path).map_err(|error| self.locate(error))?,
+        };
+        let result = work(&connection);
+        if connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok() {
+            pool().push((connection, identity));
+        }
+        result.map_err(|error| self.locate(error))
+    }
+
+    fn damaged(&self, problem: &str) -> Error {
+        Error::Damaged { path: self.path.clone(), problem: problem.into() }
+    }
+
+    /// SQLite's errors name no file.
+    fn locate(&self, mut error: Error) -> Error {
+        if let Error::Damaged { path, .. } | Error::Io { path, .. } = &mut error
+            && path.as_os_str().is_empty()
+        {
+            path.clone_from(&self.path);
+        }
+        error
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
+    schema::accept(&mut connection, path)?;
+    Ok(connection)
+}
+
+#[cfg(unix)]
+fn file_identity(file: &fs::Metadata) -> u64 {
+    std::os::unix::fs::MetadataExt::ino(file)
+}
+
+/// Elsewhere, a file that is open cannot be replaced.
+#[cfg(not(unix))]
+fn file_identity(_: &fs::Metadata) -> u64 {
+    0
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        let io = |kind| Self::Io { path: PathBuf::new(), source: std::io::Error::new(kind, error.to_string()) };
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::Damaged { path: PathBuf::new(), problem: error.to_string() }
+            }
+            Some(ErrorCode::DiskFull) => io(std::io::ErrorKind::StorageFull),
+            Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => io(std::io::ErrorKind::PermissionDenied),
+            _ => {
+                Self::Storage(format!("the ledger failed: {error}. Check for free disk space, then run `ibid doctor`"))
+            }
+        }
+    }
+}

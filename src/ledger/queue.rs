@@ -1,0 +1,89 @@
+//! The embedding queue, and the model that the store's vectors come from.
+
+use rusqlite::params;
+
+use super::{Reader, Writer};
+use crate::error::Result;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ModelChoice {
+    pub name: String,
+    /// The user named it, so ibid never replaces it by itself.
+    pub by_user: bool,
+}
+
+impl Reader<'_> {
+    pub fn model(&self) -> Result<Option<ModelChoice>> {
+        self.row("SELECT model, model_chosen FROM store", [], |row| {
+            let by_user = row.get(1)?;
+            Ok(row.get::<_, Option<String>>(0)?.map(|name| ModelChoice { name, by_user }))
+        })
+    }
+
+    /// How many of the user's own messages are not English, and of how many. Without any, all messages count.
+    pub fn non_english_share(&self) -> Result<(i64, i64)> {
+        self.row(
+            "SELECT coalesce(sum(non_english), 0), coalesce(sum(messages), 0) FROM language_counts
+             WHERE role = 'user' OR NOT EXISTS (SELECT 1 FROM language_counts WHERE role = 'user' AND messages > 0)",
+            [],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+
+    /// Chunks without a vector.
+    pub fn pending(&self) -> Result<u64> {
+        self.value("SELECT count(*) FROM embed_queue", []).map(i64::unsigned_abs)
+    }
+
+    pub fn leases(&self) -> Result<Vec<i64>> {
+        self.rows("SELECT DISTINCT lease FROM embed_queue WHERE lease IS NOT NULL", [], |row| row.get(0))
+    }
+}
+
+impl Writer<'_> {
+    /// Records the model. If it is another one, every vector goes and every chunk is queued again.
+    pub fn set_model(&self, model: &ModelChoice) -> Result<()> {
+        if self.model()?.is_some_and(|old| old.name != model.name) {
+            self.sql.execute_batch(
+                "INSERT OR IGNORE INTO embed_queue (chunk, priority)
+                    SELECT k.id, coalesce(c.updated, 0) FROM chunks k
+                    JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat;
+                 UPDATE embed_queue SET lease = NULL WHERE lease IS NOT NULL;
+                 DELETE FROM vectors;
+                 UPDATE store SET vector_epoch = random()",
+            )?;
+        }
+        self.run("UPDATE store SET model = ?1, model_chosen = ?2", params![model.name, model.by_user]).map(drop)
+    }
+
+    /// Leases up to `limit` chunks of the newest chats, and returns each one's id and text.
+    pub fn claim(&self, lease: i64, limit: u32) -> Result<Vec<(i64, String)>> {
+        let chunks: Vec<(i64, i64, u32, u32)> = self.rows(
+            "SELECT k.id, k.message, k.start_byte, k.end_byte FROM embed_queue q JOIN chunks k ON k.id = q.chunk
+             WHERE q.lease IS NULL ORDER BY q.priority DESC, q.chunk DESC LIMIT ?1",
+            [limit],
+            |row| row.try_into(),
+        )?;
+        let mut claimed = Vec::with_capacity(chunks.len());
+        for of_message in chunks.chunk_by(|a, b| a.1 == b.1) {
+            let text: String = self.value("SELECT text FROM messages WHERE id = ?1", [of_message[0].1])?;
+            for &(chunk, _, start, end) in of_message {
+                self.run("UPDATE embed_queue SET lease = ?2 WHERE chunk = ?1", [chunk, lease])?;
+                claimed.push((chunk, text.get(start as usize..end as usize).unwrap_or_default().to_owned()));
+            }
+        }
+        Ok(claimed)
+    }
+
+    /// Stores a vector, unless the lease is gone: the chunk was erased, or the model has changed.
+    pub fn fulfil(&self, lease: i64, chunk: i64, code: &[u8]) -> Result<()> {
+        if self.run("DELETE FROM embed_queue WHERE chunk = ?1 AND lease = ?2", [chunk, lease])? > 0 {
+            self.run("INSERT INTO vectors (chunk, code) VALUES (?1, ?2)", params![chunk, code])?;
+        }
+        Ok(())
+    }
+
+    pub fn release(&self, lease: i64) -> Result<()> {
+        self.run("UPDATE embed_queue SET lease = NULL WHERE lease = ?1", [lease]).map(drop)
+    }
+}

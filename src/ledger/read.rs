@@ -1,0 +1,224 @@
+//! Reads chats and messages, always from a viewpoint.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
+use super::scope::VISIBLE;
+use super::values::{count, micros, time};
+use super::{Reader, Viewpoint};
+use crate::chat::{Chat, ChatMode, Cite, Message};
+use crate::error::{Error, Result};
+
+/// A message, with where the ledger keeps it.
+#[derive(Debug, Clone)]
+pub(crate) struct Stored {
+    pub row: i64,
+    pub chat: i64,
+    pub key: u64,
+    pub is_current: bool,
+    pub message: Message,
+}
+
+impl Stored {
+    pub fn cite(&self, range: Range<usize>) -> Cite {
+        Cite::new(self.key, range)
+    }
+}
+
+/// Narrows the visible chats.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct ChatFilter {
+    pub source: Option<String>,
+    pub project: Option<String>,
+    pub chat_id: Option<String>,
+}
+
+/// Holds for a chat `c` that passes the [`ChatFilter`] bound to `?2`, `?3` and `?4`.
+const FILTERED: &str =
+    "(?2 IS NULL OR c.source = ?2) AND (?3 IS NULL OR c.project = ?3) AND (?4 IS NULL OR c.chat_id = ?4)";
+
+/// Selects the visible messages that meet `condition`, for [`stored`].
+fn select_messages(condition: &str) -> String {
+    format!(
+        "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
+            c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
+            c.forked_from, m.masked
+         FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
+    )
+}
+
+fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
+    let message = Message {
+        chat_id: row.get(4)?,
+        message_id: row.get(5)?,
+        role: row.get(6)?,
+        text: row.get(7)?,
+        time: time(row, 8)?,
+        speaker: row.get(9)?,
+        title: row.get(10)?,
+        project: row.get(11)?,
+        source: row.get(12)?,
+        seq: row.get(13)?,
+        parent_id: row.get(14)?,
+        branch: row.get(15)?,
+        kind: row.get(16)?,
+        mode: Some(row.get(17)?).filter(|&mode| mode != ChatMode::Normal),
+        revision: row.get(18)?,
+        url: row.get(19)?,
+        folder: row.get(20)?,
+        forked_from: row.get(21)?,
+        masked: row.get(22)?,
+    };
+    let key = row.get::<_, i64>(2)?.cast_unsigned();
+    Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
+}
+
+impl Reader<'_> {
+    pub fn message(&self, from: &Viewpoint, row: i64) -> Result<Option<Stored>> {
+        Ok(self.rows(&select_messages("m.id = ?2"), params![from, row], stored)?.pop())
+    }
+
+    /// A chunk's message and range, unless an edit has since replaced it.
+    pub fn chunk(&self, from: &Viewpoint, chunk: i64) -> Result<Option<(Stored, Range<usize>)>> {
+        let sql = "SELECT message, start_byte, end_byte FROM chunks WHERE id = ?1";
+        let Some((message, start, end)) = self.rows::<(i64, u32, u32)>(sql, [chunk], |row| row.try_into())?.pop()
+        else {
+            return Ok(None);
+        };
+        Ok(self.message(from, message)?.map(|stored| (stored, start as usize..end as usize)))
+    }
+
+    pub fn cited(&self, from: &Viewpoint, cite: Cite) -> Result<Stored> {
+        let found =
+            self.rows(&select_messages("m.cite_key = ?2"), params![from, cite.key.cast_signed()], stored)?.pop();
+        let found = found.ok_or_else(|| {
+            Error::NotFound(format!(
+                "no message is cited by {cite}. Check the citation, `--user`, and `--in` if its project is closed"
+            ))
+        })?;
+        if found.message.text.get(cite.range()).is_none() {
+            let whole = found.cite(0..found.message.text.len());
+            return Err(Error::Invalid(format!("{cite} is not a range of its message. The whole message is {whole}")));
+        }
+        Ok(found)
+    }
+
+    /// Up to `limit` messages on one side of `centre`, in the main thread or on its own branch, nearest first.
+    pub fn beside(&self, from: &Viewpoint, centre: &Stored, after: bool, limit: u32) -> Result<Vec<Stored>> {
+        let (side, order) = if after { (">", "ASC") } else { ("<", "DESC") };
+        let condition = format!(
+            "m.chat = ?2 AND m.is_current AND (m.seq, m.id) {side} (?3, ?4) AND m.message_id != ?5
+             AND (m.branch IS NULL OR m.branch = ?6) ORDER BY m.seq {order}, m.id {order} LIMIT ?7"
+        );
+        let Message { seq, message_id, branch, .. } = &centre.message;
+        self.rows(
+            &select_messages(&condition),
+            params![from, centre.chat, seq, centre.row, message_id, branch, limit],
+            stored,
+        )
+    }
+
+    pub fn messages_of(&self, from: &Viewpoint, chat: i64) -> Result<Vec<Stored>> {
+        self.rows(&select_messages("m.chat = ?2 AND m.is_current ORDER BY m.seq, m.id"), params![from, chat], stored)
+    }
+
+    /// Visits every revision of every message, a message's current one last.
+    pub fn each_message<E>(
+        &self,
+        from: &Viewpoint,
+        mut visit: impl FnMut(Stored) -> Result<(), E>,
+    ) -> Result<Result<(), E>> {
+        let mut statement = self.sql.prepare(&select_messages("1 ORDER BY c.id, m.seq, m.is_current, m.id"))?;
+        for found in statement.query_map([from], stored)? {
+            if let Err(stop) = visit(found?) {
+                return Ok(Err(stop));
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    /// The one chat with this id. An id that two sources use is refused, unless `source` picks one.
+    pub fn find_chat(&self, from: &Viewpoint, chat_id: &str, source: Option<&str>) -> Result<i64> {
+        let found: Vec<(i64, String)> = self.rows(
+            &format!(
+                "SELECT id, source FROM chats c WHERE {VISIBLE} AND chat_id = ?2 AND source = coalesce(?3, source)"
+            ),
+            params![from, chat_id, source],
+            |row| row.try_into(),
+        )?;
+        match found.as_slice() {
+            [(row, _)] => Ok(*row),
+            [] => Err(Error::NotFound(format!("no chat has the id {chat_id:?}. `ibid chats` lists them"))),
+            several => {
+                let sources: Vec<&str> = several.iter().map(|(_, source)| source.as_str()).collect();
+                let sources = sources.join(" and ");
+                Err(Error::Invalid(format!("the chat id {chat_id:?} is used by {sources}. Pick one with --source")))
+            }
+        }
+    }
+
+    /// As a filter, an unknown chat id matches nothing, but one that two sources use is still refused.
+    pub fn refuse_ambiguous_chat(&self, from: &Viewpoint, chat_id: &str, source: Option<&str>) -> Result<()> {
+        match self.find_chat(from, chat_id, source) {
+            Ok(_) | Err(Error::NotFound(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The chats that are visible and pass `filter`, or `None` if that is all of them.
+    pub fn chat_rows(&self, from: &Viewpoint, filter: &ChatFilter) -> Result<Option<Vec<i64>>> {
+        let any_closed: bool = self.value("SELECT EXISTS (SELECT 1 FROM projects WHERE mode != 'open')", [])?;
+        if !any_closed && *filter == ChatFilter::default() {
+            return Ok(None);
+        }
+        let sql = format!("SELECT id FROM chats c WHERE {VISIBLE} AND {FILTERED}");
+        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id], |row| row.get(0)).map(Some)
+    }
+
+    /// One page of the chats that were active in `period`, the most recent first.
+    pub fn chats(
+        &self,
+        from: &Viewpoint,
+        filter: &ChatFilter,
+        period: Range<Option<Timestamp>>,
+        page: Range<u32>,
+    ) -> Result<Vec<Chat>> {
+        let sql = format!(
+            "SELECT chat_id, source, title, project, mode, url, started, updated,
+                (SELECT count(*) FROM messages WHERE chat = c.id AND is_current)
+             FROM chats c WHERE {VISIBLE} AND {FILTERED} AND (?5 IS NULL OR updated >= ?5) AND (?6 IS NULL OR started < ?6)
+             ORDER BY updated DESC, id DESC LIMIT max(?8 - ?7, 0) OFFSET ?7"
+        );
+        let ChatFilter { source, project, chat_id } = filter;
+        let params =
+            params![from, source, project, chat_id, micros(period.start), micros(period.end), page.start, page.end];
+        self.rows(&sql, params, |row| {
+            Ok(Chat {
+                chat_id: row.get(0)?,
+                source: row.get(1)?,
+                title: row.get(2)?,
+                project: row.get(3)?,
+                mode: row.get(4)?,
+                url: row.get(5)?,
+                started: time(row, 6)?,
+                updated: time(row, 7)?,
+                messages: count(row, 8)?,
+            })
+        })
+    }
+
+    /// Each source with its number of chats.
+    pub fn sources(&self) -> Result<Vec<(String, u64)>> {
+        self.rows("SELECT source, count(*) FROM chats GROUP BY source", [], |row| Ok((row.get(0)?, count(row, 1)?)))
+    }
+
+    pub fn message_count(&self) -> Result<u64> {
+        self.value("SELECT count(*) FROM messages WHERE is_current", []).map(i64::unsigned_abs)
+    }
+
+    pub fn chunk_count(&self) -> Result<u64> {
+        self.value("SELECT count(*) FROM chunks", []).map(i64::unsigned_abs)
+    }
+}

@@ -1,0 +1,74 @@
+//! The turns that a search may return: those that the viewpoint sees, that pass the filter and hold every phrase.
+
+use super::Filter;
+use super::phrase::Phrase;
+use crate::error::Result;
+use crate::index::{Catalog, Keywords};
+use crate::ledger::{Reader, Viewpoint};
+
+/// `None` admits every turn.
+pub(super) struct Allowed(Option<Vec<bool>>);
+
+impl Allowed {
+    pub fn new(
+        ledger: &Reader<'_>,
+        from: &Viewpoint,
+        keywords: &Keywords,
+        filter: &Filter,
+        phrases: &[Phrase],
+    ) -> Result<Self> {
+        if let Some(chat_id) = &filter.chats.chat_id {
+            ledger.refuse_ambiguous_chat(from, chat_id, filter.chats.source.as_deref())?;
+        }
+        let catalog = &keywords.catalog;
+        let mut allowed = Self(ledger.chat_rows(from, &filter.chats)?.map(|rows| of_chats(catalog, &rows)));
+        if let Some(role) = filter.role {
+            allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).traits.role() == role))?;
+        }
+        if filter.after.is_some() || filter.before.is_some() {
+            let start = filter.after.map_or(i64::MIN, |time| time.as_second());
+            let period = start..filter.before.map_or(i64::MAX, |time| time.as_second());
+            allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).time().is_some_and(|time| period.contains(&time))))?;
+        }
+        for term in phrases.iter().flat_map(Phrase::terms) {
+            let mut holds = vec![false; catalog.turns.len()];
+            keywords.postings(&term)?.iter().for_each(|&(chunk, _)| holds[catalog.chunk(chunk).turn as usize] = true);
+            allowed.narrow(catalog, |turn| Ok(holds[turn as usize]))?;
+        }
+        if !phrases.is_empty() {
+            // The index knows stems, so only the text can tell.
+            allowed.narrow(catalog, |turn| {
+                let found = ledger.chunk(from, catalog.chunk(catalog.turn(turn).chunks.start).id)?;
+                Ok(found.is_some_and(|(stored, _)| {
+                    phrases.iter().all(|phrase| phrase.find(&stored.message.text).is_some())
+                }))
+            })?;
+        }
+        Ok(allowed)
+    }
+
+    pub fn admits(&self, turn: u32) -> bool {
+        self.0.as_ref().is_none_or(|turns| turns[turn as usize])
+    }
+
+    pub fn admits_chunk(&self, catalog: &Catalog, chunk: u32) -> bool {
+        self.0.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
+    }
+
+    fn narrow(&mut self, catalog: &Catalog, mut keep: impl FnMut(u32) -> Result<bool>) -> Result<()> {
+        let turns = self.0.get_or_insert_with(|| vec![true; catalog.turns.len()]);
+        for (allowed, turn) in turns.iter_mut().zip(0..).filter(|(allowed, _)| **allowed) {
+            *allowed = keep(turn)?;
+        }
+        Ok(())
+    }
+}
+
+fn of_chats(catalog: &Catalog, rows: &[i64]) -> Vec<bool> {
+    let mut turns = vec![false; catalog.turns.len()];
+    for chat in rows.iter().filter_map(|&row| catalog.chat_of_row(row)) {
+        let range = &catalog.chats[chat].turns;
+        turns[range.start as usize..range.end as usize].fill(true);
+    }
+    turns
+}

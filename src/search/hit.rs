@@ -1,0 +1,117 @@
+//! What a search returns, and how a ranked chunk becomes a hit.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::terms::Term;
+use crate::chat::{Cite, Message, Role};
+use crate::error::Result;
+use crate::ledger::{Reader, Stored, Viewpoint};
+use crate::text::asks;
+use crate::text::tokens::tokenize;
+
+/// How much of an answer a hit on its question carries.
+const ANSWER_BYTES: usize = 320;
+/// An answer may come after the question's attachments.
+const ANSWER_REACH: u32 = 3;
+
+/// The answer to a search.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Results {
+    /// The best first.
+    pub hits: Vec<Hit>,
+    /// Chunks that are not embedded yet, and can be found only by their words.
+    pub pending: u64,
+    /// Why the search was less than asked for, as when no model could be loaded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// A passage: an exact byte range of a stored message.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The message, with its `text` cut to `start..end`.
+    #[serde(flatten)]
+    pub message: Message,
+    /// Where the passage starts in the stored text, in UTF-8 bytes.
+    pub start: usize,
+    /// Where it ends.
+    pub end: usize,
+    /// Opens the passage, with [`Ibid::show`](crate::Ibid::show).
+    pub cite: Cite,
+    /// Higher is better. Scores compare within one search only.
+    pub score: f32,
+    /// The bytes of the passage that match the query's words.
+    #[serde(skip)]
+    pub matches: Vec<Range<usize>>,
+    /// The start of the reply, if the passage asks something.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+}
+
+/// The start of a reply, verbatim.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// Opens the reply.
+    pub cite: Cite,
+    /// Its first words.
+    pub text: String,
+}
+
+impl Hit {
+    pub(super) fn new(
+        ledger: &Reader<'_>,
+        from: &Viewpoint,
+        (stored, range): (Stored, Range<usize>),
+        score: f32,
+        terms: &[Term],
+    ) -> Result<Self> {
+        let answer = answer(ledger, from, &stored)?;
+        let cite = stored.cite(range.clone());
+        let mut message = stored.message;
+        message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
+        let matches = matches(&message.text, terms);
+        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer })
+    }
+}
+
+/// Whatever a user says to an assistant is a question. Between people, it takes a question mark.
+fn answer(ledger: &Reader<'_>, from: &Viewpoint, question: &Stored) -> Result<Option<Answer>> {
+    if question.message.role != Role::User {
+        return Ok(None);
+    }
+    let mut following = ledger.beside(from, question, true, ANSWER_REACH)?.into_iter();
+    let reply = following.find(|next| {
+        next.message.branch == question.message.branch && next.message.kind.is_none() && next.message.role != Role::Tool
+    });
+    let answers = |reply: &Stored| {
+        reply.message.role == Role::Assistant
+            || (reply.message.speaker != question.message.speaker && asks(&question.message.text))
+    };
+    Ok(reply.filter(answers).map(|reply| {
+        let text = &reply.message.text;
+        let mut end = text.floor_char_boundary(ANSWER_BYTES);
+        if end < text.len() {
+            end = text[..end].rfind(char::is_whitespace).filter(|&space| space > end / 2).unwrap_or(end);
+        }
+        Answer { cite: reply.cite(0..end), text: text[..end].to_owned() }
+    }))
+}
+
+fn matches(text: &str, terms: &[Term]) -> Vec<Range<usize>> {
+    let mut matches: Vec<Range<usize>> = Vec::new();
+    tokenize(text, |token| {
+        if terms.iter().any(|term| term.is_shown && term.text == token.term) {
+            let mut bytes = token.bytes;
+            while let Some(touching) = matches.pop_if(|last| last.end >= bytes.start) {
+                bytes = touching.start.min(bytes.start)..touching.end.max(bytes.end);
+            }
+            matches.push(bytes);
+        }
+    });
+    matches
+}

@@ -1,0 +1,148 @@
+//! What to search for.
+
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::chat::Role;
+use crate::ledger::ChatFilter;
+
+/// Which evidence ranks the hits.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Words, meaning and the conversation around them.
+    #[default]
+    Hybrid,
+    /// BM25 alone. Every hit holds a word of the query, and no model is loaded.
+    Keyword,
+    /// Similarity of meaning alone.
+    Vector,
+    /// Reciprocal rank fusion of `Keyword` and `Vector`, as a baseline.
+    Fusion,
+}
+
+/// What a search returns at most one hit for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum By {
+    /// A message.
+    #[default]
+    Message,
+    /// A chat, shown by its best passage.
+    Chat,
+}
+
+/// Narrows a search or a list of chats. The default lets everything through.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Filter {
+    pub(crate) chats: ChatFilter,
+    pub(crate) after: Option<Timestamp>,
+    pub(crate) before: Option<Timestamp>,
+    pub(crate) role: Option<Role>,
+}
+
+impl Filter {
+    /// Only what was said at or after `time`. A message without a time is left out.
+    pub fn after(mut self, time: Timestamp) -> Self {
+        self.after = Some(time);
+        self
+    }
+
+    /// Only what was said before `time`. A message without a time is left out.
+    pub fn before(mut self, time: Timestamp) -> Self {
+        self.before = Some(time);
+        self
+    }
+
+    /// Only messages in this role. A list of chats ignores it.
+    pub fn role(mut self, role: Role) -> Self {
+        self.role = Some(role);
+        self
+    }
+
+    /// Only chats from this source, such as `chatgpt`.
+    pub fn source(mut self, source: impl Into<String>) -> Self {
+        self.chats.source = Some(source.into());
+        self
+    }
+
+    /// Only chats of this project.
+    pub fn project(mut self, project: impl Into<String>) -> Self {
+        self.chats.project = Some(project.into());
+        self
+    }
+
+    /// Only this chat.
+    pub fn chat(mut self, chat_id: impl Into<String>) -> Self {
+        self.chats.chat_id = Some(chat_id.into());
+        self
+    }
+}
+
+/// A search. Any text is valid, and a "quoted phrase" in it must occur in every hit's message.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Query {
+    pub(crate) text: String,
+    pub(crate) limit: usize,
+    pub(crate) by: By,
+    pub(crate) mode: Mode,
+    pub(crate) filter: Filter,
+    pub(crate) now: Option<ZonedDateTime>,
+}
+
+impl Query {
+    /// A hybrid search for the ten best messages.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            limit: 10,
+            by: By::default(),
+            mode: Mode::default(),
+            filter: Filter::default(),
+            now: None,
+        }
+    }
+
+    /// At most this many hits.
+    pub fn limit(mut self, limit: usize) -> Self {
+        self.limit = limit;
+        self
+    }
+
+    /// One hit for each message, or for each chat.
+    pub fn by(mut self, by: By) -> Self {
+        self.by = by;
+        self
+    }
+
+    /// Which evidence ranks the hits.
+    pub fn mode(mut self, mode: Mode) -> Self {
+        self.mode = mode;
+        self
+    }
+
+    /// Applied before the best hits are chosen.
+    pub fn filter(mut self, filter: Filter) -> Self {
+        self.filter = filter;
+        self
+    }
+
+    /// The clock and time zone that dates in the text are read against. By default, the system's.
+    pub fn now(mut self, now: ZonedDateTime) -> Self {
+        self.now = Some(now);
+        self
+    }
+}
+
+impl From<&str> for Query {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for Query {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}

@@ -1,0 +1,150 @@
+//! Works through the embedding queue, beside any other process that does.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::Store;
+use super::model::embed_checked;
+use crate::embed::{Embedder, Purpose};
+use crate::error::Result;
+use crate::files::{self, Lock};
+use crate::index::encode;
+use crate::ledger::Writer;
+use crate::progress::Progress;
+
+/// Chunks in a lease, and so the most work that an interruption loses.
+const BATCH: u64 = 512;
+/// Vectors reach the index files this often, which bounds the tail that a search reads from the ledger.
+const INDEX_EVERY: u64 = 8192;
+const WAIT_FOR_OTHERS: Duration = Duration::from_millis(50);
+/// A live turn sets off a change of model only in a store that is quick to embed again.
+const QUICK_TO_EMBED: u64 = 2048;
+
+/// What [`Ibid::embed`](crate::Ibid::embed) did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct EmbedReport {
+    /// Chunks embedded by this call.
+    pub embedded: u64,
+    /// Chunks still without a vector.
+    pub pending: u64,
+    /// The store's model, once it has one.
+    pub model: Option<String>,
+}
+
+/// Marks chunks in the queue as this worker's, for as long as it holds the lock.
+struct Lease {
+    id: i64,
+    path: PathBuf,
+    _lock: Lock,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // A file that stays behind is unlocked, which means the same.
+        let _ = files::remove(&self.path);
+    }
+}
+
+impl Store {
+    /// Returns once every chunk has a vector.
+    pub fn embed_all(&self) -> Result<EmbedReport> {
+        let mut embedded = 0;
+        if self.ledger.exists() {
+            while self.needs_model()? {
+                embedded += self.embed_up_to(&*self.settle_model(|| Ok(true))?, u64::MAX)?;
+                if self.ledger.read(|reader| reader.pending())? == 0 {
+                    break;
+                }
+                std::thread::sleep(WAIT_FOR_OTHERS);
+            }
+            self.indexes.vector.catch_up(&self.ledger)?;
+        }
+        self.ledger.read(|reader| {
+            Ok(EmbedReport { embedded, pending: reader.pending()?, model: reader.model()?.map(|model| model.name) })
+        })
+    }
+
+    fn needs_model(&self) -> Result<bool> {
+        Ok(self.models.is_requested() || self.ledger.read(|reader| reader.pending())? > 0)
+    }
+
+    /// Embeds about `chunks` of the newest, so that a live turn does not wait for a backlog.
+    pub(super) fn embed_live(&self, chunks: u64) -> Result<()> {
+        let model = || self.ledger.read(|reader| Ok(reader.model()?.map(|model| model.name)));
+        let before = model()?;
+        let embedder = self.settle_model(|| Ok(self.ledger.read(|reader| reader.chunk_count())? <= QUICK_TO_EMBED))?;
+        let moved = before.is_some_and(|before| before != embedder.name());
+        self.embed_up_to(&*embedder, if moved { chunks.max(QUICK_TO_EMBED) } else { chunks })?;
+        self.indexes.vector.keep_near(&self.ledger)
+    }
+
+    /// Stops when nothing is left to claim, or when another process changes the model.
+    fn embed_up_to(&self, embedder: &dyn Embedder, limit: u64) -> Result<u64> {
+        let lease = self.lease()?;
+        let total = if limit == u64::MAX { self.ledger.read(|reader| reader.pending())? } else { limit };
+        let (mut done, mut indexed, mut codes) = (0, 0, Vec::<(i64, Vec<u8>)>::new());
+        loop {
+            let claimed = self.ledger.write(|writer| {
+                if writer.model()?.is_none_or(|model| model.name != embedder.name()) {
+                    return Ok(Vec::new());
+                }
+                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(lease.id, *chunk, code))?;
+                if done == 0 {
+                    self.end_dead_leases(writer)?;
+                }
+                writer.claim(lease.id, BATCH.min(limit - done) as u32)
+            })?;
+            if done > 0 || !claimed.is_empty() {
+                (self.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });
+            }
+            if claimed.is_empty() {
+                return Ok(done);
+            }
+            if done - indexed >= INDEX_EVERY {
+                self.indexes.vector.catch_up(&self.ledger)?;
+                indexed = done;
+            }
+            codes = embed_chunks(embedder, &claimed)?;
+            done += claimed.len() as u64;
+        }
+    }
+
+    fn lease(&self) -> Result<Lease> {
+        // The process id keeps apart workers whose generators were seeded alike.
+        let id = fastrand::i64(..) ^ i64::from(std::process::id());
+        let path = self.lease_path(id);
+        Ok(Lease { id, _lock: Lock::wait(&path)?, path })
+    }
+
+    fn lease_path(&self, id: i64) -> PathBuf {
+        self.dir.join(format!("locks/lease-{id:016x}"))
+    }
+
+    fn end_dead_leases(&self, writer: &Writer<'_>) -> Result<()> {
+        for id in writer.leases()? {
+            let path = self.lease_path(id);
+            if let Some(lock) = Lock::if_free(&path)? {
+                writer.release(id)?;
+                drop(Lease { id, path, _lock: lock });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each chunk's code. A text that repeats is embedded once.
+fn embed_chunks(embedder: &dyn Embedder, chunks: &[(i64, String)]) -> Result<Vec<(i64, Vec<u8>)>> {
+    let (mut texts, mut place_of) = (Vec::new(), FxHashMap::default());
+    for (_, text) in chunks {
+        place_of.entry(text.as_str()).or_insert_with(|| {
+            texts.push(text.as_str());
+            texts.len() - 1
+        });
+    }
+    let vectors = embed_checked(embedder, &texts, Purpose::Passage)?;
+    Ok(chunks.iter().map(|(chunk, text)| (*chunk, encode(&vectors[place_of[text.as_str()]]))).collect())
+}

@@ -1,0 +1,216 @@
+//! Brings chats into the store: the ledger first, then the keyword index, then vectors.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Store;
+use crate::chat::{Message, Transcript};
+use crate::error::{Error, Result};
+use crate::import::{self, ReadOptions, Sink, Tally};
+use crate::ledger::{Authority, Written};
+use crate::progress::Progress;
+
+/// A transaction holds about this much, so that other writers soon get their turn.
+const BATCH_BYTES: usize = 4 << 20;
+/// What a message weighs in a batch besides its text.
+const TURN_BYTES: usize = 512;
+/// The keyword index follows after this many batches, which bounds the tail that a search covers by itself.
+const BATCHES_PER_INDEXING: u32 = 4;
+
+/// How to import.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct ImportOptions {
+    project: Option<String>,
+    skip_embedding: bool,
+    read: ReadOptions,
+}
+
+impl ImportOptions {
+    /// Puts every imported chat in this project.
+    pub fn project(mut self, project: impl Into<String>) -> Self {
+        self.project = Some(project.into());
+        self
+    }
+
+    /// With `false`, stores and indexes the text, and leaves vectors to [`Ibid::embed`](crate::Ibid::embed).
+    pub fn embed(mut self, embed: bool) -> Self {
+        self.skip_embedding = !embed;
+        self
+    }
+
+    /// With `true`, also stores tool calls and their output.
+    pub fn tools(mut self, tools: bool) -> Self {
+        self.read.tools = tools;
+        self
+    }
+}
+
+/// What an import did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct ImportReport {
+    /// Chats read.
+    pub chats: u64,
+    /// Messages read, whether new or already stored.
+    pub messages: u64,
+    /// Messages, and revisions of messages, that were new.
+    pub added: u64,
+    /// Of those added, how many are a new text for a stored message.
+    pub revised: u64,
+    /// Records that could not be stored.
+    pub skipped: u64,
+    /// The same, by reason.
+    pub skipped_because: BTreeMap<String, u64>,
+    /// Messages in which a secret was masked.
+    pub masked: u64,
+    /// Chunks that are not embedded yet.
+    pub pending: u64,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+pub(crate) enum Input<'a> {
+    Path(&'a Path),
+    Stream(&'a str, &'a mut dyn Read),
+}
+
+/// Gathers transcripts into transactions.
+struct Intake<'a> {
+    store: &'a Store,
+    project: Option<&'a str>,
+    batch: Vec<Transcript>,
+    batch_bytes: usize,
+    batches: u32,
+    written: Written,
+}
+
+impl Sink for Intake<'_> {
+    fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
+        if let Some(project) = self.project {
+            transcript.head.project = Some(project.to_owned());
+        }
+        self.batch_bytes += transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
+        self.batch.push(transcript);
+        if self.batch_bytes >= BATCH_BYTES {
+            self.commit()?;
+            self.batches += 1;
+            if self.batches.is_multiple_of(BATCHES_PER_INDEXING) {
+                self.store.indexes.keyword.catch_up(&self.store.ledger)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Intake<'a> {
+    fn new(store: &'a Store, project: Option<&'a str>) -> Self {
+        Self { store, project, batch: Vec::new(), batch_bytes: 0, batches: 0, written: Written::default() }
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        self.store.prepare_for_writing()?;
+        let project_by = if self.project.is_some() { Authority::ImportFlag } else { Authority::Source };
+        self.batch_bytes = 0;
+        let mut batch = self.batch.drain(..);
+        self.store.ledger.write(|writer| batch.try_for_each(|chat| writer.put(chat, project_by, &mut self.written)))?;
+        (self.store.observer)(Progress::Import { messages: self.written.messages });
+        Ok(())
+    }
+
+    /// A missing model is a warning, since the text is safe and can be found by its words.
+    fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
+        match embedding {
+            Err(error @ Error::Model { .. }) => tally.warnings.push(format!(
+                "Nothing more was embedded, so search goes by keyword until `ibid embed` succeeds: {error}"
+            )),
+            other => other?,
+        }
+        let Written { chats, messages, added, revised, masked, skipped, .. } = self.written;
+        skipped.into_iter().for_each(|(reason, count)| *tally.skipped.entry(reason).or_default() += count);
+        Ok(ImportReport {
+            chats: chats.len() as u64,
+            messages,
+            added,
+            revised,
+            skipped: tally.skipped.values().sum(),
+            skipped_because: tally.skipped,
+            masked,
+            pending: self.store.ledger.read(|reader| reader.pending())?,
+            warnings: tally.warnings,
+        })
+    }
+}
+
+impl Store {
+    pub fn import(&self, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
+        if !options.skip_embedding {
+            self.check_requested_model()?;
+        }
+        let (mut intake, mut tally) = (Intake::new(self, options.project.as_deref()), Tally::default());
+        let mut bad_input = None;
+        for input in inputs {
+            let read = match input {
+                Input::Path(path) => import::read_path(path, &options.read, &mut intake, &mut tally),
+                Input::Stream(name, stream) => {
+                    import::read_stream(name, stream, &options.read, &mut intake, &mut tally)
+                }
+            };
+            match read {
+                Err(error @ Error::Input { .. }) if bad_input.is_none() => bad_input = Some(error),
+                Err(error @ Error::Input { .. }) => self.notice(&error.to_string()),
+                other => other?,
+            }
+        }
+        intake.commit()?;
+        if self.ledger.exists() {
+            self.indexes.keyword.catch_up(&self.ledger)?;
+        }
+        if let Some(error) = bad_input {
+            if intake.written.added > 0 {
+                self.notice(&format!("{} new messages were stored in spite of the error.", intake.written.added));
+            }
+            return Err(error);
+        }
+        let embedding = if options.skip_embedding { Ok(()) } else { self.embed_all().map(drop) };
+        if options.skip_embedding || embedding.is_err() {
+            self.note_requested_model()?;
+        }
+        intake.report(tally, embedding)
+    }
+
+    pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
+        let mut intake = Intake::new(self, None);
+        let mut open: Option<Transcript> = None;
+        for next in messages.into_iter().map(Transcript::from) {
+            let other_chat = match &mut open {
+                Some(open) => open.absorb(next),
+                None => Some(next),
+            };
+            if let Some(finished) = other_chat.and_then(|other| open.replace(other)) {
+                intake.chat(finished)?;
+            }
+        }
+        open.map_or(Ok(()), |last| intake.chat(last))?;
+        intake.commit()?;
+        self.indexes.keyword.keep_near(&self.ledger)?;
+        let embedding = if intake.written.chunks > 0 { self.embed_live(intake.written.chunks) } else { Ok(()) };
+        intake.report(Tally::default(), embedding)
+    }
+
+    /// A new store gets empty indexes before its first message, so that a missing index always means damage.
+    fn prepare_for_writing(&self) -> Result<()> {
+        if self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
+            self.ledger.write(|_| Ok(()))?;
+            self.indexes.keyword.catch_up(&self.ledger)?;
+            self.indexes.vector.catch_up(&self.ledger)?;
+        }
+        Ok(())
+    }
+}

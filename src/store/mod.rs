@@ -1,0 +1,42 @@
+//! One user's store, and the work that spans the ledger, the indexes and the model.
+
+mod embedding;
+mod home;
+mod ingest;
+mod model;
+mod reading;
+
+use std::path::PathBuf;
+
+pub use self::embedding::EmbedReport;
+pub(crate) use self::home::{default_home, user_dir};
+pub(crate) use self::ingest::Input;
+pub use self::ingest::{ImportOptions, ImportReport};
+pub(crate) use self::model::{Models, Requested};
+pub use self::reading::{Cited, Excerpt, Status};
+use crate::index::Indexes;
+use crate::ledger::Ledger;
+use crate::progress::{Observer, Progress};
+
+pub(crate) struct Store {
+    pub dir: PathBuf,
+    pub ledger: Ledger,
+    pub indexes: Indexes,
+    models: Models,
+    observer: Observer,
+}
+
+impl Store {
+    pub fn new(dir: PathBuf, models: Models, observer: Observer) -> Self {
+        Self { ledger: Ledger::new(&dir), indexes: Indexes::new(&dir, &observer), dir, models, observer }
+    }
+
+    #[cfg(test)]
+    pub fn at(dir: &std::path::Path) -> Self {
+        Self::new(dir.to_owned(), Models::new(None), std::sync::Arc::new(|_| {}))
+    }
+
+    fn notice(&self, text: &str) {
+        (self.observer)(Progress::Notice(text));
+    }
+}

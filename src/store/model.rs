@@ -1,0 +1,156 @@
+//! Chooses and loads the store's model.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Store;
+use crate::embed::{self, DEFAULT_MODEL, Embedder, MULTILINGUAL_MODEL, Purpose};
+use crate::error::{Error, Result};
+use crate::ledger::ModelChoice;
+
+/// A model that could not be had is not tried again on every search.
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+const LEAST_NON_ENGLISH: i64 = 5;
+
+/// A model that the user asked for.
+#[derive(Clone)]
+pub(crate) enum Requested {
+    Named(String),
+    Supplied(Arc<dyn Embedder>),
+}
+
+impl Requested {
+    fn name(&self) -> &str {
+        match self {
+            Self::Named(name) => name,
+            Self::Supplied(embedder) => embedder.name(),
+        }
+    }
+}
+
+pub(crate) struct Models {
+    requested: Option<Requested>,
+    last: Mutex<Option<Attempt>>,
+}
+
+enum Attempt {
+    Loaded(Arc<dyn Embedder>),
+    Failed { model: String, problem: String, advice: String, at: Instant },
+}
+
+impl Models {
+    pub fn new(requested: Option<Requested>) -> Self {
+        Self { requested, last: Mutex::default() }
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.requested.is_some()
+    }
+}
+
+impl Store {
+    pub(super) fn embedder(&self, name: &str) -> Result<Arc<dyn Embedder>> {
+        if let Some(Requested::Supplied(embedder)) = &self.models.requested
+            && embedder.name() == name
+        {
+            return Ok(Arc::clone(embedder));
+        }
+        let mut last = self.models.last.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*last {
+            Some(Attempt::Loaded(embedder)) if embedder.name() == name => return Ok(Arc::clone(embedder)),
+            Some(Attempt::Failed { model, problem, advice, at }) if model == name && at.elapsed() < RETRY_AFTER => {
+                return Err(Error::model(model, problem, advice));
+            }
+            _ => {}
+        }
+        let (problem, advice) = match embed::load(name, &*self.observer) {
+            Ok(embedder) => {
+                *last = Some(Attempt::Loaded(Arc::clone(&embedder)));
+                return Ok(embedder);
+            }
+            Err(Error::Model { problem, advice, .. }) => (problem, advice),
+            Err(other) => (other.to_string(), "Run `ibid embed` once that is mended".to_owned()),
+        };
+        let error = Error::model(name, &problem, &advice);
+        *last = Some(Attempt::Failed { model: name.to_owned(), problem, advice, at: Instant::now() });
+        Err(error)
+    }
+
+    /// A folder or an engine that does not work is the user's to mend, and is refused before any work is done.
+    pub(super) fn check_requested_model(&self) -> Result<()> {
+        match &self.models.requested {
+            Some(Requested::Named(name)) if name.starts_with("fastembed:") || Path::new(name).is_absolute() => {
+                self.embedder(name).map(drop)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Records the user's choice for a later `embed`, unless that would drop vectors for a model not yet proven.
+    pub(super) fn note_requested_model(&self) -> Result<()> {
+        let Some(requested) = &self.models.requested else { return Ok(()) };
+        self.ledger.write(|writer| {
+            let name = requested.name().to_owned();
+            match writer.model()? {
+                Some(old) if old.name != name && writer.pending()? < writer.chunk_count()? => {
+                    self.notice(&format!("The store keeps {} until you run `ibid embed --model {name}`.", old.name));
+                    Ok(())
+                }
+                _ => writer.set_model(&ModelChoice { name, by_user: true }),
+            }
+        })
+    }
+
+    /// Loads the model to embed with, and makes it the store's. The old vectors go only once the new model works.
+    ///
+    /// With `may_move` false, a default model stays even where the languages call for the other.
+    pub(super) fn settle_model(&self, may_move: impl FnOnce() -> Result<bool>) -> Result<Arc<dyn Embedder>> {
+        let (stored, (non_english, all)) =
+            self.ledger.read(|reader| Ok((reader.model()?, reader.non_english_share()?)))?;
+        let by_default = |name: &str| ModelChoice { name: name.to_owned(), by_user: false };
+        let multilingual = non_english >= LEAST_NON_ENGLISH && non_english * 10 > all;
+        let wanted = match (&self.models.requested, &stored) {
+            (Some(requested), _) => ModelChoice { name: requested.name().to_owned(), by_user: true },
+            (None, Some(stored)) if stored.by_user || stored.name == MULTILINGUAL_MODEL => stored.clone(),
+            (None, _) if multilingual && (stored.is_none() || may_move()?) => by_default(MULTILINGUAL_MODEL),
+            (None, Some(stored)) => stored.clone(),
+            (None, None) => by_default(DEFAULT_MODEL),
+        };
+        let embedder = match (self.embedder(&wanted.name), &stored) {
+            (Ok(embedder), _) => embedder,
+            (Err(error), Some(stored)) if !wanted.by_user && stored.name != wanted.name => {
+                self.notice(&format!("Staying with {} for now: {error}", stored.name));
+                return self.embedder(&stored.name);
+            }
+            (Err(error), _) => return Err(error),
+        };
+        if stored.as_ref() != Some(&wanted) {
+            self.ledger.write(|writer| writer.set_model(&wanted))?;
+            let again = if stored.as_ref().is_some_and(|old| old.name != wanted.name) {
+                ", and embedding everything again"
+            } else {
+                ""
+            };
+            if !wanted.by_user && wanted.name == MULTILINGUAL_MODEL {
+                self.notice(&format!(
+                    "{non_english} of {all} messages are not in English. Using the multilingual model {}{again}.",
+                    wanted.name
+                ));
+            } else if !again.is_empty() {
+                self.notice(&format!("Changing the model to {}{again}.", wanted.name));
+            }
+        }
+        Ok(embedder)
+    }
+}
+
+/// Embeds `texts`, and holds the embedder, which may be a caller's own, to its contract.
+pub(super) fn embed_checked(embedder: &dyn Embedder, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
+    let vectors = embedder.embed(texts, purpose)?;
+    if vectors.len() == texts.len() && vectors.iter().all(|vector| vector.len() == embedder.dimensions()) {
+        return Ok(vectors);
+    }
+    let problem = format!("it did not return one vector of {} numbers for each text", embedder.dimensions());
+    Err(Error::model(embedder.name(), problem, "Mend the embedder, or choose another model"))
+}

@@ -1,0 +1,155 @@
+//! Searches, opens and describes a store.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Store;
+use super::model::embed_checked;
+use crate::chat::{Cite, Message};
+use crate::embed::Purpose;
+use crate::error::{Error, Result};
+use crate::index::Probe;
+use crate::ledger::{FORMAT, Stored, Viewpoint};
+use crate::search::{self, Mode, Query, Results};
+
+const MAX_QUERY_BYTES: usize = 64 << 10;
+
+/// A whole message with its citation.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Cited {
+    /// The message.
+    #[serde(flatten)]
+    pub message: Message,
+    /// The citation that was opened, on its own message. On any other, a citation of all of it.
+    pub cite: Cite,
+    /// Whether a later revision has replaced this text.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub superseded: bool,
+}
+
+impl From<Stored> for Cited {
+    fn from(stored: Stored) -> Self {
+        Self {
+            cite: stored.cite(0..stored.message.text.len()),
+            superseded: !stored.is_current,
+            message: stored.message,
+        }
+    }
+}
+
+/// Consecutive messages of one chat.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Excerpt {
+    /// In the chat's order.
+    pub messages: Vec<Cited>,
+}
+
+/// What a store holds.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// The user's folder.
+    pub path: PathBuf,
+    /// The version of the store's format.
+    pub format: u32,
+    /// Chats in all.
+    pub chats: u64,
+    /// Chats by source.
+    pub sources: BTreeMap<String, u64>,
+    /// Messages, not counting earlier revisions.
+    pub messages: u64,
+    /// Chunks of those messages.
+    pub chunks: u64,
+    /// Chunks that are not embedded yet.
+    pub pending: u64,
+    /// The model that the vectors come from.
+    pub model: Option<String>,
+    /// Bytes on disk.
+    pub bytes: u64,
+}
+
+impl Store {
+    pub fn search(&self, from: &Viewpoint, query: &Query) -> Result<Results> {
+        if query.text.len() > MAX_QUERY_BYTES {
+            return Err(Error::Invalid("the query is longer than 64 KiB. Search for a part of it".into()));
+        }
+        loop {
+            let snapshot = self.indexes.snapshot(&self.ledger)?;
+            let answer = self.ledger.read(|reader| {
+                let heads = reader.heads()?;
+                if (heads.text.epoch, heads.vectors.epoch) != (snapshot.heads.text.epoch, snapshot.heads.vectors.epoch)
+                {
+                    // A restore or a change of model came in between. An absent store has no epoch to keep.
+                    return Ok((heads.text.seq == 0).then(Results::default));
+                }
+                let mut results = Results { pending: snapshot.vectors.pending, ..Results::default() };
+                if query.text.trim().is_empty() {
+                    return Ok(Some(results));
+                }
+                let model = reader.model()?.filter(|_| query.mode != Mode::Keyword && !snapshot.vectors.is_empty());
+                let probe = match model.map(|model| self.probe(&model.name, &query.text)).transpose() {
+                    Ok(None) if query.mode == Mode::Vector && results.pending > 0 => {
+                        results
+                            .warnings
+                            .push("Searched by keyword, as nothing is embedded yet. Run `ibid embed`".into());
+                        None
+                    }
+                    Ok(probe) => probe,
+                    Err(error) => {
+                        results.warnings.push(format!("Searched by keyword alone: {error}"));
+                        None
+                    }
+                };
+                results.hits = search::search(reader, from, &snapshot, query, probe.as_ref())?;
+                Ok(Some(results))
+            })?;
+            if let Some(results) = answer {
+                return Ok(results);
+            }
+        }
+    }
+
+    fn probe(&self, model: &str, text: &str) -> Result<Probe> {
+        Ok(Probe::new(&embed_checked(&*self.embedder(model)?, &[text], Purpose::Query)?[0]))
+    }
+
+    pub fn show(&self, from: &Viewpoint, cite: Cite, around: u32) -> Result<Excerpt> {
+        self.ledger.read(|reader| {
+            let centre = reader.cited(from, cite)?;
+            let (before, after) =
+                (reader.beside(from, &centre, false, around)?, reader.beside(from, &centre, true, around)?);
+            let mut messages: Vec<Cited> = before.into_iter().rev().map(Cited::from).collect();
+            messages.push(Cited { cite, ..centre.into() });
+            messages.extend(after.into_iter().map(Cited::from));
+            Ok(Excerpt { messages })
+        })
+    }
+
+    pub fn show_chat(&self, from: &Viewpoint, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
+        let messages = self.ledger.read(|reader| reader.messages_of(from, reader.find_chat(from, chat_id, source)?))?;
+        Ok(Excerpt { messages: messages.into_iter().map(Cited::from).collect() })
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let files = walkdir::WalkDir::new(&self.dir).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
+        let bytes = files.filter(|file| file.is_file()).map(|file| file.len()).sum();
+        self.ledger.read(|reader| {
+            let sources: BTreeMap<String, u64> = reader.sources()?.into_iter().collect();
+            Ok(Status {
+                path: self.dir.clone(),
+                format: FORMAT,
+                chats: sources.values().sum(),
+                sources,
+                messages: reader.message_count()?,
+                chunks: reader.chunk_count()?,
+                pending: reader.pending()?,
+                model: reader.model()?.map(|model| model.name),
+                bytes,
+            })
+        })
+    }
+}

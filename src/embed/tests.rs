@@ -60,10 +60,19 @@ fn assert_parity(label: &str, ours: &[Vec<f32>], reference: &[Vec<f32>]) {
     assert!(mean >= 0.995 && least >= 0.98);
 }
 
-/// The folder of a registry model, downloaded if need be.
-pub(super) fn downloaded(name: &str) -> PathBuf {
-    let Origin::Hub(remote) = Model::resolve(name).unwrap().origin else { panic!("{name} is not in the registry") };
+/// The folder of a registry model, with the wanted files downloaded if need be.
+fn fetch_files(name: &str, wanted: impl Fn(&str) -> bool) -> PathBuf {
+    let Origin::Hub(mut remote) = Model::resolve(name).unwrap().origin else { panic!("{name} is not in the registry") };
+    remote.files.retain(|file| wanted(&file.path));
     Hub::from_env().fetch(name, &remote, &Cache::from_env().downloads(&remote), &|_| {}).unwrap()
+}
+
+fn downloaded(name: &str) -> PathBuf {
+    fetch_files(name, |_| true)
+}
+
+pub(super) fn downloaded_file(name: &str, file: &str) -> PathBuf {
+    fetch_files(name, |path| path == file).join(file)
 }
 
 fn with_kernel(name: &str, kernel: Kernel) -> Bert {
@@ -229,6 +238,22 @@ mod with_fastembed {
         assert_eq!(canonical_name("fastembed:Xenova/all-MiniLM-L12-v2").unwrap(), "fastembed:AllMiniLML12V2");
         assert_eq!(canonical_name("fastembed:all-MiniLM-L6-v2").unwrap(), FP32);
         assert!(matches!(canonical_name("fastembed:x"), Err(Error::Invalid(message)) if message.contains("BGEM3")));
+    }
+
+    /// A process loads the library once, so the test runs itself again in one that cannot find it.
+    #[test]
+    fn a_missing_runtime_is_an_error() {
+        let absent = Path::new("no-such-folder/onnxruntime");
+        if cache::env_path("ORT_DYLIB_PATH").as_deref() == Some(absent) {
+            for _attempt in 0..2 {
+                let error = load_embedder(FP32).err().unwrap();
+                assert!(matches!(&error, Error::Model { advice, .. } if advice.contains("ORT_DYLIB_PATH")), "{error}");
+            }
+            return;
+        }
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = command.arg("a_missing_runtime_is_an_error").env("ORT_DYLIB_PATH", absent).output().unwrap();
+        assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
     }
 
     #[test]

@@ -1,17 +1,22 @@
 //! Self-attention over one text.
 //!
-//! Each vector lane works for one query token. So the softmax needs no sum across lanes and no mask, and keys and
-//! values are read where they lie.
+//! Each vector lane works for one query token. So the softmax needs no sum across lanes and no mask.
 
 use super::math::{LANES, Lanes, exp2, larger, mul_add, vectorized};
 
 /// Keys, or dimensions of a value, whose sums are held in registers together. A head's size is a multiple of it.
 pub(super) const GROUP: usize = 4;
 
+type Group = [f32; GROUP];
+
 #[derive(Default)]
 pub(super) struct Scratch {
     /// For each dimension of a head.
     queries: Vec<Lanes>,
+    /// For each group of keys, and within it each dimension.
+    keys: Vec<Group>,
+    /// For each group of dimensions, and within it each token.
+    values: Vec<Group>,
     /// For each key.
     weights: Vec<Lanes>,
 }
@@ -20,27 +25,39 @@ vectorized! {
     /// `projected` has a row for each token: its query, key and value, each `width` long.
     pub(super) fn attend(projected: &[f32], width: usize, heads: usize, context: &mut [f32], scratch: &mut Scratch) {
         let (tokens, size, stride) = (context.len() / width, width / heads, 3 * width);
-        let Scratch { queries, weights } = scratch;
+        let Scratch { queries, keys, values, weights } = scratch;
+        // What lies in a lane or a group past the last token is computed, and never used.
         queries.resize(size, [0.0; LANES]);
+        keys.resize(tokens.div_ceil(GROUP) * size, [0.0; GROUP]);
+        values.resize(size / GROUP * tokens, [0.0; GROUP]);
         weights.resize(tokens.next_multiple_of(GROUP), [0.0; LANES]);
         let scale = std::f32::consts::LOG2_E / (size as f32).sqrt();
         for head in (0..width).step_by(size) {
+            // Where they lie, a head's keys and values are so far apart that they evict each other from the cache.
+            for (token, row) in projected.chunks_exact(stride).enumerate() {
+                for (group, &key) in keys[token / GROUP * size..][..size].iter_mut().zip(&row[width + head..]) {
+                    group[token % GROUP] = key;
+                }
+                for (index, &group) in row[2 * width + head..][..size].as_chunks().0.iter().enumerate() {
+                    values[index * tokens + token] = group;
+                }
+            }
             for (rows, context) in projected.chunks(LANES * stride).zip(context.chunks_mut(LANES * width)) {
                 for (lane, row) in (0..LANES).zip(rows.chunks_exact(stride)) {
                     for (query, value) in queries.iter_mut().zip(&row[head..]) {
                         query[lane] = value * scale;
                     }
                 }
-                for (group, scores) in weights.as_chunks_mut().0.iter_mut().enumerate() {
-                    // The last group is filled up with the last key, and those scores are not used.
-                    let key = |index: usize| &projected[(group * GROUP + index).min(tokens - 1) * stride + width + head..][..size];
-                    *scores = score::<FMA>([key(0), key(1), key(2), key(3)], queries);
+                for (scores, keys) in weights.as_chunks_mut().0.iter_mut().zip(keys.chunks_exact(size)) {
+                    *scores = product::<FMA>(keys, queries);
                 }
-                let totals = exponentiate::<FMA>(&mut weights[..tokens]);
-                for column in (head..head + size).step_by(GROUP) {
-                    let mixed = mix::<FMA>(projected, stride, 2 * width + column, &weights[..tokens], &totals);
+                let shares = exponentiate::<FMA>(&mut weights[..tokens]).map(f32::recip);
+                for (column, values) in (head..).step_by(GROUP).zip(values.chunks_exact(tokens)) {
+                    let mixed = product::<FMA>(values, weights);
                     for (lane, row) in (0..LANES).zip(context.chunks_exact_mut(width)) {
-                        row[column..column + GROUP].copy_from_slice(&mixed.map(|lanes| lanes[lane]));
+                        for (value, lanes) in row[column..column + GROUP].iter_mut().zip(&mixed) {
+                            *value = lanes[lane] * shares[lane];
+                        }
                     }
                 }
             }
@@ -48,20 +65,16 @@ vectorized! {
     }
 }
 
+/// For each member of a group, the sum of `vectors` weighted by its `factors`.
 #[inline(always)]
-fn accumulate<const FMA: bool>(sums: &mut [Lanes; GROUP], factors: [f32; GROUP], lanes: &Lanes) {
-    for (sum, factor) in sums.iter_mut().zip(factors) {
-        for lane in 0..LANES {
-            sum[lane] = mul_add::<FMA>(factor, lanes[lane], sum[lane]);
-        }
-    }
-}
-
-#[inline(always)]
-fn score<const FMA: bool>([a, b, c, d]: [&[f32]; GROUP], queries: &[Lanes]) -> [Lanes; GROUP] {
+fn product<const FMA: bool>(factors: &[Group], vectors: &[Lanes]) -> [Lanes; GROUP] {
     let mut sums = [[0.0; LANES]; GROUP];
-    for ((((query, &a), &b), &c), &d) in queries.iter().zip(a).zip(b).zip(c).zip(d) {
-        accumulate::<FMA>(&mut sums, [a, b, c, d], query);
+    for (factors, vector) in factors.iter().zip(vectors) {
+        for (sum, &factor) in sums.iter_mut().zip(factors) {
+            for lane in 0..LANES {
+                sum[lane] = mul_add::<FMA>(factor, vector[lane], sum[lane]);
+            }
+        }
     }
     sums
 }
@@ -83,28 +96,6 @@ fn exponentiate<const FMA: bool>(scores: &mut [Lanes]) -> Lanes {
         }
     }
     totals
-}
-
-/// The weighted means of the values in a group of columns.
-#[inline(always)]
-fn mix<const FMA: bool>(
-    projected: &[f32],
-    stride: usize,
-    column: usize,
-    weights: &[Lanes],
-    totals: &Lanes,
-) -> [Lanes; GROUP] {
-    let mut sums = [[0.0; LANES]; GROUP];
-    for (token, weight) in weights.iter().enumerate() {
-        let values = &projected[token * stride + column..][..GROUP];
-        accumulate::<FMA>(&mut sums, [values[0], values[1], values[2], values[3]], weight);
-    }
-    for sum in &mut sums {
-        for lane in 0..LANES {
-            sum[lane] /= totals[lane];
-        }
-    }
-    sums
 }
 
 #[cfg(test)]

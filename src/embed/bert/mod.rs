@@ -13,6 +13,8 @@ mod linear;
 mod math;
 mod prepared;
 mod tokenizer;
+mod trie;
+mod vocabulary;
 
 use std::path::Path;
 

@@ -1,26 +1,131 @@
-//! Text to token ids.
+//! Text to token ids: the tokenizers crate's pipeline, around a mapped vocabulary where there can be one.
 
+use std::fs;
 use std::path::Path;
 
-use tokenizers::{PostProcessor, TruncationParams};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokenizers::{
+    AddedToken, DecoderWrapper, Model, NormalizerWrapper, PostProcessor, PostProcessorWrapper, PreTokenizerWrapper,
+    TokenizerImpl, TruncationParams,
+};
 
-pub(super) struct Tokenizer(tokenizers::Tokenizer);
+use super::prepared::{Prepared, Writer};
+use super::vocabulary::Vocabulary;
+
+type Pipeline<M> = TokenizerImpl<M, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
+type Encode = dyn Fn(&str) -> tokenizers::Result<Vec<u32>> + Send + Sync;
+
+pub(super) struct Tokenizer(Box<Encode>);
+
+/// The parts of `tokenizer.json` besides its vocabulary, which are the first section of the prepared file.
+#[derive(Serialize, Deserialize)]
+struct Stages {
+    #[serde(default)]
+    added_tokens: Vec<AddedToken>,
+    normalizer: Option<Value>,
+    pre_tokenizer: Option<Value>,
+    post_processor: Option<Value>,
+    #[serde(default, skip_serializing)]
+    model: UnigramSettings,
+}
+
+/// What the crate does not tell of a model that it has loaded.
+#[derive(Default, Deserialize)]
+struct UnigramSettings {
+    unk_id: Option<u32>,
+}
 
 impl Tokenizer {
-    pub fn load(folder: &Path, _prepared: &Path, max_tokens: usize) -> Result<Self, String> {
-        let unreadable = |error| format!("tokenizer.json cannot be read ({error})");
-        let mut tokenizer = tokenizers::Tokenizer::from_file(folder.join("tokenizer.json")).map_err(unreadable)?;
-        if max_tokens <= tokenizer.get_post_processor().map_or(0, |processor| processor.added_tokens(false)) {
-            return Err(format!("its limit of {max_tokens} tokens leaves no room for text"));
+    pub fn load(folder: &Path, prepared: &Path, max_tokens: usize) -> Result<Self, String> {
+        let source = folder.join("tokenizer.json");
+        let unusable = |error| format!("tokenizer.json cannot be used ({error})");
+        let file = Prepared::open(&prepared.join("vocabulary"), &[&source], |writer| {
+            prepare(&source, writer).map_err(unusable)
+        })?;
+        Self::assemble(&source, file, max_tokens).map_err(unusable)
+    }
+
+    fn assemble(source: &Path, file: Prepared, max_tokens: usize) -> tokenizers::Result<Self> {
+        let stages: Stages = serde_json::from_slice(file.section(0))?;
+        let Some(vocabulary) = Vocabulary::new(file) else { return Self::parse(source, max_tokens) };
+        let mut pipeline = Pipeline::new(vocabulary);
+        pipeline.with_normalizer(stages.normalizer.map(NormalizerWrapper::deserialize).transpose()?)?;
+        pipeline.with_pre_tokenizer(stages.pre_tokenizer.map(PreTokenizerWrapper::deserialize).transpose()?);
+        pipeline.with_post_processor(stages.post_processor.map(PostProcessorWrapper::deserialize).transpose()?);
+        pipeline.add_tokens(stages.added_tokens)?;
+        Self::limit(pipeline, max_tokens)
+    }
+
+    /// Leaves everything to the crate.
+    fn parse(source: &Path, max_tokens: usize) -> tokenizers::Result<Self> {
+        Self::limit(tokenizers::Tokenizer::from_file(source)?.into_inner(), max_tokens)
+    }
+
+    /// Overrides the padding and the limit that the file may ask for.
+    fn limit<M: Model + Send + Sync + 'static>(
+        mut pipeline: Pipeline<M>,
+        max_tokens: usize,
+    ) -> tokenizers::Result<Self> {
+        if max_tokens <= pipeline.get_post_processor().map_or(0, |processor| processor.added_tokens(false)) {
+            return Err(format!("a limit of {max_tokens} tokens leaves no room for text").into());
         }
-        // The file may ask for padding and a limit of its own.
         let truncation = TruncationParams { max_length: max_tokens, ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(unreadable)?;
-        Ok(Self(tokenizer))
+        pipeline.with_padding(None).with_truncation(Some(truncation))?;
+        Ok(Self(Box::new(move |text| Ok(pipeline.encode_fast(text, true)?.get_ids().to_vec()))))
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, String> {
-        let encoding = self.0.encode_fast(text, true).map_err(|error| format!("its tokenizer failed ({error})"))?;
-        Ok(encoding.get_ids().to_vec())
+        self.0(text).map_err(|error| format!("its tokenizer failed ({error})"))
+    }
+}
+
+fn prepare(source: &Path, writer: &mut Writer) -> tokenizers::Result<()> {
+    let json = fs::read(source)?;
+    let stages: Stages = serde_json::from_slice(&json)?;
+    writer.push(&serde_json::to_vec(&stages)?);
+    Vocabulary::prepare(tokenizers::Tokenizer::from_bytes(&json)?.get_model(), stages.model.unk_id, writer);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::embed::tests::{downloaded_file, varied_texts};
+    use crate::embed::{DEFAULT_MODEL, MULTILINGUAL_MODEL};
+
+    #[test]
+    fn a_mapped_vocabulary_gives_the_ids_of_the_crate() {
+        let mut random = fastrand::Rng::with_seed(4);
+        let mut texts = varied_texts();
+        texts.extend(["x".repeat(100), "x".repeat(101), "a<mask> <s><unk>𓀀𓀁[UNK]##ing ▁ ##".into()]);
+        let scripts =
+            ['a'..'{', 'a'..'{', '\0'..'\u{800}', '가'..'힣', '一'..'龥', '\u{2000}'..'\u{3100}', '\0'..char::MAX];
+        for _ in 0..3000 {
+            let mut run = || {
+                let script = &scripts[random.usize(..scripts.len())];
+                (0..random.usize(..9)).map(|_| random.char(script.clone())).collect::<String>()
+            };
+            texts.push(format!("{}{} {}", run(), run(), run()));
+        }
+        for model in [DEFAULT_MODEL, MULTILINGUAL_MODEL] {
+            let (source, scratch) = (downloaded_file(model, "tokenizer.json"), tempfile::tempdir().unwrap());
+            let mapped = Tokenizer::load(source.parent().unwrap(), scratch.path(), 256).unwrap();
+            let parsed = Tokenizer::parse(&source, 256).unwrap();
+            for text in &texts {
+                assert_eq!(mapped.encode(text), parsed.encode(text), "{model}: {text:?}");
+            }
+            let file = Prepared::open(&scratch.path().join("vocabulary"), &[&source], |_| Err("not kept".into()));
+            assert!(Vocabulary::new(file.unwrap()).is_some());
+        }
+    }
+
+    #[test]
+    fn another_kind_of_vocabulary_is_left_to_the_crate() {
+        let folder = tempfile::tempdir().unwrap();
+        let json = r#"{"pre_tokenizer": {"type": "Whitespace"},
+            "model": {"type": "WordLevel", "vocab": {"?": 0, "tea": 1}, "unk_token": "?"}}"#;
+        fs::write(folder.path().join("tokenizer.json"), json).unwrap();
+        assert_eq!(Tokenizer::load(folder.path(), folder.path(), 2).unwrap().encode("tea for two").unwrap(), [1, 0]);
     }
 }

@@ -83,7 +83,9 @@ impl Embedder for Bert {
 
 /// Cuts the texts into runs of about equal work. With no padding, sorting them by length would gain nothing.
 fn pack(texts: &[Vec<u32>], threads: usize) -> Vec<&[Vec<u32>]> {
-    let target = texts.iter().map(Vec::len).sum::<usize>().div_ceil(threads).min(BATCH_TOKENS);
+    let total: usize = texts.iter().map(Vec::len).sum();
+    // As many runs for each thread, so that none is left to finish alone.
+    let target = total.div_ceil(total.div_ceil(BATCH_TOKENS * threads).max(1) * threads);
     let (mut batches, mut start, mut tokens) = (Vec::new(), 0, 0);
     for (index, text) in texts.iter().enumerate() {
         tokens += text.len();

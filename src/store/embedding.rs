@@ -69,7 +69,10 @@ impl Store {
     }
 
     fn needs_model(&self) -> Result<bool> {
-        Ok(self.models.is_requested() || self.ledger.read(|reader| reader.pending())? > 0)
+        self.ledger.read(|reader| {
+            let wanted = self.wanted_model(reader)?;
+            Ok(reader.pending()? > 0 || reader.model()?.map_or(wanted.by_user, |stored| stored != wanted))
+        })
     }
 
     /// Embeds about `chunks` of the newest, so that a live turn does not wait for a backlog.

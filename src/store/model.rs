@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Store;
 use crate::embed::{self, DEFAULT_MODEL, Embedder, MULTILINGUAL_MODEL, Purpose};
 use crate::error::{Error, Result};
-use crate::ledger::ModelChoice;
+use crate::ledger::{ModelChoice, Reader};
 
 /// A model that could not be had is not tried again on every search.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
@@ -42,10 +42,6 @@ enum Attempt {
 impl Models {
     pub fn new(requested: Option<Requested>) -> Self {
         Self { requested, last: Mutex::default() }
-    }
-
-    pub fn is_requested(&self) -> bool {
-        self.requested.is_some()
     }
 }
 
@@ -102,20 +98,32 @@ impl Store {
         })
     }
 
+    /// The user's choice, or else the default for the store's languages. A multilingual store never moves back.
+    pub(super) fn wanted_model(&self, reader: &Reader<'_>) -> Result<ModelChoice> {
+        if let Some(requested) = &self.models.requested {
+            return Ok(ModelChoice { name: requested.name().to_owned(), by_user: true });
+        }
+        if let Some(settled) = reader.model()?.filter(|model| model.by_user || model.name == MULTILINGUAL_MODEL) {
+            return Ok(settled);
+        }
+        let (non_english, all) = reader.non_english_share()?;
+        let multilingual = non_english >= LEAST_NON_ENGLISH && non_english * 10 > all;
+        Ok(ModelChoice {
+            name: if multilingual { MULTILINGUAL_MODEL } else { DEFAULT_MODEL }.to_owned(),
+            by_user: false,
+        })
+    }
+
     /// Loads the model to embed with, and makes it the store's. The old vectors go only once the new model works.
     ///
     /// With `may_move` false, a default model stays even where the languages call for the other.
     pub(super) fn settle_model(&self, may_move: impl FnOnce() -> Result<bool>) -> Result<Arc<dyn Embedder>> {
-        let (stored, (non_english, all)) =
-            self.ledger.read(|reader| Ok((reader.model()?, reader.non_english_share()?)))?;
-        let by_default = |name: &str| ModelChoice { name: name.to_owned(), by_user: false };
-        let multilingual = non_english >= LEAST_NON_ENGLISH && non_english * 10 > all;
-        let wanted = match (&self.models.requested, &stored) {
-            (Some(requested), _) => ModelChoice { name: requested.name().to_owned(), by_user: true },
-            (None, Some(stored)) if stored.by_user || stored.name == MULTILINGUAL_MODEL => stored.clone(),
-            (None, _) if multilingual && (stored.is_none() || may_move()?) => by_default(MULTILINGUAL_MODEL),
-            (None, Some(stored)) => stored.clone(),
-            (None, None) => by_default(DEFAULT_MODEL),
+        let (stored, wanted, (non_english, all)) = self
+            .ledger
+            .read(|reader| Ok((reader.model()?, self.wanted_model(reader)?, reader.non_english_share()?)))?;
+        let wanted = match &stored {
+            Some(stored) if !wanted.by_user && *stored != wanted && !may_move()? => stored.clone(),
+            _ => wanted,
         };
         let embedder = match (self.embedder(&wanted.name), &stored) {
             (Ok(embedder), _) => embedder,

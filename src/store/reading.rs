@@ -68,6 +68,8 @@ pub struct Status {
     pub pending: u64,
     /// The model that the vectors come from.
     pub model: Option<String>,
+    /// The model that the next embedding will use.
+    pub next_model: String,
     /// Bytes on disk.
     pub bytes: u64,
 }
@@ -148,6 +150,7 @@ impl Store {
                 chunks: reader.chunk_count()?,
                 pending: reader.pending()?,
                 model: reader.model()?.map(|model| model.name),
+                next_model: self.wanted_model(reader)?.name,
                 bytes,
             })
         })

@@ -1,0 +1,88 @@
+//! The public library.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use ibid::jiff::Timestamp;
+use ibid::{Embedder, Error, Ibid, ImportOptions, Message, Mode, Purpose, Query, Role};
+use serde_json::json;
+
+use crate::home::{Home, jsonl, said, with};
+
+/// The real model under another name, which records its work and fails on request.
+struct Watched {
+    real: Arc<dyn Embedder>,
+    passages: Mutex<Vec<String>>,
+    calls_left: AtomicUsize,
+}
+
+impl Watched {
+    fn failing_after(calls: usize) -> Arc<Self> {
+        let real = ibid::load_embedder("all-MiniLM-L6-v2").unwrap();
+        Arc::new(Self { real, passages: Mutex::default(), calls_left: calls.into() })
+    }
+}
+
+impl Embedder for Watched {
+    fn name(&self) -> &str {
+        "watched"
+    }
+
+    fn dimensions(&self) -> usize {
+        self.real.dimensions()
+    }
+
+    fn embed(&self, texts: &[&str], purpose: Purpose) -> ibid::Result<Vec<Vec<f32>>> {
+        if self.calls_left.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)).is_err() {
+            return Err(Error::model("watched", "out of calls", "Try again"));
+        }
+        self.passages.lock().unwrap().extend(texts.iter().map(|&text| text.to_owned()));
+        self.real.embed(texts, purpose)
+    }
+}
+
+#[test]
+fn embedding_goes_newest_first_and_carries_on_after_a_failure() {
+    let day = |n: i64| Timestamp::from_second(86_400 * (n * 7 % 600)).unwrap();
+    let messages: Vec<_> =
+        (0..600).map(|n| with(said(&n.to_string(), &day(n).to_string()), json!({ "time": day(n) }))).collect();
+    let (home, model) = (Home::new(), Watched::failing_after(1));
+    let ibid = Ibid::options().home(home.path()).embedder(model.clone()).open().unwrap();
+    let report = ibid.import_from("test", jsonl(&messages).as_bytes(), &ImportOptions::default()).unwrap();
+    assert!(report.pending > 0 && report.pending < 600 && report.warnings.len() == 1);
+
+    model.calls_left.store(usize::MAX, Ordering::SeqCst);
+    assert_eq!(ibid.embed().unwrap().embedded, report.pending);
+    let passages = model.passages.lock().unwrap();
+    assert_eq!(passages.len(), 600);
+    assert!(passages.is_sorted_by(|earlier, later| earlier > later));
+}
+
+#[test]
+fn live_turns_are_found_at_once_by_every_handle_and_thread() {
+    let home = Home::new();
+    let (writer, reader) = (Ibid::open(home.path()).unwrap(), Ibid::open(home.path()).unwrap());
+    assert!(reader.search("anything").unwrap().hits.is_empty());
+    std::thread::scope(|threads| {
+        for (chat, words, query) in
+            [("a", "My bicycle has a flat tyre", "bike puncture"), ("b", "I baked rye bread", "loaf")]
+        {
+            let (writer, reader) = (&writer, &reader);
+            threads.spawn(move || {
+                assert_eq!(writer.add([Message::new(chat, "1", Role::User, words)]).unwrap().added, 1);
+                let hit = &reader.search(Query::new(query).mode(Mode::Vector)).unwrap().hits[0];
+                assert_eq!(reader.show(hit.cite, 0).unwrap().messages[0].message.text, words);
+            });
+        }
+    });
+    assert_eq!(home.found(&["tyre", "--mode", "keyword"]), ["1"]);
+}
+
+#[test]
+fn errors_are_typed() {
+    let home = Home::new();
+    let ibid = Ibid::open(home.path()).unwrap();
+    assert!(matches!(ibid.import(home.path().join("absent.zip")), Err(Error::Input { .. })));
+    assert!(matches!(ibid.show_chat("absent", None), Err(Error::NotFound(_))));
+    assert!(matches!(Ibid::options().home(home.path()).model("no-such-model").open(), Err(Error::Invalid(_))));
+}

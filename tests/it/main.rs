@@ -1,0 +1,9 @@
+//! ibid as its users meet it: the real binary and the public library, with the real model and indexes.
+
+#![cfg(feature = "cli")]
+
+mod home;
+mod importing;
+mod library;
+mod models;
+mod searching;

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use ibid::jiff::ZonedDateTime;
 use ibid::{Filter, period};
 
-use crate::{ingest, read, search};
+use crate::{eval, ingest, read, search};
 
 /// A local memory for AI assistants: search your past chats, verbatim and cited.
 #[derive(Parser)]
@@ -53,6 +53,8 @@ pub enum Command {
     Status,
     /// Search a small invented history, in a temporary store
     Demo,
+    /// Score search on a benchmark, or on questions of your own, in temporary stores
+    Eval(eval::EvalArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -3,6 +3,7 @@
 mod args;
 mod context;
 mod demo;
+mod eval;
 mod ingest;
 mod output;
 mod progress;
@@ -42,6 +43,7 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Export => read::export(cx),
         Command::Status => read::status(cx),
         Command::Demo => demo::run(cx),
+        Command::Eval(args) => eval::run(cx, &args),
         Command::Completions { shell } => {
             // The generator panics if its writer fails, as a closed pipe does.
             let mut script = Vec::new();

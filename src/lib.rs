@@ -48,7 +48,7 @@ pub use crate::error::{Error, Result};
 use crate::ledger::Viewpoint;
 pub use crate::options::Options;
 pub use crate::progress::Progress;
-pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results};
+pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{Cited, EmbedReport, Excerpt, ImportOptions, ImportReport, Status};
 use crate::store::{Input, Store};
 
@@ -103,6 +103,14 @@ impl Ibid {
     /// Finds passages. Without a model it goes by keyword, and says so in [`Results::warnings`].
     pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
         self.store.search(&self.viewpoint, &query.into())
+    }
+
+    /// Every message that a hybrid search would weigh, as its chat id, message id and signals.
+    ///
+    /// This serves `ibid fit`, and is not part of the stable API.
+    #[doc(hidden)]
+    pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
+        self.store.searching(&self.viewpoint, query, |search| search.candidates(query))
     }
 
     /// Opens a citation, with up to `around` messages on each side.

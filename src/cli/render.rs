@@ -6,7 +6,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use ibid::jiff::Timestamp;
 use ibid::jiff::tz::TimeZone;
-use ibid::{Chat, Cite, Excerpt, Hit, Message, Results};
+use ibid::{Chat, Cite, Excerpt, Hit, Message, Results, Understood};
 
 use crate::output::{Safe, counted, one_line};
 
@@ -17,6 +17,12 @@ const CITE: Style = AnsiColor::Cyan.on_default();
 const INDENT: &str = "   ";
 
 pub fn results(out: &mut dyn Write, results: &Results, zone: &TimeZone) -> io::Result<()> {
+    if let Some(understood) = &results.understood {
+        self::understood(out, understood, zone)?;
+    }
+    if results.weak && !results.hits.is_empty() {
+        writeln!(out, "Nothing matches well. These are the nearest:\n")?;
+    }
     for (hit, rank) in results.hits.iter().zip(1..) {
         write!(out, "{}{rank}. ", if rank > 1 { "\n" } else { "" })?;
         self::hit(out, hit, zone)?;
@@ -34,6 +40,33 @@ fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
     write!(out, "{INDENT}{CITE}{}{CITE:#}", hit.cite)?;
     if let Some(url) = &message.url {
         write!(out, "  {DETAIL}{}{DETAIL:#}", one_line(url))?;
+    }
+    writeln!(out)?;
+    if !hit.signals.is_empty() {
+        let mut signals: Vec<_> = hit.signals.iter().filter(|signal| signal.effect.abs() >= 0.005).collect();
+        signals.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));
+        let signals: Vec<String> =
+            signals.iter().map(|signal| format!("{} {:+.2}", signal.name, signal.effect)).collect();
+        writeln!(out, "{INDENT}{DETAIL}score {:.2}: {}{DETAIL:#}", hit.score, signals.join(", "))?;
+    }
+    Ok(())
+}
+
+fn understood(out: &mut dyn Write, understood: &Understood, zone: &TimeZone) -> io::Result<()> {
+    let times = understood
+        .periods
+        .iter()
+        .map(|period| format!("{} to {}", minute(period.start, zone), minute(period.end, zone)));
+    let lists = [
+        ("Words", &understood.terms),
+        ("Phrases", &understood.phrases),
+        ("Speakers", &understood.speakers),
+        ("Time", &times.collect()),
+        ("Parts", &understood.parts),
+        ("Asks for", &understood.wants.iter().map(|&want| want.to_owned()).collect()),
+    ];
+    for (label, list) in lists.iter().filter(|(_, list)| !list.is_empty()) {
+        writeln!(out, "{DETAIL}{label:9}{DETAIL:#} {}", one_line(&list.join(" · ")))?;
     }
     writeln!(out)
 }

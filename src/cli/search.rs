@@ -32,6 +32,9 @@ pub struct SearchArgs {
     /// What ranks the hits
     #[arg(long, value_enum, default_value = "hybrid")]
     mode: ModeArg,
+    /// Show what was understood of the query, and each hit's signals
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     filter: FilterArgs,
     /// Only messages in this role: user, assistant or tool
@@ -81,7 +84,7 @@ impl SearchArgs {
             ModeArg::Vector => Mode::Vector,
             ModeArg::Fusion => Mode::Fusion,
         };
-        Ok(Query::new(text).limit(self.limit as usize).by(by).mode(mode).filter(filter).now(now))
+        Ok(Query::new(text).limit(self.limit as usize).by(by).mode(mode).filter(filter).now(now).explain(self.explain))
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::chat::{Branch, Kind, Role};
+use super::Traits;
 
 /// Stands for no index.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -22,41 +22,6 @@ pub(super) struct Entry {
     pub speaker: u32,
     pub fingerprint: u32,
     pub length: u32,
-}
-
-/// A message's labels in one byte.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Traits(pub(super) u8);
-
-impl Traits {
-    const ASKS: u8 = 1 << 4;
-    const DOCUMENT: u8 = 1 << 5;
-    const TIMED: u8 = 1 << 6;
-
-    pub(super) fn new(role: Role, branch: Option<Branch>, kind: Option<Kind>, asks: bool, timed: bool) -> Self {
-        let thread = branch.map_or(0, |branch| branch as u8 + 1);
-        let flag = |set: bool, bit: u8| if set { bit } else { 0 };
-        let flags = flag(asks, Self::ASKS) | flag(kind.is_some(), Self::DOCUMENT) | flag(timed, Self::TIMED);
-        Self(role as u8 | thread << 2 | flags)
-    }
-
-    pub fn role(self) -> Role {
-        Role::ALL.get(usize::from(self.0 & 3)).copied().unwrap_or(Role::Tool)
-    }
-
-    pub fn is_branch(self) -> bool {
-        self.0 >> 2 & 3 != 0
-    }
-
-    /// Turns are neighbours only within a thread. Tool output stands apart, so that it splits no exchange.
-    fn thread(self) -> u8 {
-        self.0 >> 2 & 3 | u8::from(self.role() == Role::Tool) << 2
-    }
-
-    /// Whether the message ends on a question.
-    pub fn asks(self) -> bool {
-        self.0 & Self::ASKS != 0
-    }
 }
 
 #[derive(Debug)]
@@ -83,7 +48,7 @@ pub(crate) struct Turn {
 impl Turn {
     /// Seconds since 1970.
     pub fn time(&self) -> Option<i64> {
-        (self.traits.0 & Traits::TIMED != 0).then_some(self.time)
+        self.traits.has(Traits::TIMED).then_some(self.time)
     }
 }
 
@@ -147,6 +112,10 @@ impl Catalog {
         let index = turn.checked_add_signed(offset)?;
         let (own, other) = (self.turn(turn), self.turns.get(index as usize)?);
         (own.chat == other.chat && own.traits.thread() == other.traits.thread()).then_some(index)
+    }
+
+    pub fn chat_of(&self, turn: u32) -> &Chat {
+        &self.chats[self.turn(turn).chat as usize]
     }
 
     pub fn chat_of_row(&self, row: i64) -> Option<usize> {

@@ -3,15 +3,17 @@
 mod catalog;
 mod follow;
 mod keyword;
+mod traits;
 mod vector;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use self::catalog::Catalog;
+pub(crate) use self::catalog::{Catalog, NONE};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;
 pub(crate) use self::keyword::Keywords;
+pub(crate) use self::traits::Traits;
 use self::vector::VectorIndex;
 pub(crate) use self::vector::{Probe, Vectors, encode};
 use crate::error::Result;

@@ -4,10 +4,14 @@ use super::Filter;
 use super::phrase::Phrase;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords};
-use crate::ledger::{Reader, Viewpoint};
+use crate::ledger::{ChatFilter, Reader, Viewpoint};
 
-/// `None` admits every turn.
-pub(super) struct Allowed(Option<Vec<bool>>);
+pub(super) struct Allowed {
+    /// `None` admits every turn.
+    turns: Option<Vec<bool>>,
+    /// The turns of the viewpoint's own project, which come first.
+    own: Option<Vec<bool>>,
+}
 
 impl Allowed {
     pub fn new(
@@ -21,7 +25,13 @@ impl Allowed {
             ledger.refuse_ambiguous_chat(from, chat_id, filter.chats.source.as_deref())?;
         }
         let catalog = &keywords.catalog;
-        let mut allowed = Self(ledger.chat_rows(from, &filter.chats)?.map(|rows| of_chats(catalog, &rows)));
+        let turns_of = |filter: &ChatFilter| -> Result<_> {
+            Ok(ledger.chat_rows(from, filter)?.map(|rows| of_chats(catalog, &rows)))
+        };
+        let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None };
+        if let Viewpoint::Project(project) = from {
+            allowed.own = turns_of(&ChatFilter { project: Some(project.clone()), ..ChatFilter::default() })?;
+        }
         if let Some(role) = filter.role {
             allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).traits.role() == role))?;
         }
@@ -48,15 +58,23 @@ impl Allowed {
     }
 
     pub fn admits(&self, turn: u32) -> bool {
-        self.0.as_ref().is_none_or(|turns| turns[turn as usize])
+        self.turns.as_ref().is_none_or(|turns| turns[turn as usize])
     }
 
     pub fn admits_chunk(&self, catalog: &Catalog, chunk: u32) -> bool {
-        self.0.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
+        self.turns.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
+    }
+
+    pub fn has_own_project(&self) -> bool {
+        self.own.is_some()
+    }
+
+    pub fn is_own(&self, turn: u32) -> bool {
+        self.own.as_ref().is_some_and(|turns| turns[turn as usize])
     }
 
     fn narrow(&mut self, catalog: &Catalog, mut keep: impl FnMut(u32) -> Result<bool>) -> Result<()> {
-        let turns = self.0.get_or_insert_with(|| vec![true; catalog.turns.len()]);
+        let turns = self.turns.get_or_insert_with(|| vec![true; catalog.turns.len()]);
         for (allowed, turn) in turns.iter_mut().zip(0..).filter(|(allowed, _)| **allowed) {
             *allowed = keep(turn)?;
         }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::explain::{Signal, Understood};
+use super::rank::Ranked;
 use super::terms::Term;
 use crate::chat::{Cite, Message, Role};
 use crate::error::Result;
@@ -24,6 +26,11 @@ pub struct Results {
     pub hits: Vec<Hit>,
     /// Chunks that are not embedded yet, and can be found only by their words.
     pub pending: u64,
+    /// Nothing matches well: the hits are only the nearest that there are.
+    pub weak: bool,
+    /// What was made of the query, if [`Query::explain`](crate::Query::explain) asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub understood: Option<Understood>,
     /// Why the search was less than asked for, as when no model could be loaded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
@@ -50,6 +57,9 @@ pub struct Hit {
     /// The start of the reply, if the passage asks something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// What the score is made of, if [`Query::explain`](crate::Query::explain) asked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<Signal>,
 }
 
 /// The start of a reply, verbatim.
@@ -67,7 +77,7 @@ impl Hit {
         ledger: &Reader<'_>,
         from: &Viewpoint,
         (stored, range): (Stored, Range<usize>),
-        score: f32,
+        Ranked { score, signals, .. }: Ranked,
         terms: &[Term],
     ) -> Result<Self> {
         let answer = answer(ledger, from, &stored)?;
@@ -75,7 +85,7 @@ impl Hit {
         let mut message = stored.message;
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let matches = matches(&message.text, terms);
-        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer })
+        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer, signals })
     }
 }
 

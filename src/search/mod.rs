@@ -1,68 +1,225 @@
-//! From a question to cited passages.
+//! From a question to cited passages: understand, gather candidates, measure signals, rank, arrange, and cut.
 
 mod allowed;
+mod arrange;
+mod copies;
+mod evidence;
+mod explain;
 mod hit;
 mod lexical;
 mod phrase;
 mod query;
+mod rank;
+mod signals;
 mod terms;
+mod timing;
+mod understand;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use jiff::ZonedDateTime;
+use rustc_hash::FxHashSet;
 
 use self::allowed::Allowed;
+use self::copies::Wording;
+use self::evidence::Evidence;
+pub use self::explain::{Signal, Understood};
 pub use self::hit::{Answer, Hit, Results};
-use self::lexical::Lexical;
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
+use self::rank::Ranked;
+use self::timing::Timing;
+use self::understand::Question;
 use crate::error::Result;
-use crate::index::{Probe, Snapshot};
+use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
-use crate::top::Top;
 
+/// How many turns each index offers at first. The lists grow while copies or one chat fill them.
 const DEPTH: usize = 100;
-const FUSION_OFFSET: f32 = 60.0;
+/// Copies are compared with this many of the hits above them.
+const COPY_REACH: usize = 50;
+/// Past this depth, a list of copies is taken to be all there is.
+const DEEPEST_FOR_COPIES: usize = 6400;
 
-pub(crate) fn search(
-    ledger: &Reader<'_>,
-    from: &Viewpoint,
-    snapshot: &Snapshot,
-    query: &Query,
-    probe: Option<&Probe>,
-) -> Result<Vec<Hit>> {
-    let (keywords, catalog) = (&*snapshot.keywords, &snapshot.keywords.catalog);
-    let terms = terms::terms(&query.text);
-    let allowed = Allowed::new(ledger, from, keywords, &query.filter, &Phrase::all(&query.text)?)?;
-    let lexical = Lexical::new(keywords, &terms)?;
-    let depth = DEPTH.max(query.limit.saturating_mul(4));
-    let mut lists = Vec::new();
-    if query.mode != Mode::Vector || probe.is_none() {
-        let matching = lexical.matching.iter().filter(|&&turn| allowed.admits(turn));
-        let best_chunk =
-            |turn| Top::of(1, catalog.turn(turn).chunks.clone().map(|chunk| (chunk, lexical.chunk(chunk))))[0].0;
-        let best = Top::of(depth, matching.map(|&turn| (turn, lexical.turn(turn))));
-        lists.push(best.into_iter().map(|(turn, score)| (best_chunk(turn), score)).collect());
+pub(crate) struct Search<'a> {
+    pub ledger: &'a Reader<'a>,
+    pub from: &'a Viewpoint,
+    pub snapshot: &'a Snapshot,
+    /// Gives `None` where the store has no vectors.
+    pub embed: &'a dyn Fn(&str) -> Result<Option<Probe>>,
+}
+
+/// A question, or one part of it, ready to be put to the indexes.
+struct Asked {
+    question: Question,
+    timing: Timing,
+    probe: Option<Probe>,
+}
+
+impl Search<'_> {
+    pub fn results(&self, query: &Query) -> Result<Results> {
+        let mut results = Results { pending: self.snapshot.vectors.pending, ..Results::default() };
+        if query.text.trim().is_empty() || query.limit == 0 {
+            return Ok(results);
+        }
+        let phrases = Phrase::all(&query.text)?;
+        let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &phrases)?;
+        let whole = self.ask(&query.text, query, &allowed, &mut results.warnings);
+        let mode = match query.mode {
+            Mode::Vector if whole.probe.is_none() => Mode::Keyword,
+            mode => mode,
+        };
+        if mode != query.mode && results.pending > 0 && results.warnings.is_empty() {
+            results.warnings.push("Searched by keyword, as nothing is embedded yet. Run `ibid embed`".into());
+        }
+        let evidence = self.evidence(&whole, &allowed)?;
+        let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
+        let ranked_parts = parts.iter().map(|part| {
+            let part = self.ask(part, query, &allowed, &mut Vec::new());
+            Ok(ranked(&self.evidence(&part, &allowed)?, query, mode, DEPTH)?.turns)
+        });
+        let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
+
+        let mut depth = DEPTH.max(query.limit);
+        loop {
+            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, query, mode, depth)?;
+            if !parts.is_empty() {
+                turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
+            }
+            let copies;
+            (results.hits, copies) = self.hits(&evidence, query, &phrases, turns)?;
+            results.weak = weak || results.hits.is_empty();
+            let is_short = results.hits.len() < query.limit || (copies > 0 && depth < DEEPEST_FOR_COPIES);
+            if !(is_cut && is_short) {
+                break;
+            }
+            depth = depth.saturating_mul(4);
+        }
+        results.understood = query.explain.then(|| self.understood(&whole, &phrases, parts));
+        Ok(results)
     }
-    if let Some(probe) = probe {
-        lists.push(snapshot.vectors.nearest(probe, depth, |chunk| allowed.admits_chunk(catalog, chunk)));
+
+    /// What the learned weights are fitted on.
+    pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
+        let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &[])?;
+        let asked = self.ask(&query.text, query, &allowed, &mut Vec::new());
+        let evidence = self.evidence(&asked, &allowed)?;
+        let lists = evidence.lists(DEPTH);
+        let mut candidates = Vec::new();
+        for (chunk, signals) in signals::measure(&evidence, &lists, &evidence.candidates(&lists, DEPTH))? {
+            if let Some((stored, _)) = self.ledger.chunk(self.from, self.catalog().chunk(chunk).id)? {
+                candidates.push((stored.message.chat_id, stored.message.message_id, rank::fitted(&signals).collect()));
+            }
+        }
+        Ok(candidates)
     }
-    let mut fused = FxHashMap::<u32, f32>::default();
-    for list in &lists {
-        for (rank, &(chunk, score)) in list.iter().enumerate() {
-            *fused.entry(chunk).or_default() += match query.mode {
-                Mode::Fusion => 1.0 / (FUSION_OFFSET + rank as f32),
-                _ => score / list[0].1,
-            };
+
+    fn catalog(&self) -> &Catalog {
+        &self.snapshot.keywords.catalog
+    }
+
+    fn ask(&self, text: &str, query: &Query, allowed: &Allowed, warnings: &mut Vec<String>) -> Asked {
+        let now = query.now.clone().unwrap_or_else(ZonedDateTime::now);
+        let mut question = match query.mode {
+            Mode::Hybrid => Question::new(text, &now, &self.catalog().speakers),
+            _ => Question::literal(text),
+        };
+        let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);
+        question.is_time_only &= timing.applies_to(self.catalog());
+        let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
+        let probe = if needs_vector { (self.embed)(&question.subject) } else { Ok(None) };
+        let probe = probe.unwrap_or_else(|error| {
+            warnings.push(format!("Searched by keyword alone: {error}"));
+            None
+        });
+        Asked { question, timing, probe }
+    }
+
+    fn evidence<'a>(&'a self, asked: &'a Asked, allowed: &'a Allowed) -> Result<Evidence<'a>> {
+        Evidence::new(self.snapshot, &asked.question, allowed, &asked.timing, asked.probe.as_ref())
+    }
+
+    /// The best hits, with near copies only after all the others, and how many copies it took to fill the list.
+    fn hits(
+        &self,
+        evidence: &Evidence<'_>,
+        query: &Query,
+        phrases: &[Phrase],
+        ranked: Vec<Ranked>,
+    ) -> Result<(Vec<Hit>, usize)> {
+        let (catalog, terms) = (self.catalog(), &evidence.question.terms);
+        let (mut hits, mut copies, mut shown) = (Vec::<Hit>::new(), Vec::new(), Vec::<Wording>::new());
+        let (mut texts, mut chats) = (FxHashSet::default(), FxHashSet::default());
+        let open = |ranked: &Ranked| -> Result<_> {
+            let found = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)?;
+            Ok(found.map(|(stored, range)| {
+                let range = Phrase::passage(phrases, &stored.message.text, range);
+                (stored, range)
+            }))
+        };
+        for ranked in ranked {
+            let turn = catalog.turn(ranked.turn);
+            if hits.len() == query.limit {
+                break;
+            } else if query.by == By::Chat && !chats.insert(turn.chat) {
+                continue;
+            } else if !texts.insert(turn.fingerprint) {
+                copies.push(ranked);
+            } else if let Some((stored, range)) = open(&ranked)? {
+                let wording = Wording::new(stored.message.text.get(range.clone()).unwrap_or_default(), terms);
+                if shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
+                    copies.push(ranked);
+                } else {
+                    shown.push(wording);
+                    hits.push(Hit::new(self.ledger, self.from, (stored, range), ranked, terms)?);
+                }
+            }
+        }
+        let distinct = hits.len();
+        for mut copy in copies.into_iter().take(query.limit - distinct) {
+            copy.adjust("copy", hits.last().map_or(copy.score, |last| last.score.min(copy.score)));
+            hits.extend(open(&copy)?.map(|found| Hit::new(self.ledger, self.from, found, copy, terms)).transpose()?);
+        }
+        let copies = hits.len() - distinct;
+        Ok((hits, copies))
+    }
+
+    fn understood(&self, asked: &Asked, phrases: &[Phrase], parts: Vec<String>) -> Understood {
+        let Asked { question, timing, .. } = asked;
+        let mut speakers = question.speakers.clone();
+        speakers.dedup();
+        Understood {
+            terms: question.terms.iter().filter(|_| !question.is_time_only).map(|term| term.text.clone()).collect(),
+            phrases: phrases.iter().map(|phrase| phrase.text.clone()).collect(),
+            speakers: speakers.iter().map(|&speaker| self.catalog().speakers[speaker as usize].clone()).collect(),
+            periods: timing.named.clone(),
+            parts,
+            wants: question.wants(),
         }
     }
-    let (mut hits, mut seen) = (Vec::new(), FxHashSet::default());
-    for (chunk, score) in Top::of(fused.len(), fused) {
-        let turn = catalog.chunk(chunk).turn;
-        if hits.len() < query.limit
-            && seen.insert(if query.by == By::Chat { catalog.turn(turn).chat } else { turn })
-            && let Some(found) = ledger.chunk(from, catalog.chunk(chunk).id)?
-        {
-            hits.push(Hit::new(ledger, from, found, score, &terms)?);
-        }
+}
+
+struct Ranking {
+    turns: Vec<Ranked>,
+    weak: bool,
+    /// A greater depth would give more.
+    is_cut: bool,
+}
+
+fn ranked(evidence: &Evidence<'_>, query: &Query, mode: Mode, depth: usize) -> Result<Ranking> {
+    let question = evidence.question;
+    let mut ranking = if question.is_time_only {
+        let (turns, found) = rank::digest(evidence, query.limit, query.explain);
+        Ranking { turns, weak: !found, is_cut: false }
+    } else {
+        let lists = evidence.lists(depth);
+        let turns = rank::rank(evidence, &lists, mode, depth, query.explain)?;
+        Ranking { turns, weak: evidence.is_weak(&lists), is_cut: lists.are_cut }
+    };
+    if query.by == By::Chat {
+        ranking.turns =
+            arrange::by_chat(evidence.catalog, ranking.turns, mode == Mode::Hybrid && !question.is_time_only);
     }
-    Ok(hits)
+    if question.wants_latest && !question.is_time_only {
+        arrange::newest_first(evidence, &mut ranking.turns);
+    }
+    Ok(ranking)
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
+use crate::text::chunk::chunks;
 use crate::text::is_cjk;
 use crate::text::tokens::{Shape, tokenize};
 
@@ -40,6 +41,15 @@ impl Phrase {
             }
         });
         terms
+    }
+
+    /// The passage to show: `best` if it holds the first phrase, and otherwise the text around that phrase.
+    pub fn passage(phrases: &[Self], text: &str, best: Range<usize>) -> Range<usize> {
+        let missing =
+            phrases.first().filter(|phrase| text.get(best.clone()).is_some_and(|best| phrase.find(best).is_none()));
+        let Some(found) = missing.and_then(|phrase| phrase.find(text)) else { return best };
+        let mut holding = chunks(text).into_iter().filter(|chunk| chunk.start < found.end && found.start < chunk.end);
+        holding.next().map_or(best, |first| first.start..holding.next_back().unwrap_or(first).end)
     }
 
     /// The first occurrence that does not start or end within a word.

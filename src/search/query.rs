@@ -89,6 +89,7 @@ pub struct Query {
     pub(crate) mode: Mode,
     pub(crate) filter: Filter,
     pub(crate) now: Option<ZonedDateTime>,
+    pub(crate) explain: bool,
 }
 
 impl Query {
@@ -101,6 +102,7 @@ impl Query {
             mode: Mode::default(),
             filter: Filter::default(),
             now: None,
+            explain: false,
         }
     }
 
@@ -131,6 +133,12 @@ impl Query {
     /// The clock and time zone that dates in the text are read against. By default, the system's.
     pub fn now(mut self, now: ZonedDateTime) -> Self {
         self.now = Some(now);
+        self
+    }
+
+    /// Also returns what was understood of the query, and the signals behind each hybrid hit.
+    pub fn explain(mut self, explain: bool) -> Self {
+        self.explain = explain;
         self
     }
 }

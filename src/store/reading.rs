@@ -12,7 +12,7 @@ use crate::embed::Purpose;
 use crate::error::{Error, Result};
 use crate::index::Probe;
 use crate::ledger::{FORMAT, Stored, Viewpoint};
-use crate::search::{self, Mode, Query, Results};
+use crate::search::{Query, Results, Search};
 
 const MAX_QUERY_BYTES: usize = 64 << 10;
 
@@ -76,47 +76,33 @@ pub struct Status {
 
 impl Store {
     pub fn search(&self, from: &Viewpoint, query: &Query) -> Result<Results> {
+        self.searching(from, query, |search| search.results(query))
+    }
+
+    /// Runs `work` on a snapshot and a view of the ledger that agree.
+    pub fn searching<T>(&self, from: &Viewpoint, query: &Query, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
         if query.text.len() > MAX_QUERY_BYTES {
             return Err(Error::Invalid("the query is longer than 64 KiB. Search for a part of it".into()));
         }
         loop {
             let snapshot = self.indexes.snapshot(&self.ledger)?;
-            let answer = self.ledger.read(|reader| {
-                let heads = reader.heads()?;
-                if (heads.text.epoch, heads.vectors.epoch) != (snapshot.heads.text.epoch, snapshot.heads.vectors.epoch)
-                {
-                    // A restore or a change of model came in between. An absent store has no epoch to keep.
-                    return Ok((heads.text.seq == 0).then(Results::default));
+            let answer = self.ledger.read(|ledger| {
+                let (now, then) = (ledger.heads()?, snapshot.heads);
+                // A restore or a change of model came in between. An empty snapshot holds no row to misread.
+                if then.text.seq > 0 && (now.text.epoch, now.vectors.epoch) != (then.text.epoch, then.vectors.epoch) {
+                    return Ok(None);
                 }
-                let mut results = Results { pending: snapshot.vectors.pending, ..Results::default() };
-                if query.text.trim().is_empty() {
-                    return Ok(Some(results));
-                }
-                let model = reader.model()?.filter(|_| query.mode != Mode::Keyword && !snapshot.vectors.is_empty());
-                let probe = match model.map(|model| self.probe(&model.name, &query.text)).transpose() {
-                    Ok(None) if query.mode == Mode::Vector && results.pending > 0 => {
-                        results
-                            .warnings
-                            .push("Searched by keyword, as nothing is embedded yet. Run `ibid embed`".into());
-                        None
-                    }
-                    Ok(probe) => probe,
-                    Err(error) => {
-                        results.warnings.push(format!("Searched by keyword alone: {error}"));
-                        None
-                    }
+                let model = ledger.model()?.filter(|_| !snapshot.vectors.is_empty());
+                let embed = |text: &str| {
+                    let Some(model) = &model else { return Ok(None) };
+                    Ok(Some(Probe::new(&embed_checked(&*self.embedder(&model.name)?, &[text], Purpose::Query)?[0])))
                 };
-                results.hits = search::search(reader, from, &snapshot, query, probe.as_ref())?;
-                Ok(Some(results))
+                work(Search { ledger, from, snapshot: &snapshot, embed: &embed }).map(Some)
             })?;
-            if let Some(results) = answer {
-                return Ok(results);
+            if let Some(answer) = answer {
+                return Ok(answer);
             }
         }
-    }
-
-    fn probe(&self, model: &str, text: &str) -> Result<Probe> {
-        Ok(Probe::new(&embed_checked(&*self.embedder(model)?, &[text], Purpose::Query)?[0]))
     }
 
     pub fn show(&self, from: &Viewpoint, cite: Cite, around: u32) -> Result<Excerpt> {

@@ -1,6 +1,7 @@
 //! Tokens, chunks, languages, and dates as people say them.
 
 pub(crate) mod chunk;
+pub(crate) mod cues;
 pub(crate) mod dates;
 pub(crate) mod language;
 pub(crate) mod tokens;

@@ -3,16 +3,20 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use tantivy::TantivyDocument;
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{RAW_TOKENIZER_NAME, Token, TokenStream, Tokenizer, TokenizerManager};
 
-use crate::index::catalog::Traits;
+use crate::index::Traits;
 use crate::ledger::Change;
-use crate::text::asks;
+use crate::text::dates::{self, DAY, When};
 use crate::text::tokens::tokenize;
 
 const TOKENIZER: &str = "ibid";
+const OPENING_BYTES: usize = 2048;
+const MOST_EVENTS: usize = 4;
 
 pub(super) struct Fields {
     pub schema: Schema,
@@ -25,6 +29,8 @@ pub(super) struct Fields {
     pub traits: Field,
     pub fingerprint: Field,
     pub speaker: Field,
+    /// The periods that a message speaks of, as pairs of days since 1970.
+    pub events: Field,
 }
 
 pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
@@ -42,19 +48,24 @@ pub(super) static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
         traits: schema.add_u64_field("traits", FAST),
         fingerprint: schema.add_u64_field("fingerprint", FAST),
         speaker: schema.add_text_field("speaker", TextOptions::default().set_fast(RAW_TOKENIZER_NAME)),
+        events: schema.add_u64_field("events", FAST),
         schema: schema.build(),
     }
 });
 
 pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument> {
     let fields = &*FIELDS;
-    let traits = Traits::new(change.role, change.branch, change.kind, asks(&change.text), change.time.is_some());
+    let events = events(change);
+    let traits = Traits::new(change, !events.is_empty());
     let fingerprint = crc32fast::hash(change.text.trim().as_bytes());
     change.chunks.iter().enumerate().map(move |(number, (chunk, range))| {
         let mut document = TantivyDocument::new();
         document.add_text(fields.text, change.text.get(range.clone()).unwrap_or_default());
         if let Some(title) = change.title.as_ref().filter(|_| number == 0) {
             document.add_text(fields.text, title);
+        }
+        for &event in events.iter().filter(|_| number == 0) {
+            document.add_u64(fields.events, event);
         }
         if let Some(speaker) = &change.speaker {
             document.add_text(fields.speaker, speaker);
@@ -68,6 +79,25 @@ pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument
         document.add_u64(fields.fingerprint, fingerprint.into());
         document
     })
+}
+
+/// "Yesterday" in a message is read against the time of that message. An index knows no time zone.
+fn events(change: &Change) -> Vec<u64> {
+    let Some(time) = change.time else { return Vec::new() };
+    let opening = &change.text[..change.text.floor_char_boundary(OPENING_BYTES)];
+    let day = |time: Timestamp| u64::from((time.as_second().div_euclid(DAY) as i32).cast_unsigned());
+    let mentions = dates::find(opening, &time.to_zoned_datetime(TimeZone::UTC)).into_iter();
+    let periods = mentions.filter_map(|mention| match mention.when {
+        When::Period(period) => Some(day(period.start) << 32 | day(period.end)),
+        _ => None,
+    });
+    periods.take(MOST_EVENTS).collect()
+}
+
+/// The seconds that a stored event spans.
+pub(super) fn event_period(event: u64) -> Range<i64> {
+    let second = |day: u64| i64::from((day as u32).cast_signed()) * DAY;
+    second(event >> 32)..second(event).max(second(event >> 32) + DAY)
 }
 
 pub(super) fn tokenizers() -> TokenizerManager {

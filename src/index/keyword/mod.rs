@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 
 /// Raise this when tokens or columns change, and every store rebuilds its index.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 /// Commits stay short, so that readers and checkpoints are not held up.
 const BATCH_BYTES: usize = 16 << 20;
 const WRITER_MEMORY: usize = 64 << 20;

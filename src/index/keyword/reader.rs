@@ -1,15 +1,19 @@
 //! Reads postings across the segments on disk and the tail that is not indexed yet.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use tantivy::columnar::Column;
 use tantivy::directory::RamDirectory;
+use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{Index, InvertedIndexReader, SegmentReader, TantivyError, Term};
+use tantivy::{DocSet, Index, InvertedIndexReader, SegmentReader, TantivyError, Term};
 
-use super::document::{FIELDS, documents, tokenizers};
+use super::document::{FIELDS, documents, event_period, tokenizers};
 use crate::error::Result;
-use crate::index::catalog::{Catalog, Entry, NONE, Traits};
+use crate::index::Traits;
+use crate::index::catalog::{Catalog, Entry, NONE};
 use crate::ledger::{Position, Reader};
 
 /// Sizes the tail's first hash table, which grows as needed.
@@ -24,6 +28,7 @@ pub(crate) struct Keywords {
 struct Segment {
     first_doc: u32,
     postings: Arc<InvertedIndexReader>,
+    events: Column<u64>,
 }
 
 impl Keywords {
@@ -65,6 +70,37 @@ impl Keywords {
         }
         found.sort_by_key(|&(chunk, _)| chunk);
         Ok(found)
+    }
+
+    /// Where `term` stands in each of `chunks`, all of which hold it.
+    pub fn positions(&self, term: &str, chunks: impl Iterator<Item = u32>) -> Result<FxHashMap<u32, Vec<u32>>> {
+        let term = Term::from_field_text(FIELDS.text, term);
+        let mut docs: Vec<(u32, u32)> = chunks.map(|chunk| (self.catalog.chunk(chunk).doc, chunk)).collect();
+        docs.sort_unstable();
+        let mut found = FxHashMap::default();
+        for docs in docs.chunk_by(|a, b| self.segment(a.0).first_doc == self.segment(b.0).first_doc) {
+            let segment = self.segment(docs[0].0);
+            let postings = segment.postings.read_postings(&term, IndexRecordOption::WithFreqsAndPositions);
+            let Some(mut postings) = postings.map_err(TantivyError::from)? else { continue };
+            for &(doc, chunk) in docs {
+                let doc = doc - segment.first_doc;
+                if postings.doc() <= doc && postings.seek(doc) == doc {
+                    postings.positions(found.entry(chunk).or_default());
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The periods that a turn speaks of, in seconds since 1970.
+    pub fn events(&self, turn: u32) -> impl Iterator<Item = Range<i64>> {
+        let doc = self.catalog.chunk(self.catalog.turn(turn).chunks.start).doc;
+        let segment = self.segment(doc);
+        segment.events.values_for_doc(doc - segment.first_doc).map(event_period)
+    }
+
+    fn segment(&self, doc: u32) -> &Segment {
+        &self.segments[self.segments.partition_point(|segment| segment.first_doc <= doc) - 1]
     }
 }
 
@@ -115,7 +151,7 @@ impl Loader {
         fill(FIELDS.chat, |entry, value| entry.chat = value.cast_signed())?;
         fill(FIELDS.place, |entry, value| entry.place = value as u32)?;
         fill(FIELDS.time, |entry, value| entry.time = value.cast_signed())?;
-        fill(FIELDS.traits, |entry, value| entry.traits = Traits(value as u8))?;
+        fill(FIELDS.traits, |entry, value| entry.traits = Traits(value as u16))?;
         fill(FIELDS.fingerprint, |entry, value| entry.fingerprint = value as u32)?;
         if let Some(names) = segment.fast_fields().str(FIELDS.schema.get_field_name(FIELDS.speaker))? {
             let mut numbers = Vec::new();
@@ -137,7 +173,8 @@ impl Loader {
             }
         }
         self.entries.truncate(kept);
-        self.segments.push(Segment { first_doc, postings: segment.inverted_index(FIELDS.text)? });
+        let events = segment.fast_fields().u64(FIELDS.schema.get_field_name(FIELDS.events))?;
+        self.segments.push(Segment { first_doc, postings: segment.inverted_index(FIELDS.text)?, events });
         self.docs += segment.max_doc();
         Ok(())
     }

@@ -40,6 +40,16 @@ impl Probe {
         Self { scale, levels: vector.iter().map(|value| (value / step).round() as i16).collect(), code: encode(vector) }
     }
 
+    /// The direction that several stored vectors share.
+    pub(super) fn between<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Self {
+        let mut sum = Vec::new();
+        for (scale, levels) in codes.map(split) {
+            sum.resize(levels.len(), 0.0);
+            sum.iter_mut().zip(levels).for_each(|(sum, &level)| *sum += scale * f32::from(level));
+        }
+        Self::new(&sum)
+    }
+
     pub(super) fn cosine(&self, code: &[u8]) -> f32 {
         let (scale, levels) = split(code);
         self.scale * scale * dot(&self.levels, levels) as f32

@@ -24,6 +24,7 @@ const GRAPH_FROM_ROWS: usize = 250_000;
 const GRAPH_FROM_SEARCHES: usize = 16;
 /// A graph is asked for this many times the results wanted, as a filter may reject some.
 const GRAPH_SURPLUS: usize = 2;
+const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
 
 #[derive(Default)]
@@ -97,6 +98,21 @@ impl Vectors {
     pub fn cosine(&self, probe: &Probe, chunk: u32) -> Option<f32> {
         let row = self.row_of_chunk[chunk as usize];
         (row != NONE).then(|| probe.cosine(self.code(row as usize)))
+    }
+
+    /// A probe for what `chunks` have in common.
+    pub fn probe_of(&self, chunks: impl IntoIterator<Item = u32>) -> Probe {
+        let rows = chunks.into_iter().map(|chunk| self.row_of_chunk[chunk as usize]).filter(|&row| row != NONE);
+        Probe::between(rows.map(|row| self.code(row as usize)))
+    }
+
+    /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
+    pub fn background(&self, probe: &Probe) -> Vec<f32> {
+        let chunks = 0..self.row_of_chunk.len() as u32;
+        let sample = chunks.step_by(self.row_of_chunk.len().div_ceil(SAMPLE).max(1));
+        let mut cosines: Vec<f32> = sample.filter_map(|chunk| self.cosine(probe, chunk)).collect();
+        cosines.sort_unstable_by(f32::total_cmp);
+        cosines
     }
 
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.

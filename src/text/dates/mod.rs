@@ -20,6 +20,9 @@ use jiff::{Timestamp, ZonedDateTime};
 use crate::error::{Error, Result};
 use calendar::Reading;
 
+/// In seconds.
+pub(crate) const DAY: i64 = 86_400;
+
 /// A half-open stretch of time: whole days in the zone of `now`, unless a time of day is named.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Period {

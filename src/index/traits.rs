@@ -1,0 +1,49 @@
+//! A message's labels and its plainest features, in two bytes.
+
+use crate::chat::Role;
+use crate::ledger::Change;
+use crate::text::{asks, cues};
+
+/// The role is in bits 0 and 1, the branch in bits 2 and 3, and flags in the rest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Traits(pub(super) u16);
+
+impl Traits {
+    pub(super) const TIMED: u16 = 1 << 4;
+    /// It ends on a question.
+    pub const ASKS: u16 = 1 << 5;
+    /// The speaker talks of themselves.
+    pub const PERSONAL: u16 = 1 << 6;
+    pub const NAMES_TIME: u16 = 1 << 7;
+    pub const NAMES_NUMBER: u16 = 1 << 8;
+
+    pub(super) fn new(message: &Change, names_time: bool) -> Self {
+        let flags = [
+            (Self::TIMED, message.time.is_some()),
+            (Self::ASKS, asks(&message.text)),
+            (Self::PERSONAL, cues::is_personal(&message.text)),
+            (Self::NAMES_TIME, names_time),
+            (Self::NAMES_NUMBER, cues::names_number(&message.text)),
+        ];
+        let labels = message.role as u16 | message.branch.map_or(0, |branch| branch as u16 + 1) << 2;
+        Self(flags.iter().filter(|(_, set)| *set).fold(labels, |bits, (flag, _)| bits | flag))
+    }
+
+    pub fn has(self, flag: u16) -> bool {
+        self.0 & flag != 0
+    }
+
+    pub fn role(self) -> Role {
+        Role::ALL.get(usize::from(self.0 & 3)).copied().unwrap_or(Role::Tool)
+    }
+
+    /// Turns are neighbours only within a thread. Tool output stands apart, so that it splits no exchange.
+    pub(super) fn thread(self) -> u16 {
+        self.0 >> 2 & 3 | u16::from(self.role() == Role::Tool) << 2
+    }
+
+    /// An abandoned branch, a subagent's turn or tool output.
+    pub fn is_aside(self) -> bool {
+        self.thread() != 0
+    }
+}

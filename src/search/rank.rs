@@ -1,0 +1,185 @@
+//! Scores the candidates: by the learned weights, or by one of the plain baselines.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use super::evidence::{Evidence, Lists};
+use super::explain::Signal;
+use super::query::Mode;
+use super::signals::{self, NAMES, Signals};
+use crate::chat::Role;
+use crate::error::Result;
+use crate::index::Traits;
+use crate::top::Top;
+
+/// In the order of [`NAMES`]. `ibid fit` writes the file.
+static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let fitted: BTreeMap<&str, f32> =
+        serde_json::from_str(include_str!("../../models/ranker.json")).unwrap_or_default();
+    NAMES.iter().map(|name| fitted.get(name).copied().unwrap_or(0.0)).collect()
+});
+
+// No evaluation set has branches, projects or "our last chat", so these weights are set by judgement.
+const ASIDE: f32 = -3.0;
+const OWN_PROJECT: f32 = 2.5;
+const NAMED_CHAT: f32 = 3.5;
+/// Where the words of a question match nothing, its date is all there is to go by.
+const DATE_ALONE: f32 = 8.0;
+/// The same preferences as factors, for the baselines, whose scores have no common scale.
+const ASIDE_FACTOR: f32 = 0.7;
+const OWN_PROJECT_FACTOR: f32 = 1.4;
+
+/// The constant of reciprocal rank fusion.
+const FUSION_OFFSET: f32 = 60.0;
+
+#[derive(Clone)]
+pub(super) struct Ranked {
+    pub turn: u32,
+    /// The passage that stands for the turn.
+    pub chunk: u32,
+    pub score: f32,
+    /// What the score is the sum of. Empty for a baseline.
+    pub signals: Vec<Signal>,
+}
+
+/// The candidates, best first.
+pub(super) fn rank(
+    evidence: &Evidence<'_>,
+    lists: &Lists,
+    mode: Mode,
+    depth: usize,
+    explain: bool,
+) -> Result<Vec<Ranked>> {
+    let mut ranked = match mode {
+        Mode::Hybrid => learned(evidence, lists, depth, explain)?,
+        Mode::Keyword => baseline(evidence, lists.by_words.iter().copied()),
+        Mode::Vector => baseline(evidence, lists.by_meaning.iter().copied()),
+        Mode::Fusion => {
+            let mut fused = FxHashMap::<u32, f32>::default();
+            for (&(turn, _), place) in
+                [&lists.by_words, &lists.by_meaning].into_iter().flat_map(|list| list.iter().zip(1..))
+            {
+                *fused.entry(turn).or_default() += 1.0 / (FUSION_OFFSET + place as f32);
+            }
+            baseline(evidence, fused.into_iter())
+        }
+    };
+    sort(&mut ranked);
+    Ok(ranked)
+}
+
+pub(super) fn sort(ranked: &mut [Ranked]) {
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.turn.cmp(&b.turn)));
+}
+
+fn baseline(evidence: &Evidence<'_>, scored: impl Iterator<Item = (u32, f32)>) -> Vec<Ranked> {
+    let ranked = scored.map(|(turn, score)| {
+        let aside = if evidence.catalog.turn(turn).traits.is_aside() { ASIDE_FACTOR } else { 1.0 };
+        let own = if evidence.allowed.is_own(turn) { OWN_PROJECT_FACTOR } else { 1.0 };
+        Ranked {
+            turn,
+            chunk: evidence.passage(turn),
+            score: score + score.abs() * (aside * own - 1.0),
+            signals: Vec::new(),
+        }
+    });
+    ranked.collect()
+}
+
+pub(super) fn fitted(signals: &Signals) -> impl Iterator<Item = Signal> {
+    NAMES.iter().zip(signals.values()).zip(&*WEIGHTS).map(|((name, value), &weight)| Signal::new(name, value, weight))
+}
+
+fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) -> Result<Vec<Ranked>> {
+    let Evidence { catalog, timing, allowed, .. } = evidence;
+    let turns = evidence.candidates(lists, depth);
+    let date_alone = f32::from(!timing.is_empty() && evidence.is_weak(lists));
+    let ranked = turns.iter().zip(signals::measure(evidence, lists, &turns)?).map(|(&turn, (chunk, signals))| {
+        let named_chat = f32::from(timing.in_named_chat(catalog, turn));
+        let judged = [
+            Signal::new("aside", catalog.turn(turn).traits.is_aside().into(), ASIDE),
+            Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
+            Signal::new("named_chat", named_chat, NAMED_CHAT),
+            Signal::new("date_alone", date_alone * timing.within(catalog, turn).max(named_chat), DATE_ALONE),
+        ];
+        Ranked::of(turn, chunk, fitted(&signals).chain(judged), explain)
+    });
+    Ok(ranked.collect())
+}
+
+/// For a question that names only a time: that period's most informative turns, spread over its chats.
+///
+/// Where nothing was said then, the nearest turns in time stand in, and the flag is false.
+pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (Vec<Ranked>, bool) {
+    let Evidence { catalog, timing, allowed, question, .. } = evidence;
+    let admitted = || (0..catalog.turns.len() as u32).filter(|&turn| allowed.admits(turn));
+    let within = |turn| timing.within(catalog, turn).max(timing.in_named_chat(catalog, turn).into());
+    // The likeliest reading that has any turns is the one that was meant.
+    let likeliest = admitted().map(within).fold(0.0, f32::max);
+    let signals = |turn: u32| {
+        let own = catalog.turn(turn);
+        let wanted_role = if question.wants_assistant { Role::Assistant } else { Role::User };
+        [
+            Signal::new("near_period", timing.near(catalog, turn).powf(0.1), if likeliest > 0.0 { 0.0 } else { 100.0 }),
+            Signal::new("length", (own.length.clamp(1, 60) as f32).ln() / 60f32.ln(), 4.0),
+            Signal::new("role", (own.traits.role() == wanted_role).into(), 1.5),
+            Signal::new("speaker", question.speakers.contains(&own.speaker).into(), 3.0),
+            Signal::new("personal", own.traits.has(Traits::PERSONAL).into(), 0.3),
+            Signal::new("opening", (catalog.chat_of(turn).turns.start == turn).into(), 0.3),
+            Signal::new("aside", own.traits.is_aside().into(), ASIDE),
+            Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
+        ]
+    };
+    let of_period =
+        admitted().filter(|&turn| within(turn) == likeliest && (likeliest > 0.0 || timing.near(catalog, turn) > 0.0));
+    let of_period: Vec<(u32, f32)> =
+        of_period.map(|turn| (turn, signals(turn).iter().map(|signal| signal.effect).sum())).collect();
+    let mut ranked = Vec::new();
+    for of_chat in of_period.chunk_by(|a, b| catalog.turn(a.0).chat == catalog.turn(b.0).chat) {
+        for ((turn, _), better) in Top::of(count, of_chat.iter().copied()).into_iter().zip(0u32..) {
+            let repeat = Signal::new("same_chat", (better as f32).ln_1p(), -1.0);
+            ranked.push(Ranked::of(
+                turn,
+                catalog.turn(turn).chunks.start,
+                signals(turn).into_iter().chain([repeat]),
+                explain,
+            ));
+        }
+    }
+    sort(&mut ranked);
+    (ranked, likeliest > 0.0)
+}
+
+impl Ranked {
+    fn of(turn: u32, chunk: u32, all: impl Iterator<Item = Signal>, explain: bool) -> Self {
+        let mut ranked = Self { turn, chunk, score: 0.0, signals: Vec::new() };
+        for signal in all {
+            ranked.score += signal.effect;
+            ranked.signals.extend((explain && signal.effect != 0.0).then_some(signal));
+        }
+        ranked
+    }
+
+    /// Moves the score to `score`, and records why if the other signals are recorded.
+    pub fn adjust(&mut self, name: &'static str, score: f32) {
+        if !self.signals.is_empty() && score != self.score {
+            self.signals.push(Signal::new(name, 1.0, score - self.score));
+        }
+        self.score = score;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_weights_name_exactly_the_signals() {
+        let fitted: BTreeMap<&str, f32> = serde_json::from_str(include_str!("../../models/ranker.json")).unwrap();
+        let mut names = NAMES.to_vec();
+        names.sort_unstable();
+        assert_eq!(fitted.into_keys().collect::<Vec<_>>(), names);
+    }
+}

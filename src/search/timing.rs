@@ -1,0 +1,134 @@
+//! How a turn's time stands to the times that a question names.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::allowed::Allowed;
+use crate::index::{Catalog, Keywords, Traits};
+use crate::text::dates::{DAY, Mention, Period, When};
+
+/// The mean length of a year, which is near enough to find the same season in another.
+const YEAR: i64 = 31_556_952;
+const OTHER_YEARS: i64 = 15;
+/// How likely a phrase's second sense is, beside its first.
+const OTHER_READING: f32 = 0.7;
+const OTHER_YEAR: f32 = 0.6;
+/// People tell of an event for about a week after it, and plan it for a few days before.
+const DAYS_AFTER: f32 = 7.0;
+const DAYS_BEFORE: f32 = 3.0;
+
+/// The periods that a question may mean, in seconds since 1970, each with how likely it is.
+#[derive(Default)]
+pub(super) struct Timing {
+    periods: Vec<(Range<i64>, f32)>,
+    /// Chats named by their order, as in "our last conversation". Sorted.
+    chats: Vec<u32>,
+    /// The first reading of each phrase.
+    pub named: Vec<Range<Timestamp>>,
+}
+
+impl Timing {
+    pub fn new(dates: &[Mention], now: Timestamp, catalog: &Catalog, allowed: &Allowed) -> Self {
+        let mut timing = Self::default();
+        let seconds = |period: Period| period.start.as_second()..period.end.as_second();
+        for date in dates {
+            let When::Period(period) = date.when else { continue };
+            timing.named.push(period.start..period.end);
+            let Range { start, end } = seconds(period);
+            timing.periods.push((start..end, 1.0));
+            timing.periods.extend(date.other_reading.map(|other| (seconds(other), OTHER_READING)));
+            for years in (-1..=OTHER_YEARS).filter(|&years| date.yearless && years != 0) {
+                let back = (years * YEAR + DAY / 2).div_euclid(DAY) * DAY;
+                timing.periods.push((start - back..end - back, OTHER_YEAR - years.abs() as f32 / 100.0));
+            }
+        }
+        // In "our chat last Friday" the date says which.
+        if timing.periods.is_empty() && !dates.is_empty() {
+            timing.pick_chats(dates, now.as_second(), catalog, allowed);
+        }
+        timing
+    }
+
+    fn pick_chats(&mut self, dates: &[Mention], now: i64, catalog: &Catalog, allowed: &Allowed) {
+        let span = |turns: Range<u32>| {
+            let mut times = turns.filter(|&turn| allowed.admits(turn)).map(|turn| catalog.turn(turn).time());
+            times.next().map(|first| {
+                times.fold((first, first), |(start, end), time| (start.min(time).or(start).or(time), end.max(time)))
+            })
+        };
+        let mut chats: Vec<_> = catalog
+            .chats
+            .iter()
+            .zip(0..)
+            .filter_map(|(chat, number)| Some((span(chat.turns.clone())?, number)))
+            .collect();
+        chats.retain(|((start, _), _)| start.is_none_or(|start| start <= now));
+        for date in dates {
+            let places = match date.when {
+                When::ChatsAgo(back) => {
+                    chats.sort_by_key(|&((_, end), number)| std::cmp::Reverse((end, number)));
+                    back..=back
+                }
+                When::NthChat(first) | When::ChatRange(first, _) => {
+                    chats.sort_by_key(|&((start, _), number)| (start, number));
+                    first..=if let When::ChatRange(_, last) = date.when { last } else { first }
+                }
+                When::Period(_) => continue,
+            };
+            for (&((start, end), number), _) in chats.iter().zip(1..).filter(|(_, place)| places.contains(place)) {
+                self.chats.push(number);
+                let time = |second: Option<i64>| Timestamp::from_second(second?).ok();
+                self.named.extend(time(start).zip(time(end)).map(|(start, end)| start..end));
+            }
+        }
+        self.chats.sort_unstable();
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.periods.is_empty() && self.chats.is_empty()
+    }
+
+    /// A store without times cannot answer for a period.
+    pub fn applies_to(&self, catalog: &Catalog) -> bool {
+        !self.chats.is_empty() || (!self.periods.is_empty() && catalog.turns.iter().any(|turn| turn.time().is_some()))
+    }
+
+    pub fn in_named_chat(&self, catalog: &Catalog, turn: u32) -> bool {
+        self.chats.binary_search(&catalog.turn(turn).chat).is_ok()
+    }
+
+    /// How surely the turn was said in a named period.
+    pub fn within(&self, catalog: &Catalog, turn: u32) -> f32 {
+        self.best(catalog, turn, |period, time| f32::from(period.contains(&time)))
+    }
+
+    /// 1 within a named period, and fading on either side.
+    pub fn near(&self, catalog: &Catalog, turn: u32) -> f32 {
+        self.best(catalog, turn, |period, time| {
+            let days = |seconds: i64| seconds.max(0) as f32 / DAY as f32;
+            let fade = days(time - period.end) / DAYS_AFTER + days(period.start - time) / DAYS_BEFORE;
+            1.0 / (1.0 + fade * fade)
+        })
+    }
+
+    /// How surely the turn speaks of a named period, as "yesterday" does on the day after.
+    pub fn spoken_of(&self, keywords: &Keywords, turn: u32) -> f32 {
+        if self.periods.is_empty() || !keywords.catalog.turn(turn).traits.has(Traits::NAMES_TIME) {
+            return 0.0;
+        }
+        let fit = |event: &Range<i64>, period: &Range<i64>| {
+            let shared = (event.end.min(period.end) - event.start.max(period.start)).max(0);
+            (shared as f32 / (event.end - event.start) as f32).sqrt()
+        };
+        let fits = keywords
+            .events(turn)
+            .map(|event| self.periods.iter().map(|(period, likely)| likely * fit(&event, period)).fold(0.0, f32::max));
+        fits.fold(0.0, f32::max)
+    }
+
+    fn best(&self, catalog: &Catalog, turn: u32, fit: impl Fn(&Range<i64>, i64) -> f32) -> f32 {
+        let Some(time) = catalog.turn(turn).time() else { return 0.0 };
+        self.periods.iter().map(|(period, likely)| likely * fit(period, time)).fold(0.0, f32::max)
+    }
+}

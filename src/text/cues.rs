@@ -1,0 +1,150 @@
+//! Small signs of what a text is about or asks for, in English, Korean and Chinese.
+
+use super::{is_han, is_hangul};
+
+/// A message shows its kind in its opening.
+const OPENING_BYTES: usize = 1024;
+
+/// Lower-case text with one `_` around every word, so that a cue can ask for either edge of a word.
+pub(crate) struct Spaced(String);
+
+impl Spaced {
+    pub fn new(text: &str) -> Self {
+        let mut spaced = String::from("_");
+        for word in text[..text.floor_char_boundary(OPENING_BYTES)].split(|c: char| !c.is_alphanumeric()) {
+            if !word.is_empty() {
+                spaced.extend(word.chars().map(|c| c.to_ascii_lowercase()));
+                spaced.push('_');
+            }
+        }
+        Self(spaced)
+    }
+
+    /// Whether any of the cues occurs. `|` parts them.
+    fn has(&self, cues: &str) -> bool {
+        cues.split('|').any(|cue| self.0.contains(cue))
+    }
+
+    pub fn is_first_person(&self) -> bool {
+        self.has("_i_|_my_|_we_|_our_|我|_나_|_나는|_난_|_내_|_내가|_저는|_제_|_제가|_우리")
+    }
+
+    /// "What did you recommend?"
+    pub fn asks_what_assistant_said(&self) -> bool {
+        let verbs = [
+            "said",
+            "say",
+            "told",
+            "tell",
+            "gave",
+            "give",
+            "wrote",
+            "write",
+            "suggest",
+            "recommend",
+            "mention",
+            "explain",
+            "provid",
+            "list",
+            "propos",
+            "advis",
+        ];
+        let present = |verb: &&str| self.0.contains(&format!("_you_{verb}"));
+        let request = |verb: &&str| {
+            ["can", "could", "would", "will"].iter().any(|may| self.0.contains(&format!("_{may}_you_{verb}")))
+        };
+        verbs.iter().any(|verb| present(verb) && !request(verb))
+            || self.has("_your_suggestion|_your_recommendation|_your_advice|_your_answer|_the_assistant_")
+            || self.has("_네가_|_너가_|_니가_|추천해_준|추천해준|알려준|알려_준|你说|你說|你推荐|你推薦|你建议|你建議|你提到|你给|你之前")
+    }
+
+    pub fn asks_when(&self) -> bool {
+        self.0.starts_with("_when_")
+            || self.has("_when_did|_when_was|_when_is|_how_long_|_what_date|_what_day|_which_year|_which_month|_what_year|_what_month")
+            || self.has("언제|며칠|什么时候|什麼時候|哪天|哪一天|几号|多久|何时")
+    }
+
+    pub fn asks_amount(&self) -> bool {
+        self.has("_how_many_|_how_much_|_how_old_|_how_long_|_how_often_|_몇|얼마|多少|多大|几个|幾個|几岁")
+    }
+
+    pub fn asks_latest(&self) -> bool {
+        self.has("_now_|_current_|_currently_|_latest_|_newest_|_most_recent|_nowadays_|_these_days_|_still_|_at_present_|_at_the_moment_")
+            || self.has("지금|현재|요즘|최신|가장_최근|아직|现在|現在|目前|最新|如今|当前|當前")
+    }
+
+    pub fn says_earlier(&self) -> bool {
+        self.has("_previous_|_prior_|_earlier_|이전|之前")
+    }
+
+    /// Whether a clause could stand as a question of its own.
+    pub fn is_question(&self) -> bool {
+        let openers = ["what", "when", "where", "which", "who", "why", "how"];
+        self.0.split('_').nth(1).is_some_and(|first| openers.contains(&first))
+            || self.has(
+                "뭐|무엇|무슨|언제|어디|누구|어떤|어느|어떻|_몇|얼마|_왜_|什么|什麼|哪|谁|誰|多少|多大|几|幾|怎么|怎麼",
+            )
+    }
+}
+
+pub(crate) fn is_personal(text: &str) -> bool {
+    Spaced::new(text).is_first_person()
+}
+
+pub(crate) fn names_number(text: &str) -> bool {
+    let spaced = Spaced::new(text);
+    spaced.0.contains(|c: char| c.is_ascii_digit())
+        || spaced.has("_two_|_three_|_four_|_five_|_six_|_seven_|_eight_|_nine_|_ten_|_twice_|_두_|_세_|_다섯|两|三|四|五|六|七|八|九|十")
+}
+
+/// Whether a question, with its dates taken out, names no subject: "what did we talk about".
+pub(crate) fn names_no_subject(rest: &str) -> bool {
+    const ENGLISH: &str = "talk talked talking discuss discussed discussing discussion discussions chat chatted \
+        chatting chats speak spoke spoken speaking say said tell told ask asked mention mentioned cover covered go \
+        going went gone come came bring brought happen happened happening conversation conversations session sessions \
+        topic topics subject subjects thing things stuff sort sorts kind kinds type types point points main key \
+        summarize summarise summary recap overview review remind remember recall describe list show give please \
+        anything everything something else one ones time day back earlier ago last work worked working get got share \
+        shared exchange message messages content detail details brief briefly quick quickly exactly know let like \
+        want hey hi ok okay far together regarding";
+    const KOREAN: &str = "우리 저희 나 내 너 네 제 무슨 무엇 뭐 뭘 뭔 어떤 이야기 얘기 대화 말 했 하 한 해 나눴 나눈 나누 대해 대한 \
+        관해 내용 주제 요약 정리 알려 기억 있었 일이 물어 물었 논의 좀 줘 주세요 거 것 게 그 때";
+    const CHINESE: &str = "我你咱们們俩都在的了过過些一下是有和跟与與吗嗎呢啊吧来來着著什么麼啥哪聊天谈談说說讲講讨討论論话話题題\
+        内內容事情儿总總结結回顾顧概括请請帮幫告诉訴记記得还還问問发發生对對做干到关于主要";
+    let is_filler = |word: &str| match word.chars().next() {
+        None => true,
+        Some(first) if is_hangul(first) => KOREAN.split(' ').any(|stem| is_inflection(word, stem)),
+        Some(first) if is_han(first) => word.chars().all(|c| CHINESE.contains(c)),
+        Some(_) => super::words::is_stop_word(word) || ENGLISH.split(' ').any(|filler| filler == word),
+    };
+    Spaced::new(rest).0.split('_').all(is_filler)
+}
+
+/// Whether a Korean word is `stem` with nothing but particles and endings.
+fn is_inflection(word: &str, stem: &str) -> bool {
+    const ENDINGS: &str =
+        "은는이가을를에서도랑와과의로들했하한해줘주세요지어었였더라나니냐던야죠습까봤게거고눴인볼래줄수있";
+    word.strip_prefix(stem).is_some_and(|ending| ending.chars().all(|c| ENDINGS.contains(c)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_question_about_talking_names_no_subject() {
+        for rest in ["What sorts of things did we chat about ?", " 우리 무슨 얘기 했었지?", "我们 聊了些什么？", ""]
+        {
+            assert!(names_no_subject(rest), "{rest}");
+        }
+        for rest in ["What did we say about the lease ?", " 나무 얘기 했었지?", "我们 聊了什么电影？"] {
+            assert!(!names_no_subject(rest), "{rest}");
+        }
+    }
+
+    #[test]
+    fn a_request_is_not_a_question_about_the_assistants_words() {
+        assert!(Spaced::new("Which book did you recommend?").asks_what_assistant_said());
+        assert!(!Spaced::new("Can you recommend a book?").asks_what_assistant_said());
+    }
+}

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod eval;
 mod home;
 mod importing;
 mod library;

@@ -41,7 +41,7 @@ pub enum Error {
     /// The ledger is damaged. ibid leaves it as it is.
     #[error(
         "the ledger {path} is damaged ({problem}) and was left untouched. \
-         Run `ibid restore FILE` with a backup, or move it away and import again"
+         Run `ibid restore FILE` with a backup, or move its whole folder away and import again"
     )]
     #[non_exhaustive]
     Damaged {

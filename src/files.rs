@@ -21,13 +21,13 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
     options.read(true).write(true).create(true).truncate(false).open(path).at(path)
 }
 
-/// Closes the files that a dependency made in `dir` to everyone but their owner.
-pub(crate) fn restrict_files(dir: &Path) -> Result<()> {
+/// Closes a folder and all in it to everyone but their owner, whoever made them.
+pub(crate) fn restrict_tree(dir: &Path) -> Result<()> {
     #[cfg(unix)]
-    for entry in fs::read_dir(dir).at(dir)? {
-        let path = entry.at(dir)?.path();
-        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o600);
-        unless_missing(fs::set_permissions(&path, owner_only)).at(&path)?;
+    for entry in walkdir::WalkDir::new(dir).into_iter().flatten() {
+        let mode = if entry.file_type().is_file() { 0o600 } else { 0o700 };
+        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(mode);
+        unless_missing(fs::set_permissions(entry.path(), owner_only)).at(entry.path())?;
     }
     Ok(())
 }
@@ -78,4 +78,10 @@ impl Lock {
         path.parent().map_or(Ok(()), create_private_dir)?;
         open_private(path)
     }
+}
+
+/// Copies a file to one that only its owner can read, and makes it survive a power cut.
+pub(crate) fn copy_private(from: &Path, to: &Path) -> Result<()> {
+    let (mut source, mut target) = (File::open(from).at(from)?, open_private(to)?);
+    target.set_len(0).and_then(|()| io::copy(&mut source, &mut target)).and_then(|_| target.sync_all()).at(to)
 }

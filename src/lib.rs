@@ -18,7 +18,17 @@
 
 #![warn(missing_docs)]
 
+/// Marks a place where a test may end the process, to show that the store survives it.
+macro_rules! fail_point {
+    ($name:literal) => {
+        #[cfg(test)]
+        crate::crash_tests::reached($name);
+    };
+}
+
 mod chat;
+#[cfg(test)]
+mod crash_tests;
 mod embed;
 mod error;
 mod files;
@@ -26,8 +36,10 @@ mod import;
 mod index;
 mod ledger;
 mod options;
+mod privacy;
 mod progress;
 mod search;
+mod secrets;
 mod store;
 mod text;
 mod top;
@@ -42,14 +54,18 @@ use std::sync::Arc;
 pub use jiff;
 use jiff::{Timestamp, ZonedDateTime};
 
-pub use crate::chat::{Branch, Chat, ChatMode, Cite, Kind, Message, ProjectMode, Role};
+pub use crate::chat::{Branch, Chat, ChatMode, Cite, Kind, Message, Project, ProjectMode, Role};
 pub use crate::embed::{Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};
 use crate::ledger::Viewpoint;
+pub use crate::ledger::{Exposure, Forget};
 pub use crate::options::Options;
 pub use crate::progress::Progress;
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
-pub use crate::store::{Cited, EmbedReport, Excerpt, ImportOptions, ImportReport, Status};
+pub use crate::store::{
+    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, RestoreReport,
+    ScrubReport, Status,
+};
 use crate::store::{Input, Store};
 
 /// One user's store. Clones share it, and any number of threads and processes may use it at once.
@@ -70,6 +86,14 @@ impl Ibid {
         Options::default()
     }
 
+    /// The same store, seen from inside a project. What is imported or added without a project goes there.
+    ///
+    /// An open project reads itself first, then all that is visible outside. A closed one reads only itself.
+    #[must_use]
+    pub fn within(&self, project: impl Into<String>) -> Self {
+        Self { store: Arc::clone(&self.store), viewpoint: Viewpoint::Project(project.into()) }
+    }
+
     /// Imports a file, a zip or a folder, whose format is told by its content, and embeds what is new.
     pub fn import(&self, path: impl AsRef<Path>) -> Result<ImportReport> {
         self.import_with([path], &ImportOptions::default())
@@ -82,17 +106,17 @@ impl Ibid {
         options: &ImportOptions,
     ) -> Result<ImportReport> {
         let paths: Vec<P> = paths.into_iter().collect();
-        self.store.import(paths.iter().map(|path| Input::Path(path.as_ref())).collect(), options)
+        self.store.import(&self.viewpoint, paths.iter().map(|path| Input::Path(path.as_ref())).collect(), options)
     }
 
     /// Imports from a stream, which errors call `name`.
     pub fn import_from(&self, name: &str, mut stream: impl Read, options: &ImportOptions) -> Result<ImportReport> {
-        self.store.import(vec![Input::Stream(name, &mut stream)], options)
+        self.store.import(&self.viewpoint, vec![Input::Stream(name, &mut stream)], options)
     }
 
     /// Adds live turns. They are safe on disk, and can be found, when this returns.
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        self.store.add(messages)
+        self.store.add(&self.viewpoint, messages)
     }
 
     /// Embeds whatever is pending, the newest chats first.
@@ -133,7 +157,7 @@ impl Ibid {
     ///
     /// Importing them into an empty store gives the same messages, with the same citations.
     pub fn export<E: From<Error>>(&self, mut visit: impl FnMut(Message) -> Result<(), E>) -> Result<(), E> {
-        let from = if self.viewpoint == Viewpoint::Outside { &Viewpoint::Owner } else { &self.viewpoint };
+        let from = self.viewpoint.as_owner();
         self.store.ledger.read(|reader| reader.each_message(from, |stored| visit(stored.message)))?
     }
 

@@ -63,6 +63,7 @@ impl Options {
             other => other,
         };
         let store = Store::new(dir, Models::new(model), self.observer.unwrap_or_else(|| Arc::new(|_| {})));
+        store.finish_interrupted_erasure()?;
         Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside })
     }
 }

@@ -83,6 +83,11 @@ pub(crate) fn derived_id(parts: &[&str]) -> String {
     spell(hash(parts))
 }
 
+/// Stands for an id or a name where that must not be readable.
+pub(crate) fn id_hash(id: &str) -> i64 {
+    hash(&[id]).cast_signed()
+}
+
 /// The first 60 bits of SHA-256 over the parts, each after its length.
 fn hash(parts: &[&str]) -> u64 {
     let mut hasher = Sha256::new();

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, ChatMode, Kind, Role};
+use super::{Branch, ChatMode, Kind, ProjectMode, Role};
 
 /// One message. As JSON, it is a line of the native format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,9 @@ pub struct Message {
     /// The chat's mode, if not normal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<ChatMode>,
+    /// The mode of the chat's project, if not open. It applies unless the store has a mode for that project.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project_mode: Option<ProjectMode>,
     /// Which of this message's texts this is, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<u32>,
@@ -81,6 +84,7 @@ impl Message {
             branch: None,
             kind: None,
             mode: None,
+            project_mode: None,
             revision: None,
             url: None,
             folder: None,
@@ -120,4 +124,16 @@ pub struct Chat {
     pub started: Option<Timestamp>,
     /// The time of its latest message.
     pub updated: Option<Timestamp>,
+}
+
+/// A group of chats.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Project {
+    /// Its name.
+    pub name: String,
+    /// How far it is closed off.
+    pub mode: ProjectMode,
+    /// How many chats it holds.
+    pub chats: u64,
 }

@@ -6,7 +6,7 @@ mod message;
 mod transcript;
 
 pub use cite::Cite;
-pub(crate) use cite::{derived_id, message_key};
+pub(crate) use cite::{derived_id, id_hash, message_key};
 pub use labels::{Branch, ChatMode, Kind, ProjectMode, Role};
-pub use message::{Chat, Message};
+pub use message::{Chat, Message, Project};
 pub(crate) use transcript::{ChatHead, NATIVE, Transcript, Turn};

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Branch, ChatMode, Kind, Message, Role};
+use super::{Branch, ChatMode, Kind, Message, ProjectMode, Role};
 
 /// The source of a message that names none.
 pub(crate) const NATIVE: &str = "native";
@@ -22,6 +22,7 @@ pub(crate) struct ChatHead {
     pub title: Option<String>,
     pub project: Option<String>,
     pub mode: Option<ChatMode>,
+    pub project_mode: Option<ProjectMode>,
     pub url: Option<String>,
     pub folder: Option<String>,
     pub forked_from: Option<String>,
@@ -72,6 +73,7 @@ impl From<Message> for Transcript {
             title: message.title,
             project: message.project,
             mode: message.mode,
+            project_mode: message.project_mode,
             url: message.url,
             folder: message.folder,
             forked_from: message.forked_from,
@@ -104,6 +106,7 @@ impl Transcript {
         head.title = later.title.or(head.title.take());
         head.project = later.project.or(head.project.take());
         head.mode = later.mode.or(head.mode);
+        head.project_mode = later.project_mode.or(head.project_mode);
         head.url = later.url.or(head.url.take());
         head.folder = later.folder.or(head.folder.take());
         head.forked_from = later.forked_from.or(head.forked_from.take());

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Parser, Subcommand};
 use ibid::jiff::ZonedDateTime;
 use ibid::{Filter, period};
 
-use crate::{eval, ingest, read, search};
+use crate::{eval, forget, ingest, read, scopes, search};
 
 /// A local memory for AI assistants: search your past chats, verbatim and cited.
 #[derive(Parser)]
@@ -27,6 +28,9 @@ pub struct Global {
     /// Whose store to use
     #[arg(long, global = true, env = "IBID_USER", value_name = "NAME", default_value = "default")]
     pub user: String,
+    /// Look from inside this project
+    #[arg(long = "in", global = true, value_name = "PROJECT", value_parser = NonEmptyStringValueParser::new())]
+    pub viewpoint: Option<String>,
     /// Print one JSON object a line
     #[arg(long, global = true)]
     pub json: bool,
@@ -51,6 +55,23 @@ pub enum Command {
     Export,
     /// Say what the store holds
     Status,
+    /// List projects, or close one off
+    #[command(subcommand)]
+    Project(scopes::ProjectCommand),
+    /// Erase chats or messages for good
+    Forget(forget::ForgetArgs),
+    /// Mask, in stored chats, the secrets that today's rules find
+    Scrub(forget::Consent),
+    /// Check the ledger, the indexes and the model
+    Doctor {
+        /// Apply the cures
+        #[arg(long)]
+        repair: bool,
+    },
+    /// Write a consistent copy of the store to one file
+    Backup { file: PathBuf },
+    /// Replace the store with a backup. What has been forgotten since stays forgotten
+    Restore { file: PathBuf },
     /// Search a small invented history, in a temporary store
     Demo,
     /// Score search on a benchmark, or on questions of your own, in temporary stores

@@ -19,6 +19,7 @@ pub struct Context {
     pub out: BufWriter<AutoStream<io::Stdout>>,
     pub bars: Arc<Bars>,
     pub options: Options,
+    viewpoint: Option<String>,
     fixed_now: Option<ZonedDateTime>,
 }
 
@@ -33,11 +34,23 @@ impl Context {
         let fixed_now = global.now.map(|text| clock(&text, &ZonedDateTime::now())).transpose()?;
         // JSON holds no colours, and must reach its reader byte for byte.
         let stdout = if global.json { AutoStream::always_ansi(io::stdout()) } else { AutoStream::auto(io::stdout()) };
-        Ok(Self { json: global.json, out: BufWriter::new(stdout), bars, options, fixed_now })
+        Ok(Self {
+            json: global.json,
+            out: BufWriter::new(stdout),
+            bars,
+            options,
+            viewpoint: global.viewpoint,
+            fixed_now,
+        })
     }
 
     pub fn open(&self) -> ibid::Result<Ibid> {
-        self.options.clone().open()
+        self.open_with(self.options.clone())
+    }
+
+    pub fn open_with(&self, options: Options) -> ibid::Result<Ibid> {
+        let ibid = options.open()?;
+        Ok(self.viewpoint.as_ref().map_or_else(|| ibid.clone(), |project| ibid.within(project)))
     }
 
     pub fn now(&self) -> ZonedDateTime {

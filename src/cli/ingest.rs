@@ -36,7 +36,7 @@ pub struct ModelArg {
 impl ModelArg {
     fn open(&self, cx: &Context) -> ibid::Result<Ibid> {
         match &self.model {
-            Some(model) => cx.options.clone().model(model).open(),
+            Some(model) => cx.open_with(cx.options.clone().model(model)),
             None => cx.open(),
         }
     }

@@ -4,12 +4,15 @@ mod args;
 mod context;
 mod demo;
 mod eval;
+mod forget;
 mod ingest;
 mod output;
 mod progress;
 mod read;
 mod render;
+mod scopes;
 mod search;
+mod upkeep;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -24,6 +27,7 @@ fn main() -> ExitCode {
     match run(Args::parse()) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Nothing) => ExitCode::from(1),
+        Ok(Outcome::Unsound) => ExitCode::from(2),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             complain("error", &failure.to_string());
@@ -42,6 +46,12 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Chats(args) => read::chats(cx, &args),
         Command::Export => read::export(cx),
         Command::Status => read::status(cx),
+        Command::Project(command) => scopes::project(cx, &command),
+        Command::Forget(args) => forget::forget(cx, &args),
+        Command::Scrub(consent) => forget::scrub(cx, &consent),
+        Command::Doctor { repair } => upkeep::doctor(cx, repair),
+        Command::Backup { file } => upkeep::backup(cx, &file),
+        Command::Restore { file } => upkeep::restore(cx, &file),
         Command::Demo => demo::run(cx),
         Command::Eval(args) => eval::run(cx, &args),
         Command::Completions { shell } => {

@@ -8,6 +8,8 @@ use serde::Serialize;
 pub enum Outcome {
     Done,
     Nothing,
+    /// The command's own output has said what is wrong.
+    Unsound,
 }
 
 impl Outcome {

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::args::FilterArgs;
 use crate::context::Context;
 use crate::output::{Failure, Finished, Outcome, complain, counted, one_line};
-use crate::render;
+use crate::{render, scopes};
 
 #[derive(clap::Args)]
 pub struct ShowArgs {
@@ -24,6 +24,8 @@ pub struct ShowArgs {
 
 #[derive(clap::Args)]
 pub struct ChatsArgs {
+    #[command(subcommand)]
+    change: Option<scopes::ChatsCommand>,
     /// How many chats [default: 20 on a page for people, all as JSON]
     #[arg(short = 'k', long, value_name = "N")]
     limit: Option<u32>,
@@ -57,6 +59,9 @@ pub fn show(cx: &mut Context, args: &ShowArgs) -> Finished {
 }
 
 pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
+    if let Some(change) = &args.change {
+        return scopes::set_chat(cx, change);
+    }
     let now = cx.now();
     let limit = args.limit.unwrap_or(if cx.json { u32::MAX } else { 20 });
     let end = args.offset.saturating_add(limit);

@@ -23,6 +23,9 @@ pub(crate) trait Derived {
     /// Fails if any file is missing or cut short.
     fn open(dir: &Path) -> Result<(Position, Self::Files)>;
 
+    /// Reads every byte, and compares it with its checksum.
+    fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool>;
+
     /// Makes an empty index in an empty folder.
     fn create(dir: &Path, start: Position) -> Result<()>;
 
@@ -62,7 +65,7 @@ impl<D: Derived> Follower<D> {
             };
             if from != head {
                 D::advance(&self.dir, from, ledger)?;
-                files::restrict_files(&self.dir)?;
+                files::restrict_tree(&self.dir)?;
             }
             if D::head(ledger.read(|reader| reader.heads())?).epoch == head.epoch {
                 return Ok(());
@@ -84,16 +87,45 @@ impl<D: Derived> Follower<D> {
     fn reset(&self, head: Position) -> Result<Position> {
         let start = Position { epoch: head.epoch, seq: 0 };
         files::remove(&self.dir)?;
+        fail_point!("index-removed");
         files::create_private_dir(&self.dir)?;
         D::create(&self.dir, start)?;
-        files::restrict_files(&self.dir)?;
+        files::restrict_tree(&self.dir)?;
         Ok(start)
+    }
+
+    /// What is wrong with the files, if anything. Lagging behind the ledger is no fault.
+    pub fn fault(&self, ledger: &Ledger) -> Result<Option<&'static str>> {
+        let _steady = Lock::wait(&self.lock)?;
+        let head = D::head(ledger.read(|reader| reader.heads())?);
+        Ok(match D::open(&self.dir) {
+            Err(_) if head.seq == 0 => None,
+            Err(_) => Some("a file is missing or cut short"),
+            Ok((position, _)) if position.behind(head).is_none() => Some("it describes another state of the ledger"),
+            Ok((_, files)) => {
+                (!D::is_intact(&self.dir, &files).unwrap_or(false)).then_some("a file fails its checksum")
+            }
+        })
     }
 
     /// Replaces every file with ones made from the ledger as it is now.
     pub fn rebuild(&self, ledger: &Ledger) -> Result<()> {
+        self.rebuild_unless(ledger, |_| false)
+    }
+
+    /// Rebuilds, without a notice, unless someone already has in this epoch.
+    pub(super) fn renew(&self, ledger: &Ledger) -> Result<()> {
+        self.rebuild_unless(ledger, |head| {
+            D::open(&self.dir).is_ok_and(|(position, _)| position.behind(head).is_some())
+        })
+    }
+
+    fn rebuild_unless(&self, ledger: &Ledger, is_fresh: impl FnOnce(Position) -> bool) -> Result<()> {
         let lock = Lock::wait(&self.lock)?;
-        self.reset(D::head(ledger.read(|reader| reader.heads())?))?;
+        let head = D::head(ledger.read(|reader| reader.heads())?);
+        if !is_fresh(head) {
+            self.reset(head)?;
+        }
         self.catch_up_holding(&lock, ledger)
     }
 

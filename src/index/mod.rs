@@ -43,6 +43,14 @@ impl Indexes {
         }
     }
 
+    /// After a change of epoch: replaces the files of the old one, and lets go of what this process holds of them.
+    pub fn renew(&self, ledger: &Ledger) -> Result<()> {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.keyword.renew(ledger)?;
+        fail_point!("between-rebuilds");
+        self.vector.renew(ledger)
+    }
+
     /// A snapshot that holds at least every write acknowledged before this call.
     pub fn snapshot(&self, ledger: &Ledger) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reader;
 use super::values::time;
-use crate::chat::{Branch, Kind, Role};
+use crate::chat::{Branch, Role};
 use crate::error::Result;
 
 /// A place in a sequence. Places of different epochs cannot be compared.
@@ -39,7 +39,6 @@ pub(crate) struct Change {
     pub place: u32,
     pub role: Role,
     pub branch: Option<Branch>,
-    pub kind: Option<Kind>,
     pub speaker: Option<String>,
     pub time: Option<Timestamp>,
     /// The chat's title, on its first message alone.
@@ -66,7 +65,7 @@ impl Reader<'_> {
     /// Visits the changes after `seq` in order, until `visit` returns false.
     pub fn changes_after(&self, seq: i64, mut visit: impl FnMut(Change) -> Result<bool>) -> Result<()> {
         let mut statement = self.sql.prepare_cached(
-            "SELECT ch.seq, m.id, m.chat, m.seq, m.role, m.branch, m.kind, m.speaker, m.time, m.text,
+            "SELECT ch.seq, m.id, m.chat, m.seq, m.role, m.branch, m.speaker, m.time, m.text,
                 iif(m.seq = (SELECT min(seq) FROM messages WHERE chat = m.chat),
                     (SELECT title FROM chats WHERE id = m.chat), NULL)
              FROM changes ch JOIN messages m ON m.id = ch.message WHERE ch.seq > ?1 ORDER BY ch.seq",
@@ -86,11 +85,10 @@ impl Reader<'_> {
                 place: row.get(3)?,
                 role: row.get(4)?,
                 branch: row.get(5)?,
-                kind: row.get(6)?,
-                speaker: row.get(7)?,
-                time: time(row, 8)?,
-                text: row.get(9)?,
-                title: row.get(10)?,
+                speaker: row.get(6)?,
+                time: time(row, 7)?,
+                text: row.get(8)?,
+                title: row.get(9)?,
                 chunks,
             };
             if !visit(change)? {

@@ -10,6 +10,7 @@ use super::values::micros;
 use crate::chat::{ChatHead, Transcript, Turn, message_key};
 use crate::error::Result;
 use crate::import::MAX_MESSAGE_BYTES;
+use crate::secrets;
 use crate::text::chunk::chunks;
 use crate::text::language::is_non_english;
 
@@ -22,6 +23,7 @@ pub(crate) enum Authority {
     #[default]
     Source = 0,
     ImportFlag = 1,
+    User = 2,
 }
 
 /// What the gate did, over any number of transcripts.
@@ -65,13 +67,20 @@ impl Writer<'_> {
     pub fn put(&self, transcript: Transcript, project_by: Authority, written: &mut Written) -> Result<()> {
         let Transcript { mut head, turns } = transcript;
         if let Some(title) = &mut head.title {
+            secrets::mask(title);
             title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));
         }
+        head.url.iter_mut().for_each(|url| _ = secrets::mask(url));
+        let graveyard = self.graveyard(&head)?;
         let mut admitted = Vec::with_capacity(turns.len());
-        for turn in turns {
+        for mut turn in turns {
             match refusal(&head, &turn) {
                 Some(reason) => written.skip(reason),
-                None => admitted.push(turn),
+                None if graveyard.holds(&turn)? => written.skip("forgotten, until `ibid forget --lift`"),
+                None => {
+                    turn.masked |= secrets::mask(&mut turn.text);
+                    admitted.push(turn);
+                }
             }
         }
         if admitted.is_empty() {
@@ -120,6 +129,9 @@ impl Writer<'_> {
                 params![row, project, project_by as u8, outdated],
             )?;
         }
+        if let Some((project, mode)) = head.project.as_ref().zip(head.project_mode) {
+            self.run("INSERT OR IGNORE INTO projects VALUES (?1, ?2)", params![project, mode])?;
+        }
         let times = || turns.iter().filter_map(|turn| turn.time);
         let updated: Option<i64> = self.value(
             "UPDATE chats SET started = coalesce(min(started, ?2), started, ?2),
@@ -135,7 +147,7 @@ impl Writer<'_> {
             "SELECT id, revision, is_current, seq, text FROM messages WHERE chat = ?1 AND message_id = ?2",
             params![chat.row, turn.message_id],
             |row| {
-                let same_text = row.get_ref(4)?.as_str()? == turn.text;
+                let same_text = is_same_text(row.get_ref(4)?.as_str()?, &turn.text);
                 Ok(Revision {
                     row: row.get(0)?,
                     number: row.get(1)?,
@@ -251,6 +263,15 @@ impl Writer<'_> {
                    WHERE chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)";
         self.run(sql, [chat]).map(drop)
     }
+}
+
+/// A text that was stored under older masking rules is not changed by today's.
+fn is_same_text(stored: &str, arriving: &str) -> bool {
+    let once_masked = || {
+        let mut stored = stored.to_owned();
+        secrets::mask(&mut stored) && stored == arriving
+    };
+    stored.len() == arriving.len() && (stored == arriving || once_masked())
 }
 
 fn refusal(head: &ChatHead, turn: &Turn) -> Option<&'static str> {

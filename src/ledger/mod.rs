@@ -1,5 +1,7 @@
 //! The one source of truth: all SQL, the migrations and the write gate.
 
+mod backup;
+mod erase;
 mod feed;
 mod gate;
 mod order;
@@ -7,6 +9,9 @@ mod queue;
 mod read;
 mod schema;
 mod scope;
+mod scrub;
+mod tombstones;
+mod upkeep;
 mod values;
 
 use std::fs;
@@ -17,19 +22,23 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+pub(crate) use self::backup::is_ledger;
+pub(crate) use self::erase::Erasure;
+pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;
 pub(crate) use self::scope::Viewpoint;
+pub use self::scrub::Exposure;
 use crate::error::{AtPath, Error, Result};
 use crate::files::Lock;
 
 const FILE: &str = "ledger.sqlite";
-/// Writers wait their turn, however long another takes.
+/// Nobody gives up because the ledger is busy.
 const PATIENCE: Duration = Duration::from_secs(24 * 60 * 60);
-const SMALLEST_PAGE: u64 = 512;
+const PAGE_BYTES: u64 = 4096;
 
 /// One user's ledger. Nothing is put on disk before the first write.
 pub(crate) struct Ledger {
@@ -60,10 +69,6 @@ impl Ledger {
         Self { dir: dir.to_owned(), path: dir.join(FILE), idle: Mutex::default() }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     pub fn exists(&self) -> bool {
         self.path.exists()
     }
@@ -81,12 +86,18 @@ impl Ledger {
 
     /// Runs `work` as the only writer, and commits unless it fails.
     pub fn write<T>(&self, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
+        self.write_in_turn(&self.take_turn()?, work)
+    }
+
+    /// Writers queue on a file lock, which wakes the next one at once where SQLite would have it poll.
+    fn take_turn(&self) -> Result<Lock> {
+        Lock::wait(&self.dir.join("locks/ledger"))
+    }
+
+    fn write_in_turn<T>(&self, _: &Lock, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
         if !self.exists() {
-            let _creating = Lock::wait(&self.dir.join("locks/ledger"))?;
-            if !self.exists() {
-                self.refuse_if_lost()?;
-                schema::create(&self.path)?;
-            }
+            self.refuse_if_lost()?;
+            schema::create(&self.path)?;
         }
         self.transact("BEGIN IMMEDIATE", |sql| work(&Writer(Reader { sql })))
     }
@@ -101,6 +112,7 @@ impl Ledger {
         self.connected(|sql| {
             sql.prepare_cached(begin)?.execute([])?;
             let value = work(sql)?;
+            fail_point!("ledger-before-commit");
             sql.prepare_cached("COMMIT")?.execute([])?;
             Ok(value)
         })
@@ -113,7 +125,7 @@ impl Ledger {
         let idle = std::iter::from_fn(|| pool().pop()).find(|(_, opened)| *opened == identity);
         let connection = match idle {
             Some((connection, _)) => connection,
-            None if file.len() == 0 || file.len() % SMALLEST_PAGE != 0 => return Err(self.damaged("it is cut short")),
+            None if self.is_cut_short(file.len()) => return Err(self.damaged("it is cut short")),
             None => connect(&self.path).map_err(|error| self.locate(error))?,
         };
         let result = work(&connection);
@@ -121,6 +133,17 @@ impl Ledger {
             pool().push((connection, identity));
         }
         result.map_err(|error| self.locate(error))
+    }
+
+    /// SQLite takes an empty file for a new database, and fills a part of a page with zeros.
+    fn is_cut_short(&self, length: u64) -> bool {
+        // A checkpoint that met a full disk leaves a part of a page, which the log still holds whole.
+        let has_log = || fs::metadata(self.beside("-wal")).is_ok_and(|log| log.len() > 0);
+        length == 0 || (!length.is_multiple_of(PAGE_BYTES) && !has_log())
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        self.dir.join(format!("{FILE}{suffix}"))
     }
 
     fn damaged(&self, problem: &str) -> Error {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::{Params, Row, params};
 
 use super::scope::VISIBLE;
 use super::values::{count, micros, time};
@@ -44,7 +44,7 @@ fn select_messages(condition: &str) -> String {
     format!(
         "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
             c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
-            c.forked_from, m.masked
+            c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open')
          FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
     )
 }
@@ -70,6 +70,7 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         folder: row.get(20)?,
         forked_from: row.get(21)?,
         masked: row.get(22)?,
+        project_mode: row.get(23)?,
     };
     let key = row.get::<_, i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
@@ -185,15 +186,22 @@ impl Reader<'_> {
         period: Range<Option<Timestamp>>,
         page: Range<u32>,
     ) -> Result<Vec<Chat>> {
-        let sql = format!(
-            "SELECT chat_id, source, title, project, mode, url, started, updated,
-                (SELECT count(*) FROM messages WHERE chat = c.id AND is_current)
-             FROM chats c WHERE {VISIBLE} AND {FILTERED} AND (?5 IS NULL OR updated >= ?5) AND (?6 IS NULL OR started < ?6)
+        let condition = format!(
+            "{FILTERED} AND (?5 IS NULL OR updated >= ?5) AND (?6 IS NULL OR started < ?6)
              ORDER BY updated DESC, id DESC LIMIT max(?8 - ?7, 0) OFFSET ?7"
         );
         let ChatFilter { source, project, chat_id } = filter;
-        let params =
-            params![from, source, project, chat_id, micros(period.start), micros(period.end), page.start, page.end];
+        let (after, before) = (micros(period.start), micros(period.end));
+        self.select_chats(&condition, params![from, source, project, chat_id, after, before, page.start, page.end])
+    }
+
+    /// The visible chats that meet `condition`. The first parameter is the viewpoint.
+    pub(super) fn select_chats(&self, condition: &str, params: impl Params) -> Result<Vec<Chat>> {
+        let sql = format!(
+            "SELECT chat_id, source, title, project, mode, url, started, updated,
+                (SELECT count(*) FROM messages WHERE chat = c.id AND is_current)
+             FROM chats c WHERE {VISIBLE} AND {condition}"
+        );
         self.rows(&sql, params, |row| {
             Ok(Chat {
                 chat_id: row.get(0)?,

@@ -1,6 +1,12 @@
 //! Which chats can be seen from where. Every read of a chat passes this one condition.
 
+use rusqlite::params;
 use rusqlite::types::{Assign, Null, ToSql};
+
+use super::values::count;
+use super::{Authority, Reader, Writer};
+use crate::chat::{Chat, ChatMode, Project, ProjectMode};
+use crate::error::Result;
 
 /// Where a read is made from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -27,5 +33,45 @@ impl ToSql for Viewpoint {
             Self::Project(name) => name.to_sql(parameter),
             Self::Owner => 1.to_sql(parameter),
         }
+    }
+}
+
+impl Viewpoint {
+    /// The viewpoint for changing and exporting: from outside any project, the owner may reach every chat.
+    pub fn as_owner(&self) -> &Self {
+        if *self == Self::Outside { &Self::Owner } else { self }
+    }
+}
+
+impl Reader<'_> {
+    /// The projects that have a visible chat. The owner also sees those that have only a mode.
+    pub fn projects(&self, from: &Viewpoint) -> Result<Vec<Project>> {
+        let sql = format!(
+            "SELECT name, coalesce((SELECT mode FROM projects p WHERE p.name = named.name), 'open'), sum(chats) FROM (
+                SELECT project AS name, 1 AS chats FROM chats c WHERE project IS NOT NULL AND {VISIBLE}
+                UNION ALL SELECT name, 0 FROM projects WHERE ?1 IS 1 OR ?1 IS name
+             ) named GROUP BY name ORDER BY name"
+        );
+        self.rows(&sql, [from], |row| Ok(Project { name: row.get(0)?, mode: row.get(1)?, chats: count(row, 2)? }))
+    }
+
+    pub fn chat(&self, chat: i64) -> Result<Option<Chat>> {
+        Ok(self.select_chats("c.id = ?2", params![Viewpoint::Owner, chat])?.pop())
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_project_mode(&self, project: &str, mode: ProjectMode) -> Result<()> {
+        self.run("REPLACE INTO projects VALUES (?1, ?2)", params![project, mode]).map(drop)
+    }
+
+    pub fn set_chat_project(&self, chat: i64, project: Option<&str>) -> Result<()> {
+        let sql = "UPDATE chats SET project = ?2, project_by = ?3 WHERE id = ?1";
+        self.run(sql, params![chat, project, Authority::User as u8]).map(drop)
+    }
+
+    pub fn set_chat_mode(&self, chat: i64, mode: ChatMode) -> Result<()> {
+        self.run("UPDATE chats SET mode = ?2, mode_by = ?3 WHERE id = ?1", params![chat, mode, Authority::User as u8])
+            .map(drop)
     }
 }

@@ -105,12 +105,14 @@ impl Store {
                 (self.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });
             }
             if claimed.is_empty() {
+                fail_point!("vectors-stored");
                 return Ok(done);
             }
             if done - indexed >= INDEX_EVERY {
                 self.indexes.vector.catch_up(&self.ledger)?;
                 indexed = done;
             }
+            fail_point!("chunks-leased");
             codes = embed_chunks(embedder, &claimed)?;
             done += claimed.len() as u64;
         }

@@ -10,7 +10,7 @@ use super::Store;
 use crate::chat::{Message, Transcript};
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
-use crate::ledger::{Authority, Written};
+use crate::ledger::{Authority, Viewpoint, Written};
 use crate::progress::Progress;
 
 /// A transaction holds about this much, so that other writers soon get their turn.
@@ -81,6 +81,7 @@ pub(crate) enum Input<'a> {
 /// Gathers transcripts into transactions.
 struct Intake<'a> {
     store: &'a Store,
+    from: &'a Viewpoint,
     project: Option<&'a str>,
     batch: Vec<Transcript>,
     batch_bytes: usize,
@@ -92,6 +93,8 @@ impl Sink for Intake<'_> {
     fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
         if let Some(project) = self.project {
             transcript.head.project = Some(project.to_owned());
+        } else if let Viewpoint::Project(project) = self.from {
+            transcript.head.project.get_or_insert_with(|| project.clone());
         }
         self.batch_bytes += transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
         self.batch.push(transcript);
@@ -107,8 +110,8 @@ impl Sink for Intake<'_> {
 }
 
 impl<'a> Intake<'a> {
-    fn new(store: &'a Store, project: Option<&'a str>) -> Self {
-        Self { store, project, batch: Vec::new(), batch_bytes: 0, batches: 0, written: Written::default() }
+    fn new(store: &'a Store, from: &'a Viewpoint, project: Option<&'a str>) -> Self {
+        Self { store, from, project, batch: Vec::new(), batch_bytes: 0, batches: 0, written: Written::default() }
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -120,6 +123,7 @@ impl<'a> Intake<'a> {
         self.batch_bytes = 0;
         let mut batch = self.batch.drain(..);
         self.store.ledger.write(|writer| batch.try_for_each(|chat| writer.put(chat, project_by, &mut self.written)))?;
+        fail_point!("ledger-after-commit");
         (self.store.observer)(Progress::Import { messages: self.written.messages });
         Ok(())
     }
@@ -149,11 +153,11 @@ impl<'a> Intake<'a> {
 }
 
 impl Store {
-    pub fn import(&self, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
+    pub fn import(&self, from: &Viewpoint, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
         if !options.skip_embedding {
             self.check_requested_model()?;
         }
-        let (mut intake, mut tally) = (Intake::new(self, options.project.as_deref()), Tally::default());
+        let (mut intake, mut tally) = (Intake::new(self, from, options.project.as_deref()), Tally::default());
         let mut bad_input = None;
         for input in inputs {
             let read = match input {
@@ -185,8 +189,8 @@ impl Store {
         intake.report(tally, embedding)
     }
 
-    pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        let mut intake = Intake::new(self, None);
+    pub fn add(&self, from: &Viewpoint, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
+        let mut intake = Intake::new(self, from, None);
         let mut open: Option<Transcript> = None;
         for next in messages.into_iter().map(Transcript::from) {
             let other_chat = match &mut open {

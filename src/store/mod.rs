@@ -1,6 +1,9 @@
 //! One user's store, and the work that spans the ledger, the indexes and the model.
 
+mod backup;
+mod doctor;
 mod embedding;
+mod forgetting;
 mod home;
 mod ingest;
 mod model;
@@ -8,7 +11,10 @@ mod reading;
 
 use std::path::PathBuf;
 
+pub use self::backup::RestoreReport;
+pub use self::doctor::{Diagnosis, Finding};
 pub use self::embedding::EmbedReport;
+pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};
 pub(crate) use self::ingest::Input;
 pub use self::ingest::{ImportOptions, ImportReport};

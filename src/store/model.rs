@@ -43,6 +43,10 @@ impl Models {
     pub fn new(requested: Option<Requested>) -> Self {
         Self { requested, last: Mutex::default() }
     }
+
+    pub fn supplies(&self, name: &str) -> bool {
+        matches!(&self.requested, Some(Requested::Supplied(embedder)) if embedder.name() == name)
+    }
 }
 
 impl Store {

@@ -85,6 +85,7 @@ impl Lines {
             parent_id: line["parent_id"].label(),
             branch: optional(&line["branch"], "message with an unknown branch")?,
             kind: optional(&line["kind"], "message with an unknown kind")?,
+            project_mode: optional(&line["project_mode"], "message with an unknown project mode")?,
             mode: optional(&line["mode"], "message with an unknown mode")?,
             revision: revision.map(std::num::NonZeroU32::get),
             url: line["url"].label(),

@@ -52,6 +52,10 @@ impl Derived for KeywordIndex {
         Ok((position, segments))
     }
 
+    fn is_intact(dir: &Path, _: &Self::Files) -> Result<bool> {
+        Ok(Index::open_in_dir(dir)?.validate_checksum()?.is_empty())
+    }
+
     fn create(dir: &Path, position: Position) -> Result<()> {
         let mut writer = writer(Index::create_in_dir(dir, FIELDS.schema.clone())?)?;
         commit(&mut writer, &Payload { layout: LAYOUT, position, last_message: 0 })
@@ -109,7 +113,9 @@ fn payload(text: Option<&str>) -> Result<Payload> {
 fn commit(writer: &mut IndexWriter, payload: &Payload) -> Result<()> {
     let mut commit = writer.prepare_commit()?;
     commit.set_payload(&serde_json::to_string(payload).map_err(TantivyError::from)?);
+    fail_point!("keyword-before-commit");
     commit.commit()?;
+    fail_point!("keyword-after-commit");
     Ok(())
 }
 

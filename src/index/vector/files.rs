@@ -61,6 +61,15 @@ impl Derived for VectorIndex {
         Ok((manifest.position, VectorFiles { manifest, chunks: chunks?, codes: codes? }))
     }
 
+    fn is_intact(_: &Path, files: &VectorFiles) -> Result<bool> {
+        let mut checksum = crc32fast::Hasher::new();
+        for (row, chunk) in files.chunk_ids().enumerate() {
+            checksum.update(&chunk.to_le_bytes());
+            checksum.update(files.code(row));
+        }
+        Ok(checksum.finalize() == files.manifest.checksum)
+    }
+
     fn create(dir: &Path, position: Position) -> Result<()> {
         files::open_private(&dir.join(CHUNKS))?;
         files::open_private(&dir.join(CODES))?;
@@ -89,6 +98,7 @@ impl Derived for VectorIndex {
         for file in [&mut chunks, &mut codes] {
             file.flush().and_then(|()| file.get_ref().sync_data()).at(dir)?;
         }
+        fail_point!("vector-before-manifest");
         write_manifest(dir, &Manifest { checksum: checksum.finalize(), ..manifest })
     }
 }

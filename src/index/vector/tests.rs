@@ -22,7 +22,7 @@ fn the_graph_finds_what_the_scan_finds() {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::at(dir.path());
     let messages = texts.iter().enumerate().map(|(id, text)| Message::new("chat", id.to_string(), Role::User, text));
-    store.add(messages).unwrap();
+    store.add(&Default::default(), messages).unwrap();
     let snapshot = store.indexes.snapshot(&store.ledger).unwrap();
     let vectors = &snapshot.vectors;
     let files = vectors.files.as_ref().unwrap();

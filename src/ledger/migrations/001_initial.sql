@@ -93,18 +93,19 @@ CREATE TABLE vectors (
     code  BLOB NOT NULL
 ) STRICT;
 
--- What was forgotten, so that no import brings it back. An empty message_id stands for the whole chat.
+-- What was forgotten, so that no import brings it back. Ids and the project are hashed: nothing here can be read.
 CREATE TABLE tombstones (
-    source     TEXT NOT NULL,
-    chat_id    TEXT NOT NULL,
-    message_id TEXT NOT NULL,
-    -- What `forget --lift` selects by.
-    cite_key   INTEGER,
-    project    TEXT,
-    time       INTEGER,
-    PRIMARY KEY (source, chat_id, message_id)
+    -- -1 stands for the whole chat, later messages included.
+    message  INTEGER NOT NULL,
+    chat     INTEGER NOT NULL,
+    source   TEXT NOT NULL,
+    cite_key INTEGER NOT NULL,
+    project  INTEGER,
+    time     INTEGER,
+    -- For a copy in a forked chat, the cite_key of the message that it went with.
+    copy_of  INTEGER,
+    PRIMARY KEY (message, chat, source, cite_key)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX tombstones_by_message ON tombstones (message_id);
 
 -- Kept by triggers, so that choosing the default model costs the same in any size of store.
 CREATE TABLE language_counts (

@@ -1,0 +1,58 @@
+//! `doctor`, `backup` and `restore`.
+
+use std::path::Path;
+
+use indicatif::HumanBytes;
+use serde_json::json;
+
+use crate::context::Context;
+use crate::output::{Finished, Outcome, counted, one_line};
+
+pub fn doctor(cx: &mut Context, repair: bool) -> Finished {
+    let ibid = cx.open()?;
+    let diagnosis = if repair { ibid.repair() } else { ibid.doctor() }?;
+    cx.print(&diagnosis, |out, diagnosis| {
+        for finding in &diagnosis.findings {
+            let state = match (finding.ok, finding.repaired) {
+                (_, true) => "mended",
+                (true, _) => "ok",
+                (false, _) => "FAULT",
+            };
+            writeln!(out, "{state:7}{:15}{}", finding.part, one_line(&finding.detail))?;
+            finding.cure.iter().try_for_each(|cure| writeln!(out, "{:22}{}.", "", one_line(cure)))?;
+        }
+        if diagnosis.findings.is_empty() {
+            writeln!(out, "There is no store yet. Start with `ibid import PATH`.")
+        } else {
+            Ok(())
+        }
+    })?;
+    Ok(if diagnosis.sound { Outcome::found(!diagnosis.findings.is_empty()) } else { Outcome::Unsound })
+}
+
+pub fn backup(cx: &mut Context, file: &Path) -> Finished {
+    cx.open()?.backup(file)?;
+    let (path, bytes) = (file.to_string_lossy(), file.metadata()?.len());
+    cx.print(&json!({ "path": path, "bytes": bytes }), |out, _| {
+        writeln!(out, "Wrote {} ({}). Forgetting does not reach a backup.", one_line(&path), HumanBytes(bytes))
+    })?;
+    Ok(Outcome::Done)
+}
+
+pub fn restore(cx: &mut Context, file: &Path) -> Finished {
+    let report = cx.open()?.restore(file)?;
+    cx.print(&report, |out, report| {
+        writeln!(out, "Restored {}.", counted(report.messages, "message"))?;
+        if report.forgotten > 0 {
+            writeln!(out, "Left out {} that this store had forgotten.", counted(report.forgotten, "message"))?;
+        }
+        report.replaced.iter().try_for_each(|folder| {
+            writeln!(
+                out,
+                "What it replaced is in {}\nDelete that once all is well.",
+                one_line(&folder.to_string_lossy())
+            )
+        })
+    })?;
+    Ok(Outcome::Done)
+}

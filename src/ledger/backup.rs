@@ -1,0 +1,129 @@
+//! Copies the ledger out, and puts a copy back.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+
+use rusqlite::backup::Backup;
+
+use super::{FILE, Ledger, Reader, Viewpoint, Writer, connect};
+use crate::error::{AtPath, Error, Result};
+use crate::files;
+
+/// Whether the file starts as a ledger does: SQLite's header, with ibid's application id.
+pub(crate) fn is_ledger(path: &Path) -> bool {
+    let mut header = [0; 72];
+    let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
+    read.is_ok() && header.starts_with(b"SQLite format 3\0") && header.ends_with(b"ibid")
+}
+
+impl Ledger {
+    /// Writes one state of the ledger to `target`, which appears whole or not at all, and holds no deleted bytes.
+    pub fn back_up(&self, target: &Path) -> Result<()> {
+        let target = std::path::absolute(target).at(target)?;
+        let folder = target.parent().unwrap_or(&target);
+        let draft = tempfile::Builder::new().prefix(".ibid-backup").tempfile_in(folder).at(folder)?;
+        let name = draft
+            .path()
+            .to_str()
+            .ok_or_else(|| Error::Invalid(format!("{} is not a Unicode path. Choose another", folder.display())))?;
+        self.connected(|sql| Ok(sql.execute("VACUUM INTO ?1", [name])?))?;
+        draft.as_file().sync_all().at(&target)?;
+        draft.persist(&target).map_err(io::Error::from).at(&target)?;
+        files::sync_dir(folder)
+    }
+
+    pub(super) fn restore_draft(&self) -> PathBuf {
+        self.beside(".restoring")
+    }
+
+    /// Replaces the ledger with `backup`, less what has been forgotten since, and returns how many messages that was.
+    ///
+    /// `make_aside` gives a new folder for what is replaced. Nothing changes before the backup has proved sound.
+    pub fn restore(
+        &self,
+        backup: &Path,
+        make_aside: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<(u64, Option<PathBuf>)> {
+        let _turn = self.take_turn()?;
+        let draft = self.restore_draft();
+        let readable = match self.read(|reader| Ok((reader.fault()?, reader.tombstones()?))) {
+            Ok((None, tombstones)) if self.exists() => Some(tombstones),
+            Err(error @ Error::NewerFormat { .. }) => return Err(error),
+            _ => None,
+        };
+        let is_sound = readable.is_some();
+        let restored = readable.map_or_else(|| self.copied_tombstones(), Ok).and_then(|tombstones| {
+            let forgotten = prepare(backup, &draft, |writer| {
+                let forgotten = writer.erase_buried(&tombstones)?;
+                writer.scrub(&Viewpoint::Owner)?;
+                writer.demand_purge()?;
+                Ok(forgotten)
+            })?;
+            fail_point!("restore-prepared");
+            let aside = self.exists().then(make_aside).transpose()?;
+            match &aside {
+                Some(aside) if is_sound => self.overwrite(&draft, aside),
+                _ => self.swap_file(&draft, aside.as_deref()),
+            }?;
+            Ok((forgotten, aside))
+        });
+        files::remove(&draft)?;
+        restored
+    }
+
+    /// Goes through SQLite, so that processes which have the ledger open see the change like any other.
+    fn overwrite(&self, draft: &Path, aside: &Path) -> Result<()> {
+        self.back_up(&aside.join(FILE))?;
+        let (source, mut target) = (connect(draft)?, connect(&self.path)?);
+        let copy = Backup::new(&source, &mut target)?;
+        while copy.step(-1)? != rusqlite::backup::StepResult::Done {}
+        Ok(())
+    }
+
+    fn swap_file(&self, draft: &Path, aside: Option<&Path>) -> Result<()> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        for suffix in ["", "-wal", "-shm"] {
+            let old = self.beside(suffix);
+            if let Some(aside) = aside.filter(|_| old.exists()) {
+                files::copy_private(&old, &aside.join(format!("{FILE}{suffix}")))?;
+            }
+            if !suffix.is_empty() {
+                files::remove(&old)?;
+            }
+        }
+        fs::rename(draft, &self.path).at(&self.path)?;
+        files::sync_dir(&self.dir)
+    }
+}
+
+/// Copies `backup` to `draft`, checks it, brings it to today's format, and applies `amend`.
+fn prepare<T>(backup: &Path, draft: &Path, amend: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
+    let unusable = |problem: &str| {
+        Error::input(backup.display(), problem, "Name a file that `ibid backup` wrote. The store is unchanged")
+    };
+    if !is_ledger(backup) {
+        return Err(unusable(if backup.exists() { "this is not an ibid backup" } else { "there is no such file" }));
+    }
+    for suffix in ["-wal", "-shm", "-journal"] {
+        files::remove(Path::new(&format!("{}{suffix}", draft.display())))?;
+    }
+    files::copy_private(backup, draft)?;
+    let amended = connect(draft).and_then(|sql| {
+        let writer = Writer(Reader { sql: &sql });
+        if let Some(problem) = writer.fault()? {
+            return Err(Error::Damaged { path: backup.to_owned(), problem });
+        }
+        sql.execute_batch("PRAGMA journal_mode = memory; BEGIN IMMEDIATE")?;
+        let value = amend(&writer)?;
+        sql.execute_batch("COMMIT; PRAGMA journal_mode = wal")?;
+        Ok(value)
+    });
+    amended.map_err(|error| match error {
+        Error::Damaged { problem, .. } => unusable(&format!("the backup is damaged ({problem})")),
+        Error::NewerFormat { found, supported, .. } => Error::NewerFormat { path: backup.to_owned(), found, supported },
+        Error::Io { source, .. } => Error::Io { path: draft.to_owned(), source },
+        other => other,
+    })
+}

@@ -1,0 +1,140 @@
+//! Remembers what was forgotten, by hashes of its identity alone.
+
+use std::fs;
+use std::io;
+use std::path::PathBuf;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::erase::Forget;
+use super::values::micros;
+use super::{Ledger, Reader, Writer};
+use crate::chat::{ChatHead, Turn, id_hash};
+use crate::error::{AtPath, Result};
+use crate::files;
+
+pub(super) const WHOLE_CHAT: i64 = -1;
+/// An id this long was made to be unique, so the same one in another chat, at the same time, is a copy.
+pub(super) const UNIQUE_ID_BYTES: usize = 16;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Tombstone {
+    pub message: i64,
+    pub chat: i64,
+    pub source: String,
+    pub cite_key: i64,
+    pub project: Option<i64>,
+    pub time: Option<i64>,
+    pub copy_of: Option<i64>,
+}
+
+/// The tombstones that bear on one chat.
+pub(super) struct Graveyard<'a> {
+    /// `None` where nothing was ever forgotten.
+    ledger: Option<&'a Reader<'a>>,
+    source: &'a str,
+    chat: i64,
+    forked_from: Option<i64>,
+}
+
+impl Graveyard<'_> {
+    /// Whether the message, its chat, or the original that it copies was forgotten.
+    pub fn holds(&self, turn: &Turn) -> Result<bool> {
+        let Some(ledger) = self.ledger else { return Ok(false) };
+        let copy_time = micros(turn.time).filter(|_| turn.message_id.len() >= UNIQUE_ID_BYTES);
+        ledger.value(
+            "SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND chat = ?2 AND source = ?3)
+                OR EXISTS (SELECT 1 FROM tombstones WHERE message = ?4 AND chat IN (?2, ?5) AND source = ?3)
+                OR (?6 IS NOT NULL AND EXISTS (SELECT 1 FROM tombstones WHERE message = ?4 AND time = ?6 AND source = ?3))",
+            params![WHOLE_CHAT, self.chat, self.source, id_hash(&turn.message_id), self.forked_from, copy_time],
+        )
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn graveyard<'a>(&'a self, head: &'a ChatHead) -> Result<Graveyard<'a>> {
+        let any: bool = self.value("SELECT EXISTS (SELECT 1 FROM tombstones)", [])?;
+        let (chat, forked_from) = (id_hash(&head.chat_id), head.forked_from.as_deref().map(id_hash));
+        Ok(Graveyard { ledger: any.then_some(self), source: &head.source, chat, forked_from })
+    }
+
+    pub(super) fn tombstones(&self) -> Result<Vec<Tombstone>> {
+        self.rows("SELECT message, chat, source, cite_key, project, time, copy_of FROM tombstones", [], |row| {
+            let (message, chat, source, cite_key, project, time, copy_of) = row.try_into()?;
+            Ok(Tombstone { message, chat, source, cite_key, project, time, copy_of })
+        })
+    }
+}
+
+impl Writer<'_> {
+    pub(super) fn bury(&self, tombstone: &Tombstone) -> Result<()> {
+        let Tombstone { message, chat, source, cite_key, project, time, copy_of } = tombstone;
+        let sql = "REPLACE INTO tombstones VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+        self.run(sql, params![message, chat, source, cite_key, project, time, copy_of]).map(drop)
+    }
+
+    /// Lets `what` be imported again, with the copies that went with it. Returns how many messages that frees.
+    pub fn lift(&self, what: &Forget) -> Result<u64> {
+        let all = self.tombstones()?;
+        let cited = |key: u64| all.iter().find(|stone| stone.cite_key == key.cast_signed());
+        let (chat, project, cited) = match what {
+            Forget::Chat { chat_id, .. } => (id_hash(chat_id), None, None),
+            Forget::Project(name) => (0, Some(id_hash(name)), None),
+            Forget::Message(cite) => (0, None, cited(cite.key)),
+            _ => (0, None, None),
+        };
+        let is_meant = |stone: &&Tombstone| match what {
+            Forget::Chat { source, .. } => {
+                stone.chat == chat && source.as_ref().is_none_or(|source| *source == stone.source)
+            }
+            Forget::Message(_) => cited.is_some_and(|cited| {
+                (cited.message, cited.chat, &cited.source) == (stone.message, stone.chat, &stone.source)
+            }),
+            Forget::Project(_) => stone.project == project,
+            Forget::Source(source) => stone.source == *source,
+            Forget::Before(time) => stone.time.is_some_and(|said| said < time.as_microsecond()),
+            Forget::Everything => true,
+        };
+        let meant: rustc_hash::FxHashSet<i64> = all.iter().filter(is_meant).map(|stone| stone.cite_key).collect();
+        // A copy's tombstone would go on blocking its original, and the other way round.
+        let originals: rustc_hash::FxHashSet<i64> =
+            all.iter().filter(is_meant).map(|stone| stone.copy_of.unwrap_or(stone.cite_key)).collect();
+        let mut freed = 0;
+        for stone in all.iter().filter(|stone| stone.message != WHOLE_CHAT) {
+            if meant.contains(&stone.cite_key) || originals.contains(&stone.copy_of.unwrap_or(stone.cite_key)) {
+                freed += 1;
+                let sql = "DELETE FROM tombstones WHERE message IN (?1, ?2) AND chat = ?3 AND source = ?4";
+                self.run(sql, params![stone.message, WHOLE_CHAT, stone.chat, stone.source])?;
+            }
+        }
+        Ok(freed)
+    }
+}
+
+impl Ledger {
+    /// A copy of the tombstones, for the day that a restore has to replace a ledger which cannot be read.
+    fn tombstone_copy(&self) -> PathBuf {
+        self.dir.join("forgotten.json")
+    }
+
+    pub fn copy_tombstones(&self) -> Result<()> {
+        let (_steady, path) = (self.take_turn()?, self.tombstone_copy());
+        let json = serde_json::to_vec(&self.read(|reader| reader.tombstones())?);
+        files::replace(&path, &json.map_err(io::Error::from).at(&path)?)
+    }
+
+    pub(super) fn copied_tombstones(&self) -> Result<Vec<Tombstone>> {
+        let path = self.tombstone_copy();
+        if !path.exists() {
+            return Ok(Vec::new());
+        }
+        fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?)).at(&path)
+    }
+
+    pub fn tombstone_copy_is_whole(&self) -> Result<bool> {
+        let _steady = self.take_turn()?;
+        let stored: i64 = self.read(|reader| reader.value("SELECT count(*) FROM tombstones", []))?;
+        Ok(self.copied_tombstones().is_ok_and(|copied| copied.len() as i64 == stored))
+    }
+}

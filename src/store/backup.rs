@@ -1,0 +1,67 @@
+//! Backups, and where a restore puts what it replaces.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Store;
+use crate::error::{AtPath, Error, Result};
+use crate::ledger::is_ledger;
+
+/// What a restore did.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RestoreReport {
+    /// Messages in the store now.
+    pub messages: u64,
+    /// Messages of the backup that were left out, because this store had forgotten them.
+    pub forgotten: u64,
+    /// The folder that holds the replaced ledger. Forgetting does not reach it: delete it once all is well.
+    pub replaced: Option<PathBuf>,
+}
+
+impl Store {
+    pub fn back_up(&self, target: &Path) -> Result<()> {
+        if self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
+            return Err(Error::NotFound(
+                "the store is empty, so there is nothing to back up. Check --home and --user".into(),
+            ));
+        }
+        let folder = std::path::absolute(target).at(target)?.parent().map(Path::canonicalize).transpose().at(target)?;
+        if folder.is_some_and(|folder| self.home().is_ok_and(|home| folder.starts_with(home.join("users")))) {
+            return Err(Error::Invalid(format!("{} is inside a store. Put the backup elsewhere", target.display())));
+        }
+        if target.exists() && !is_ledger(target) {
+            return Err(Error::Invalid(format!(
+                "{} exists and is not a backup. Choose another name",
+                target.display()
+            )));
+        }
+        self.ledger.back_up(target)
+    }
+
+    pub fn restore(&self, backup: &Path) -> Result<RestoreReport> {
+        let (forgotten, replaced) = self.ledger.restore(backup, || self.folder_aside(backup))?;
+        fail_point!("restored");
+        self.purge()?;
+        Ok(RestoreReport { messages: self.ledger.read(|reader| reader.message_count())?, forgotten, replaced })
+    }
+
+    /// A new private folder beside the home, or failing that beside the backup.
+    fn folder_aside(&self, backup: &Path) -> Result<PathBuf> {
+        let prefix = format!("ibid-replaced-{}-", Timestamp::now().strftime("%Y%m%d"));
+        let beside = |path: &Path| {
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+            let folder = path.parent().unwrap_or(path);
+            Ok(builder.prefix(&prefix).tempdir_in(folder).at(folder)?.keep())
+        };
+        beside(&self.home()?).or_else(|_: Error| beside(&backup.canonicalize().at(backup)?))
+    }
+
+    fn home(&self) -> Result<PathBuf> {
+        self.dir.join("../..").canonicalize().at(&self.dir)
+    }
+}

@@ -1,0 +1,129 @@
+//! Forgetting and scrubbing: a deletion in the ledger, then a purge of every file.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Store;
+use crate::chat::Chat;
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
+
+/// A search is over in far less. Whoever reads for longer, such as a stalled export, defers the purge.
+const WAIT_FOR_READERS: Duration = Duration::from_secs(5);
+const WAIT_ON_OPENING: Duration = Duration::from_millis(100);
+
+/// What a `forget` erased, or would erase.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct ForgetReport {
+    /// The number of chats that go whole.
+    pub chats: u64,
+    /// The number of messages that go.
+    pub messages: u64,
+    /// Of those, the copies in forked chats.
+    pub copies: u64,
+    /// The chats that go whole.
+    pub erased_chats: Vec<Chat>,
+    /// The chats that only lose messages.
+    pub trimmed_chats: Vec<Chat>,
+    /// No file of the store holds any of it now. If a reader prevented that, the next open finishes it.
+    pub purged: bool,
+}
+
+impl From<Erasure> for ForgetReport {
+    fn from(Erasure { chats, trimmed, messages, copies }: Erasure) -> Self {
+        Self { chats: chats.len() as u64, messages, copies, erased_chats: chats, trimmed_chats: trimmed, purged: false }
+    }
+}
+
+/// What a `scrub` masked, or would mask.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct ScrubReport {
+    /// The secrets.
+    pub secrets: Vec<Exposure>,
+    /// As [`ForgetReport::purged`].
+    pub purged: bool,
+}
+
+impl Store {
+    pub fn preview_forget(&self, from: &Viewpoint, what: &Forget) -> Result<ForgetReport> {
+        self.ledger.read(|reader| reader.mark(from, what)).map(ForgetReport::from)
+    }
+
+    pub fn forget(&self, from: &Viewpoint, what: &Forget) -> Result<ForgetReport> {
+        if !self.ledger.exists() {
+            return self.preview_forget(from, what);
+        }
+        let erasure = self.ledger.write(|writer| writer.erase(from, what))?;
+        fail_point!("erased");
+        Ok(ForgetReport { purged: self.purge()?, ..erasure.into() })
+    }
+
+    pub fn lift(&self, what: &Forget) -> Result<u64> {
+        if !self.ledger.exists() {
+            return Ok(0);
+        }
+        let freed = self.ledger.write(|writer| writer.lift(what))?;
+        self.ledger.copy_tombstones()?;
+        Ok(freed)
+    }
+
+    pub fn preview_scrub(&self, from: &Viewpoint) -> Result<ScrubReport> {
+        Ok(ScrubReport { secrets: self.ledger.read(|reader| reader.exposures(from))?, purged: false })
+    }
+
+    pub fn scrub(&self, from: &Viewpoint) -> Result<ScrubReport> {
+        if !self.ledger.exists() {
+            return self.preview_scrub(from);
+        }
+        let pending = || self.ledger.read(|reader| reader.pending());
+        let was_embedded = pending()? == 0;
+        let secrets = self.ledger.write(|writer| writer.scrub(from))?;
+        let purged = self.purge()?;
+        if was_embedded
+            && pending()? > 0
+            && let Err(error) = self.embed_all()
+        {
+            self.notice(&format!("The masked messages wait for `ibid embed`: {error}"));
+        }
+        Ok(ScrubReport { secrets, purged })
+    }
+
+    /// Clears every file of what was deleted. Returns false if a reader prevents it for now.
+    pub(super) fn purge(&self) -> Result<bool> {
+        self.purge_holding(&Lock::wait(&self.dir.join("locks/purge"))?, WAIT_FOR_READERS)
+    }
+
+    fn purge_holding(&self, _: &Lock, wait: Duration) -> Result<bool> {
+        let deletions = self.ledger.read(|reader| reader.unpurged())?;
+        if deletions == 0 {
+            return Ok(true);
+        }
+        self.ledger.copy_tombstones()?;
+        self.indexes.renew(&self.ledger)?;
+        self.ledger.purge(deletions, wait)
+    }
+
+    /// Run on opening. Only a newer format stops that, since a damaged store must still open to be restored.
+    pub fn finish_interrupted_erasure(&self) -> Result<()> {
+        if !self.ledger.exists() {
+            return Ok(());
+        }
+        match self.ledger.read(|reader| reader.unpurged()) {
+            Err(error @ Error::NewerFormat { .. }) => return Err(error),
+            Ok(0) | Err(_) => return Ok(()),
+            Ok(_) => {}
+        }
+        let free = Lock::if_free(&self.dir.join("locks/purge"));
+        match free.and_then(|lock| lock.map(|lock| self.purge_holding(&lock, WAIT_ON_OPENING)).transpose()) {
+            Ok(None) => {}
+            Ok(Some(true)) => self.notice("Finished an erasure that had been held up."),
+            Ok(Some(false)) => self.notice("Forgotten text is still on disk, as another process is reading the store."),
+            Err(error) => self.notice(&format!("Forgotten text may still be on disk: {error}")),
+        }
+        Ok(())
+    }
+}

@@ -58,6 +58,7 @@ impl Router {
                         manifest = manifest_parts(&record, out.file);
                     }
                 }
+                Ok(Record::Bad(Flaw::Unfinished)) if self.log.as_ref().is_some_and(|log| log.may_be_growing()) => {}
                 Ok(Record::Bad(flaw)) => {
                     first_flaw = first_flaw.or(Some(flaw));
                     out.skip_aloud(&flaw.to_string());

@@ -3,9 +3,11 @@
 //! Bytes pass through `unpack` (folders, archives, compression), `decode` (text encodings), `records` (one JSON value
 //! at a time) and `detect`, which hands each record to its row of the table in `formats`.
 
+mod content;
 mod decode;
 mod detect;
 mod formats;
+mod ids;
 mod json;
 mod limits;
 mod markup;
@@ -17,6 +19,7 @@ mod tests;
 mod time;
 mod tree;
 mod unpack;
+mod workspace;
 
 use std::collections::BTreeMap;
 use std::io::Read;

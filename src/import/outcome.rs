@@ -60,19 +60,25 @@ pub(super) fn base_name(name: &str) -> String {
 /// Files that exports hold beside their chats.
 fn is_export_companion(name: &str) -> bool {
     const NAMES: &[&str] = &[
+        ".project_root",
+        "archive_browser.html",
         "chat.html",
         "conversation_asset_file_names.json",
+        "history.jsonl",
         "library_files.json",
+        "logs.json",
         "memories.json",
         "message_feedback.json",
         "model_comparisons.json",
         "projects.json",
+        "session_index.jsonl",
+        "sessions-index.json",
         "shared_conversations.json",
         "user_settings.json",
     ];
     let base = base_name(name);
     let in_projects = name.rsplit(['/', '\\']).nth(1).is_some_and(|folder| folder.eq_ignore_ascii_case("projects"));
-    NAMES.contains(&base.as_str()) || in_projects && base.ends_with(".json")
+    NAMES.contains(&base.as_str()) || base.ends_with(".meta.json") || in_projects && base.ends_with(".json")
 }
 
 /// The outcomes of the files in one folder or archive.

@@ -82,7 +82,10 @@ impl Unpacker<'_> {
 
     fn folder(&mut self, name: &str, root: &Path) -> Result<Outcome> {
         let mut survey = Survey::default();
-        let walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
+        let walk = WalkDir::new(root)
+            .min_depth(1)
+            .sort_by_key(|entry| reading_order(&entry.file_name().to_string_lossy(), entry.file_type().is_dir()))
+            .into_iter();
         for entry in walk.filter_entry(|entry| !is_clutter(&entry.file_name().to_string_lossy())) {
             let path = match entry {
                 Ok(entry) if entry.file_type().is_dir() => continue,
@@ -135,7 +138,7 @@ impl Unpacker<'_> {
         };
         let names = archive.file_names_raw().map(|raw| String::from_utf8_lossy(raw).replace('\\', "/"));
         let mut members: Vec<(String, usize)> = names.zip(0..).collect();
-        members.sort();
+        members.sort_by_cached_key(|(inner, _)| (inner.matches('/').count(), reading_order(inner, false)));
         let mut survey = Survey::default();
         for (inner, index) in members {
             let member = format!("{name}/{inner}");
@@ -156,9 +159,15 @@ impl Unpacker<'_> {
     }
 }
 
-/// These hold an email address and a phone number.
+/// A session is read before its subagents, whose logs lie beside or below it, so that its own turns open the chat.
+fn reading_order(name: &str, is_folder: bool) -> (bool, bool, String) {
+    (is_folder, base_name(name).starts_with("agent-"), name.to_owned())
+}
+
+/// These hold an email address and a phone number, or an agent's credentials.
 fn is_account_file(name: &str) -> bool {
-    matches!(base_name(name).trim_end_matches(".gz").trim_end_matches(".zst"), "user.json" | "users.json")
+    const NAMES: &[&str] = &["user.json", "users.json", "auth.json", ".credentials.json", "oauth_creds.json"];
+    NAMES.contains(&base_name(name).trim_end_matches(".gz").trim_end_matches(".zst"))
 }
 
 /// What file managers and version control leave in a folder.

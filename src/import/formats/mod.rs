@@ -2,11 +2,17 @@
 
 mod chatgpt;
 mod claude_ai;
+mod claude_code;
+mod codex;
+mod gemini_cli;
 mod native;
 
 use super::json::Json;
 use super::output::Output;
 use crate::error::Result;
+
+/// How many messages back an agent's second record of a message is looked for.
+const PAIRING_WINDOW: usize = 256;
 
 pub(super) struct Format {
     pub name: &'static str,
@@ -27,6 +33,11 @@ pub(super) trait Log {
 
     /// Called at the end of the file, even one that is cut short.
     fn finish(self: Box<Self>, out: &mut Output) -> Result<()>;
+
+    /// Whether a program may still be writing the file, so that an unfinished last line is no fault.
+    fn may_be_growing(&self) -> bool {
+        false
+    }
 }
 
 /// The first row that recognises a record wins.
@@ -34,4 +45,7 @@ pub(super) const FORMATS: &[Format] = &[
     Format { name: "a ChatGPT export", recognises: chatgpt::recognises, layout: Layout::Chats(chatgpt::read) },
     Format { name: "a Claude.ai export", recognises: claude_ai::recognises, layout: Layout::Chats(claude_ai::read) },
     Format { name: "ibid's JSON Lines", recognises: native::recognises, layout: Layout::Log(native::open) },
+    Format { name: "a Gemini CLI session", recognises: gemini_cli::recognises, layout: Layout::Log(gemini_cli::open) },
+    Format { name: "a Claude Code log", recognises: claude_code::recognises, layout: Layout::Log(claude_code::open) },
+    Format { name: "a Codex rollout", recognises: codex::recognises, layout: Layout::Log(codex::open) },
 ];

@@ -41,6 +41,7 @@ mod progress;
 mod search;
 mod secrets;
 mod store;
+mod syncing;
 mod text;
 mod top;
 
@@ -64,7 +65,7 @@ pub use crate::progress::Progress;
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
     Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, RestoreReport,
-    ScrubReport, Status,
+    ScrubReport, Status, SyncFolder, SyncOptions, SyncReport, WatchEvent,
 };
 use crate::store::{Input, Store};
 

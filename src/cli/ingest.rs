@@ -72,6 +72,10 @@ pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
     for (reason, count) in &report.skipped_because {
         writeln!(out, "Skipped {count}: {}.", one_line(reason))?;
     }
+    pending(out, report)
+}
+
+pub fn pending(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
     if report.pending > 0 {
         writeln!(out, "{} to embed: run `ibid embed`. Keyword search works now.", counted(report.pending, "chunk"))?;
     }

@@ -92,9 +92,10 @@ pub fn status(cx: &mut Context) -> Finished {
     let status = cx.open()?.status()?;
     cx.print(&status, |out, status| {
         writeln!(out, "Store     {} ({})", one_line(&status.path.to_string_lossy()), HumanBytes(status.bytes))?;
+        writeln!(out, "Settings  {}", one_line(&status.config.to_string_lossy()))?;
         let sources: Vec<String> = status.sources.iter().map(|(source, chats)| format!("{chats} {source}")).collect();
         match status.chats {
-            0 => return writeln!(out, "Empty. Start with `ibid import PATH`."),
+            0 => return writeln!(out, "Empty. Start with `ibid sync` or `ibid import PATH`."),
             chats => writeln!(out, "Chats     {chats} ({})", one_line(&sources.join(", ")))?,
         }
         writeln!(out, "Messages  {}, in {}", status.messages, counted(status.chunks, "chunk"))?;

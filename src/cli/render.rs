@@ -42,6 +42,9 @@ fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
         write!(out, "  {DETAIL}{}{DETAIL:#}", one_line(url))?;
     }
     writeln!(out)?;
+    if let Some(command) = &hit.resume {
+        writeln!(out, "{INDENT}{DETAIL}resume: {}{DETAIL:#}", Safe(command))?;
+    }
     if !hit.signals.is_empty() {
         let mut signals: Vec<_> = hit.signals.iter().filter(|signal| signal.effect.abs() >= 0.005).collect();
         signals.sort_by(|a, b| b.effect.abs().total_cmp(&a.effect.abs()));

@@ -53,7 +53,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    fn warn(&mut self, warning: String) {
+    pub fn warn(&mut self, warning: String) {
         if self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(warning);
         } else if self.warnings.len() == MAX_WARNINGS {

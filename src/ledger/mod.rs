@@ -10,6 +10,7 @@ mod read;
 mod schema;
 mod scope;
 mod scrub;
+mod synced;
 mod tombstones;
 mod upkeep;
 mod values;
@@ -32,6 +33,7 @@ pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;
 pub(crate) use self::scope::Viewpoint;
 pub use self::scrub::Exposure;
+pub(crate) use self::synced::Synced;
 use crate::error::{AtPath, Error, Result};
 use crate::files::Lock;
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::explain::{Signal, Understood};
 use super::rank::Ranked;
 use super::terms::Term;
-use crate::chat::{Cite, Message, Role};
+use crate::chat::{Cite, Message, Role, resume_command};
 use crate::error::Result;
 use crate::ledger::{Reader, Stored, Viewpoint};
 use crate::text::asks;
@@ -57,6 +57,9 @@ pub struct Hit {
     /// The start of the reply, if the passage asks something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// For a coding agent's chat, the POSIX shell command that resumes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<String>,
     /// What the score is made of, if [`Query::explain`](crate::Query::explain) asked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<Signal>,
@@ -85,7 +88,8 @@ impl Hit {
         let mut message = stored.message;
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let matches = matches(&message.text, terms);
-        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer, signals })
+        let resume = resume_command(&message);
+        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer, resume, signals })
     }
 }
 

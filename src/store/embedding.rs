@@ -85,6 +85,16 @@ impl Store {
         self.indexes.vector.keep_near(&self.ledger)
     }
 
+    /// One short step of [`embed_all`](Self::embed_all). Returns how many chunks it embedded.
+    pub(super) fn embed_slice(&self, chunks: u64) -> Result<u64> {
+        if !self.ledger.exists() || !self.needs_model()? {
+            return Ok(0);
+        }
+        let embedded = self.embed_up_to(&*self.settle_model(|| Ok(true))?, chunks)?;
+        self.indexes.vector.keep_near(&self.ledger)?;
+        Ok(embedded)
+    }
+
     /// Stops when nothing is left to claim, or when another process changes the model.
     fn embed_up_to(&self, embedder: &dyn Embedder, limit: u64) -> Result<u64> {
         let lease = self.lease()?;

@@ -66,7 +66,9 @@ impl Store {
         if !self.ledger.exists() {
             return Ok(0);
         }
-        let freed = self.ledger.write(|writer| writer.lift(what))?;
+        // Sync passed over what was forgotten, so it must read its files again.
+        let _between_syncs = self.sync_lock()?;
+        let freed = self.ledger.write(|writer| writer.clear_synced().and_then(|()| writer.lift(what)))?;
         self.ledger.copy_tombstones()?;
         Ok(freed)
     }

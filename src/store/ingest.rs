@@ -79,14 +79,14 @@ pub(crate) enum Input<'a> {
 }
 
 /// Gathers transcripts into transactions.
-struct Intake<'a> {
+pub(super) struct Intake<'a> {
     store: &'a Store,
     from: &'a Viewpoint,
     project: Option<&'a str>,
     batch: Vec<Transcript>,
     batch_bytes: usize,
     batches: u32,
-    written: Written,
+    pub written: Written,
 }
 
 impl Sink for Intake<'_> {
@@ -110,11 +110,11 @@ impl Sink for Intake<'_> {
 }
 
 impl<'a> Intake<'a> {
-    fn new(store: &'a Store, from: &'a Viewpoint, project: Option<&'a str>) -> Self {
+    pub fn new(store: &'a Store, from: &'a Viewpoint, project: Option<&'a str>) -> Self {
         Self { store, from, project, batch: Vec::new(), batch_bytes: 0, batches: 0, written: Written::default() }
     }
 
-    fn commit(&mut self) -> Result<()> {
+    pub fn commit(&mut self) -> Result<()> {
         if self.batch.is_empty() {
             return Ok(());
         }
@@ -129,7 +129,7 @@ impl<'a> Intake<'a> {
     }
 
     /// A missing model is a warning, since the text is safe and can be found by its words.
-    fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
+    pub fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
         match embedding {
             Err(error @ Error::Model { .. }) => tally.warnings.push(format!(
                 "Nothing more was embedded, so search goes by keyword until `ibid embed` succeeds: {error}"

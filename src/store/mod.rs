@@ -1,6 +1,7 @@
 //! One user's store, and the work that spans the ledger, the indexes and the model.
 
 mod backup;
+mod config;
 mod doctor;
 mod embedding;
 mod forgetting;
@@ -8,6 +9,7 @@ mod home;
 mod ingest;
 mod model;
 mod reading;
+mod sync;
 
 use std::path::PathBuf;
 
@@ -20,6 +22,7 @@ pub(crate) use self::ingest::Input;
 pub use self::ingest::{ImportOptions, ImportReport};
 pub(crate) use self::model::{Models, Requested};
 pub use self::reading::{Cited, Excerpt, Status};
+pub use self::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 use crate::index::Indexes;
 use crate::ledger::Ledger;
 use crate::progress::{Observer, Progress};

@@ -54,6 +54,8 @@ pub struct Excerpt {
 pub struct Status {
     /// The user's folder.
     pub path: PathBuf,
+    /// The settings file, which need not exist.
+    pub config: PathBuf,
     /// The version of the store's format.
     pub format: u32,
     /// Chats in all.
@@ -129,6 +131,7 @@ impl Store {
             let sources: BTreeMap<String, u64> = reader.sources()?.into_iter().collect();
             Ok(Status {
                 path: self.dir.clone(),
+                config: self.config_path(),
                 format: FORMAT,
                 chats: sources.values().sum(),
                 sources,

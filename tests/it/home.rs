@@ -41,6 +41,11 @@ impl Home {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ibid"));
         command.arg("--home").arg(&self.home).args(args).current_dir(self.scratch.path());
         command.env("TZ", "UTC").env_remove("IBID_USER").env_remove("CLICOLOR_FORCE").stdin(Stdio::null());
+        // No test may find the real user's histories, while all of them share the real cache of models.
+        let person = self.scratch.path().join("person");
+        command.env("HOME", &person).env("GEMINI_CLI_HOME", &person);
+        command.env("CLAUDE_CONFIG_DIR", person.join(".claude")).env("CODEX_HOME", person.join(".codex"));
+        command.envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)));
         command
     }
 

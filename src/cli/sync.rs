@@ -1,0 +1,119 @@
+//! `sync`, once or watching.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ibid::{Progress, SyncOptions, SyncReport, WatchEvent};
+
+use crate::context::Context;
+use crate::output::{Finished, Outcome, complain, counted, one_line};
+use crate::{ingest, render};
+
+#[derive(clap::Args)]
+pub struct SyncArgs {
+    /// List the files that would be read, and change nothing
+    #[arg(long, conflicts_with = "watch")]
+    dry_run: bool,
+    /// Keep going, and store new turns as they are written
+    #[arg(long)]
+    watch: bool,
+    /// Also read this folder. May be given several times
+    #[arg(long = "folder", value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Store and index the text, and leave embedding to `ibid embed`
+    #[arg(long)]
+    no_embed: bool,
+    /// Also store tool calls and their output
+    #[arg(long)]
+    tools: bool,
+}
+
+pub fn run(cx: &mut Context, args: &SyncArgs) -> Finished {
+    let options = SyncOptions::default().dry_run(args.dry_run).embed(!args.no_embed).tools(args.tools);
+    let options = args.folders.iter().fold(options, SyncOptions::folder);
+    if args.watch {
+        return watch(cx, &options);
+    }
+    let report = cx.open()?.sync(&options)?;
+    tell(cx, &report, |out, report| {
+        found(out, report)?;
+        outcome(out, report)
+    })?;
+    Ok(Outcome::found(report.folders.iter().any(|folder| folder.files > 0)))
+}
+
+fn watch(cx: &mut Context, options: &SyncOptions) -> Finished {
+    let bars = Arc::clone(&cx.bars);
+    // Embedding goes on in small slices, whose bars would only flicker.
+    let ibid = cx.open_with(cx.options.clone().on_progress(move |progress| match progress {
+        Progress::Embed { .. } => bars.clear(),
+        other => bars.show(other),
+    }))?;
+    let (mut is_first, mut told) = (true, Ok(()));
+    ibid.watch(options, |event| {
+        if let WatchEvent::Synced(report) = event {
+            let now = cx.now();
+            told = tell(cx, report, |out, report| {
+                let (added, files) = (counted(report.import.added, "message"), counted(files_read(report), "file"));
+                if is_first {
+                    found(out, report)?;
+                    writeln!(out, "Added {added} from {files}. Watching for more; Ctrl-C ends it.")
+                } else if report.import.added > 0 {
+                    writeln!(out, "{}  Added {added} from {files}.", render::minute(now.timestamp(), now.time_zone()))
+                } else {
+                    Ok(())
+                }
+            });
+            is_first = false;
+        }
+        if told.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    })?;
+    told?;
+    Ok(Outcome::Done)
+}
+
+fn tell(
+    cx: &mut Context,
+    report: &SyncReport,
+    for_people: impl FnOnce(&mut dyn Write, &SyncReport) -> io::Result<()>,
+) -> io::Result<()> {
+    cx.print(report, for_people)?;
+    cx.out.flush()?;
+    report.import.warnings.iter().for_each(|warning| complain("warning", warning));
+    Ok(())
+}
+
+fn files_read(report: &SyncReport) -> u64 {
+    report.read.len() as u64
+}
+
+fn found(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
+    for folder in &report.folders {
+        let holds = match folder.exists {
+            true => format!("{}, {} new or changed", counted(folder.files, "file"), folder.changed),
+            false => "not there".to_owned(),
+        };
+        writeln!(out, "{:12} {}: {holds}", folder.source.unwrap_or("added"), one_line(&folder.path))?;
+    }
+    writeln!(out, "{:12} {}\n", "settings", one_line(&report.config))
+}
+
+fn outcome(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
+    if report.folders.iter().all(|folder| folder.files == 0) {
+        return writeln!(out, "No history found. Name its folder with --folder, or in the settings.");
+    }
+    if report.read.is_empty() {
+        writeln!(out, "Nothing new.")?;
+        return ingest::pending(out, &report.import);
+    }
+    if report.dry_run {
+        writeln!(out, "Would read {}:", counted(files_read(report), "file"))?;
+        return report.read.iter().try_for_each(|file| writeln!(out, "  {}", one_line(file)));
+    }
+    if report.excluded > 0 {
+        writeln!(out, "Left out {} of excluded projects.", counted(report.excluded, "chat"))?;
+    }
+    ingest::summary(out, &report.import)
+}

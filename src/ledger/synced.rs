@@ -1,0 +1,40 @@
+//! Remembers which files `sync` has read, and in what state.
+
+use rusqlite::params;
+use rustc_hash::FxHashMap;
+
+use super::{Reader, Writer};
+use crate::error::Result;
+
+/// A file as it was just before it was read, and how it was read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Synced {
+    pub size: i64,
+    pub modified: i64,
+    pub tools: bool,
+    /// Set if chats were left out: the hash of the exclusions in force.
+    pub exclusions: Option<i64>,
+}
+
+impl Reader<'_> {
+    /// By the hash of the path.
+    pub fn synced(&self) -> Result<FxHashMap<i64, Synced>> {
+        let rows = self.rows("SELECT path, size, modified, tools, exclusions FROM synced", [], |row| {
+            let (path, size, modified, tools, exclusions) = row.try_into()?;
+            Ok((path, Synced { size, modified, tools, exclusions }))
+        })?;
+        Ok(rows.into_iter().collect())
+    }
+}
+
+impl Writer<'_> {
+    pub fn mark_synced(&self, path: i64, file: &Synced) -> Result<()> {
+        let sql = "REPLACE INTO synced VALUES (?1, ?2, ?3, ?4, ?5)";
+        self.run(sql, params![path, file.size, file.modified, file.tools, file.exclusions]).map(drop)
+    }
+
+    /// Has the next sync read every file again.
+    pub fn clear_synced(&self) -> Result<()> {
+        self.run("DELETE FROM synced", []).map(drop)
+    }
+}

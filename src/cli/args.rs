@@ -72,6 +72,8 @@ pub enum Command {
     Backup { file: PathBuf },
     /// Replace the store with a backup. What has been forgotten since stays forgotten
     Restore { file: PathBuf },
+    /// Fit the ranking weights again, from labelled sets
+    Fit(eval::fit::FitArgs),
     /// Search a small invented history, in a temporary store
     Demo,
     /// Score search on a benchmark, or on questions of your own, in temporary stores

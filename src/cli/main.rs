@@ -52,6 +52,7 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Doctor { repair } => upkeep::doctor(cx, repair),
         Command::Backup { file } => upkeep::backup(cx, &file),
         Command::Restore { file } => upkeep::restore(cx, &file),
+        Command::Fit(args) => eval::fit::run(cx, &args),
         Command::Demo => demo::run(cx),
         Command::Eval(args) => eval::run(cx, &args),
         Command::Completions { shell } => {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::evidence::Evidence;
 use super::rank::{Ranked, sort};
 use crate::index::{Catalog, Traits};
+use crate::top::Top;
 
 /// Only the first few hits can be rival answers.
 const RIVALS: usize = 5;
@@ -32,6 +33,22 @@ pub(super) fn by_chat(catalog: &Catalog, ranked: Vec<Ranked>, pool: bool) -> Vec
     let mut chats: Vec<Ranked> = chats.into_iter().map(|(best, _)| best).collect();
     sort(&mut chats);
     chats
+}
+
+/// Favours, below the first hit, turns with words of the query that no hit above them has.
+pub(super) fn cover_the_question(evidence: &Evidence<'_>, ranked: &mut [Ranked], places: usize) {
+    let weight: f32 = std::env::var("X_NOV").map_or(0.0, |x| x.parse().unwrap());
+    let reach = ranked.len().min(4 * places);
+    for place in 1..reach.min(places) {
+        let (above, below) = ranked[..reach].split_at_mut(place);
+        let gain =
+            |hit: &Ranked| hit.score + weight * evidence.lexical.novelty(hit.turn, above.iter().map(|hit| hit.turn));
+        let Some(&(best, score)) = Top::of(1, (0..).zip(below.iter().map(gain))).first() else { return };
+        if best > 0 {
+            below[best as usize].adjust("new_words", score.min(above[place - 1].score));
+            below[..=best as usize].rotate_right(1);
+        }
+    }
 }
 
 /// Puts the newest of the statements that compete with the best hit first.

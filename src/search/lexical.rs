@@ -66,17 +66,13 @@ impl<'a> Lexical<'a> {
         self.chunk_scores[chunk as usize]
     }
 
-    pub fn whole_turn(&self, turn: u32) -> f32 {
-        self.turn_scores[turn as usize]
-    }
-
     pub fn best_chunk(&self, turn: u32) -> f32 {
         self.keywords.catalog.turn(turn).chunks.clone().map(|chunk| self.chunk(chunk)).fold(0.0, f32::max)
     }
 
     /// Half the whole message's score and half its best chunk's, so that a long message is not buried by its length.
     pub fn turn(&self, turn: u32) -> f32 {
-        (self.whole_turn(turn) + self.best_chunk(turn)) / 2.0
+        (self.turn_scores[turn as usize] + self.best_chunk(turn)) / 2.0
     }
 
     /// BM25 of consecutive turns, read as one text.
@@ -92,9 +88,9 @@ impl<'a> Lexical<'a> {
     }
 
     /// The share of the query's weight that `turn` holds and none of `others` does.
-    pub fn novelty(&self, turn: u32, others: &[u32]) -> f32 {
+    pub fn novelty(&self, turn: u32, others: impl Iterator<Item = u32> + Clone) -> f32 {
         let holds = |postings: &Postings<'_>, turn: u32| postings.count(&(turn..turn + 1)) > 0;
-        self.share(|postings| holds(postings, turn) && !others.iter().any(|&other| holds(postings, other)))
+        self.share(|postings| holds(postings, turn) && !others.clone().any(|other| holds(postings, other)))
     }
 
     fn share(&self, counts: impl Fn(&Postings<'_>) -> bool) -> f32 {
@@ -158,7 +154,7 @@ impl Postings<'_> {
     }
 }
 
-pub(super) fn mean_length(catalog: &Catalog, count: usize) -> f32 {
+fn mean_length(catalog: &Catalog, count: usize) -> f32 {
     (catalog.total_length as f32 / count as f32).max(1.0)
 }
 

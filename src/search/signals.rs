@@ -8,17 +8,21 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::evidence::{Evidence, Lists, Scale};
-use super::lexical::mean_length;
 use crate::chat::Role;
 use crate::error::Result;
 use crate::index::{NONE, Traits};
 use crate::top::Top;
 
+/// How many of the best turns stand for "what was found".
+const LEADERS: usize = 3;
+/// Without vectors, words stand in for meaning at the strength of a fair match.
+const USUAL_STRENGTH: f32 = 0.5;
+
 macro_rules! signals {
     ($($(#[$doc:meta])* $name:ident,)+) => {
         #[derive(Debug, Clone, Default)]
         pub(super) struct Signals {
-            $($(#[$doc])* pub $name: f32,)+
+            $($(#[$doc])* $name: f32,)+
         }
 
         pub(super) const NAMES: &[&str] = &[$(stringify!($name)),+];
@@ -32,12 +36,69 @@ macro_rules! signals {
 }
 
 signals! {
-    words, passage, coverage, phrase, words_rank, meaning, meaning_rank, meaning_abs,
-    window, window_coverage, wide_window, chat, chat_coverage, chat_words, chat_meaning,
-    words_before, meaning_before, words_after, meaning_after, words_2before, meaning_2before, words_2after, meaning_2after,
-    question_before, asks_before, asks, user, user_first_person, assistant_wanted, speaker, speaker_first,
-    in_period, near_period, period_spoken_of,
-    length, short, personal, names_time, time_wanted, names_number, amount_wanted, opening, early, like_best, newest, recency, first_mention, hub, exact, user_asked, whole_phrase,
+    /// BM25 of the turn: half of the whole, half of its best chunk.
+    words,
+    /// The share of the query's weight that the turn holds.
+    coverage,
+    /// The share of the query's neighbouring words that are neighbours in the passage.
+    phrase,
+    /// The same cubed, which only a near quotation reaches.
+    quotation,
+    /// The cosine of the turn's nearest chunk.
+    meaning,
+    /// The same, in step with how well the query's best match stands out.
+    sure_meaning,
+    /// Words times meaning. A negative weight keeps the same evidence from counting twice.
+    overlap,
+    /// Nearness to the best few turns.
+    like_best,
+    /// Nearness to the store as a whole, which marks a turn that is near to everything.
+    generic,
+    /// The query's words that the turns just before have not used.
+    first_mention,
+    /// BM25 of five turns as one text.
+    window,
+    /// How well the turn before matches, if it asks something.
+    question_before,
+    words_before,
+    words_after,
+    meaning_after,
+    /// The turn two before, which is mostly the same speaker's.
+    words_earlier,
+    /// BM25 of the chat as one text.
+    chat,
+    /// The chat's best turn, by words and meaning.
+    chat_best,
+    /// The chat's best turn by words, of the user's own.
+    chat_user_words,
+    /// The chat's nearest turn to the best few.
+    chat_like_best,
+    /// The turn opens its chat.
+    opening,
+    /// The turn asks something itself.
+    asks,
+    /// The speaker talks of themselves.
+    personal,
+    /// The user's turn, for a query that is worded as a question.
+    user_asked,
+    /// The user's turn, for a query about "I" or "my".
+    user_wanted,
+    /// The assistant's turn, for a query about what it said.
+    assistant_wanted,
+    /// The query names the speaker.
+    speaker,
+    /// The query names the speaker before any other.
+    speaker_first,
+    /// The turn's length, where people talk with each other and most turns say little.
+    spoken_length,
+    in_period,
+    near_period,
+    /// The turn speaks of the period that the query names.
+    period_spoken_of,
+    /// The turn names a time, and the query asks when.
+    time_wanted,
+    /// The turn holds a number, and the query asks how many.
+    amount_wanted,
 }
 
 struct Measurer<'a> {
@@ -47,6 +108,25 @@ struct Measurer<'a> {
     meanings: RefCell<FxHashMap<u32, f32>>,
 }
 
+/// Each of `turns`, which are in the catalog's order, as its passage and its signals.
+pub(super) fn measure(evidence: &Evidence<'_>, lists: &Lists, turns: &[u32]) -> Result<Vec<(u32, Signals)>> {
+    let best_words = lists.by_words.first().map_or(1.0, |&(_, score)| score);
+    let measurer = Measurer { evidence, best_words, scale: evidence.scale(lists), meanings: RefCell::default() };
+    let passages: Vec<u32> = turns.iter().map(|&turn| evidence.passage(turn)).collect();
+    let phrases = evidence.lexical.phrases(&passages)?;
+    let phrase = |passage| phrases.get(passage).copied().unwrap_or(0.0);
+    let mut all: Vec<Signals> =
+        turns.iter().zip(&passages).map(|(&turn, passage)| measurer.of_turn(turn, phrase(passage))).collect();
+    measurer.add_likeness(&passages, &mut all);
+    measurer.add_chats(turns, &mut all);
+    let scaled: [fn(&mut Signals) -> &mut f32; 2] = [|signals| &mut signals.window, |signals| &mut signals.chat];
+    for field in scaled {
+        let best = all.iter_mut().map(|signals| *field(signals)).fold(f32::MIN_POSITIVE, f32::max);
+        all.iter_mut().for_each(|signals| *field(signals) /= best);
+    }
+    Ok(passages.into_iter().zip(all).collect())
+}
+
 impl Measurer<'_> {
     fn words(&self, turn: u32) -> f32 {
         (self.evidence.lexical.turn(turn) / self.best_words).min(1.0)
@@ -54,129 +134,94 @@ impl Measurer<'_> {
 
     /// A turn without a vector is taken to be as near in meaning as it is in words, so that it still competes.
     fn meaning(&self, turn: u32) -> f32 {
-        *self.meanings.borrow_mut().entry(turn).or_insert_with(|| {
-            let measured = self
-                .evidence
-                .probe
-                .zip(self.scale)
-                .and_then(|(probe, scale)| Some(scale.apply(self.evidence.cosine(probe, turn)?)));
-            measured.unwrap_or_else(|| self.words(turn))
-        })
+        let measured = || Some(self.scale?.apply(self.evidence.cosine(self.evidence.probe?, turn)?));
+        *self.meanings.borrow_mut().entry(turn).or_insert_with(|| measured().unwrap_or_else(|| self.words(turn)))
     }
 
     fn window(&self, turn: u32, reach: i32) -> Range<u32> {
-        let furthest = |side: i32| {
-            (0..=reach).rev().find_map(|far| self.evidence.catalog.neighbour(turn, far * side)).unwrap_or(turn)
-        };
-        furthest(-1)..furthest(1) + 1
+        let furthest = |side: i32| (0..=reach).rev().find_map(|far| self.evidence.catalog.neighbour(turn, far * side));
+        furthest(-1).unwrap_or(turn)..furthest(1).unwrap_or(turn) + 1
     }
-}
 
-pub(super) fn measure(evidence: &Evidence<'_>, lists: &Lists, turns: &[u32]) -> Result<Vec<(u32, Signals)>> {
-    let Evidence { question, catalog, lexical, timing, .. } = evidence;
-    let best = |list: &[(u32, f32)]| list.first().map(|&(_, score)| score);
-    let scale = evidence.scale(lists);
-    let m =
-        Measurer { evidence, best_words: best(&lists.by_words).unwrap_or(1.0), scale, meanings: RefCell::default() };
-    let passages: Vec<u32> = turns.iter().map(|&turn| evidence.passage(turn)).collect();
-    let phrases = lexical.phrases(&passages)?;
-    let chats = lexical.chats();
-    let mut of_chat = FxHashMap::<u32, (f32, f32, f32)>::default();
-    for &turn in turns {
-        let best = of_chat
-            .entry(catalog.turn(turn).chat)
-            .or_insert_with(|| (0.0, -1.0, lexical.coverage(catalog.chat_of(turn).turns.clone())));
-        *best = (best.0.max(m.words(turn)), best.1.max(m.meaning(turn)), best.2);
-    }
-    let ranks = |list: &[(u32, f32)]| -> FxHashMap<u32, f32> {
-        list.iter()
-            .map(|&(turn, score)| {
-                (turn, (1.0 - (list.partition_point(|other| other.1 > score) as f32).ln_1p() / 101f32.ln()).max(0.0))
-            })
-            .collect()
-    };
-    let (words_rank, meaning_rank) = (ranks(&lists.by_words), ranks(&lists.by_meaning));
-    let leaders = Top::of(3, turns.iter().zip(0..).map(|(&turn, at)| (at, m.words(turn) + m.meaning(turn))));
-    let like = evidence.vectors.probe_of(leaders.iter().map(|&(at, _)| passages[at as usize]));
-    let like_scale = evidence.probe.map(|_| Scale::new(&evidence.vectors.background(&like), 1.0));
-    let centre =
-        evidence.vectors.probe_of((0..catalog.chunks.len() as u32).step_by(catalog.chunks.len().div_ceil(128).max(1)));
-    let times = || turns.iter().filter_map(|&turn| catalog.turn(turn).time());
-    let (oldest, newest) = (times().min().unwrap_or(0), times().max().unwrap_or(0));
-    let mean = mean_length(catalog, catalog.turns.len());
-    let mut all = Vec::with_capacity(turns.len());
-    for (&turn, passage) in turns.iter().zip(&passages) {
+    fn of_turn(&self, turn: u32, phrase: f32) -> Signals {
+        let Evidence { question, catalog, lexical, timing, keywords, .. } = self.evidence;
         let own = catalog.turn(turn);
-        let has = |flag| f32::from(own.traits.has(flag));
-        let beside =
-            |offset| catalog.neighbour(turn, offset).map_or((0.0, 0.0), |other| (m.words(other), m.meaning(other)));
-        let (before, after, before2, after2) = (beside(-1), beside(1), beside(-2), beside(2));
-        let asks_before =
-            f32::from(catalog.neighbour(turn, -1).is_some_and(|other| catalog.turn(other).traits.has(Traits::ASKS)));
-        let user = f32::from(own.traits.role() == Role::User);
-        let recency = own.time().map_or(0.0, |time| (time - oldest) as f32 / (newest - oldest).max(1) as f32);
-        let place = turn - catalog.chat_of(turn).turns.start;
-        all.push(Signals {
-            words: lexical.whole_turn(turn),
-            passage: lexical.best_chunk(turn),
+        let (words, meaning) = (self.words(turn), self.meaning(turn));
+        let (before, after) = (catalog.neighbour(turn, -1), catalog.neighbour(turn, 1));
+        let asked = before.filter(|&before| catalog.turn(before).traits.has(Traits::ASKS));
+        let words_of = |other: Option<u32>| other.map_or(0.0, |other| self.words(other));
+        let is_user = own.traits.role() == Role::User;
+        Signals {
+            words,
             coverage: lexical.coverage(turn..turn + 1),
-            phrase: phrases.get(passage).copied().unwrap_or(0.0),
-            words_rank: words_rank.get(&turn).copied().unwrap_or(0.0),
-            meaning: m.meaning(turn),
-            meaning_rank: meaning_rank.get(&turn).copied().unwrap_or(0.0),
-            meaning_abs: m.meaning(turn) * scale.map_or(0.5, |s| s.strength),
-            window: lexical.window(m.window(turn, 2)),
-            window_coverage: lexical.coverage(m.window(turn, 1)),
-            wide_window: lexical.window(m.window(turn, 5)),
-            chat: chats.get(&own.chat).copied().unwrap_or(0.0),
-            chat_coverage: of_chat[&own.chat].2,
-            chat_words: of_chat[&own.chat].0,
-            chat_meaning: of_chat[&own.chat].1,
-            words_before: before.0,
-            meaning_before: before.1,
-            words_after: after.0,
-            meaning_after: after.1,
-            words_2before: before2.0,
-            meaning_2before: before2.1,
-            words_2after: after2.0,
-            meaning_2after: after2.1,
-            question_before: asks_before * (before.0 + before.1) / 2.0,
-            asks_before,
-            asks: has(Traits::ASKS),
-            user,
-            user_first_person: user * f32::from(question.is_first_person && !question.wants_assistant),
-            assistant_wanted: (1.0 - user) * f32::from(question.wants_assistant),
-            speaker: f32::from(own.speaker != NONE && question.speakers.contains(&own.speaker)),
-            speaker_first: f32::from(question.speakers.first() == Some(&own.speaker)),
+            phrase,
+            quotation: phrase.powi(3),
+            meaning,
+            sure_meaning: meaning * self.scale.map_or(USUAL_STRENGTH, |scale| scale.strength),
+            overlap: words * meaning,
+            first_mention: lexical.novelty(turn, self.window(turn, 4).start..turn),
+            window: lexical.window(self.window(turn, 2)),
+            question_before: asked.map_or(0.0, |asked| (self.words(asked) + self.meaning(asked)) / 2.0),
+            words_before: words_of(before),
+            words_after: words_of(after),
+            meaning_after: after.map_or(0.0, |after| self.meaning(after)),
+            words_earlier: words_of(catalog.neighbour(turn, -2)),
+            opening: (catalog.chat_of(turn).turns.start == turn).into(),
+            asks: own.traits.has(Traits::ASKS).into(),
+            personal: own.traits.has(Traits::PERSONAL).into(),
+            user_asked: (is_user && question.is_asked).into(),
+            user_wanted: (is_user && question.is_first_person && !question.wants_assistant).into(),
+            assistant_wanted: (!is_user && question.wants_assistant).into(),
+            speaker: question.speakers.contains(&own.speaker).into(),
+            speaker_first: (question.speakers.first() == Some(&own.speaker)).into(),
+            spoken_length: if own.speaker == NONE { 0.0 } else { (own.length.clamp(2, 60) as f32 / 30.0).ln() },
             in_period: timing.within(catalog, turn),
             near_period: timing.near(catalog, turn),
-            period_spoken_of: timing.spoken_of(evidence.keywords, turn),
-            length: (own.length as f32 / mean).max(0.01).ln().clamp(-2.0, 2.0),
-            short: (own.length as f32).clamp(2.0, 40.0).ln(),
-            personal: has(Traits::PERSONAL),
-            names_time: has(Traits::NAMES_TIME),
-            time_wanted: has(Traits::NAMES_TIME) * f32::from(question.wants_time),
-            names_number: has(Traits::NAMES_NUMBER),
-            amount_wanted: has(Traits::NAMES_NUMBER) * f32::from(question.wants_amount),
-            opening: f32::from(place == 0),
-            early: 1.0 / (1.0 + place as f32 / 4.0),
-            like_best: like_scale
-                .zip(evidence.vectors.cosine(&like, *passage))
-                .map_or(m.words(turn), |(scale, cosine)| scale.apply(cosine)),
-            newest: recency * f32::from(question.wants_latest),
-            recency,
-            first_mention: lexical.novelty(turn, &(m.window(turn, 4).start..turn).collect::<Vec<_>>()),
-            exact: lexical.coverage(turn..turn + 1).powi(4),
-            user_asked: user * f32::from(question.is_asked),
-            whole_phrase: phrases.get(passage).copied().unwrap_or(0.0).powi(3),
-            hub: evidence.vectors.cosine(&centre, *passage).unwrap_or(0.0),
-        });
+            period_spoken_of: timing.spoken_of(keywords, turn),
+            time_wanted: (question.wants_time && own.traits.has(Traits::NAMES_TIME)).into(),
+            amount_wanted: (question.wants_amount && own.traits.has(Traits::NAMES_NUMBER)).into(),
+            ..Signals::default()
+        }
     }
-    let fields: [fn(&mut Signals) -> &mut f32; 5] =
-        [|s| &mut s.words, |s| &mut s.passage, |s| &mut s.window, |s| &mut s.wide_window, |s| &mut s.chat];
-    for field in fields {
-        let best = all.iter_mut().map(|signals| *field(signals)).fold(f32::MIN_POSITIVE, f32::max);
-        all.iter_mut().for_each(|signals| *field(signals) /= best);
+
+    fn add_likeness(&self, passages: &[u32], all: &mut [Signals]) {
+        let Evidence { vectors, probe, .. } = self.evidence;
+        all.iter_mut().for_each(|signals| signals.like_best = signals.words);
+        if probe.is_none() {
+            return;
+        }
+        let leaders = Top::of(LEADERS, (0..).zip(all.iter().map(|signals| signals.words + signals.meaning)));
+        let found = vectors.probe_of(leaders.iter().map(|&(place, _)| passages[place as usize]));
+        let (scale, everything) = (Scale::new(&vectors.background(&found), 1.0), vectors.centre());
+        let mut generic = Vec::with_capacity(all.len());
+        for (&passage, signals) in passages.iter().zip(all.iter_mut()) {
+            signals.like_best = vectors.cosine(&found, passage).map_or(signals.words, |cosine| scale.apply(cosine));
+            generic.push(vectors.cosine(everything, passage));
+        }
+        // Measured from the mean, so that a chunk without a vector neither gains nor loses.
+        let mean = generic.iter().flatten().sum::<f32>() / generic.iter().flatten().count().max(1) as f32;
+        all.iter_mut()
+            .zip(generic)
+            .for_each(|(signals, cosine)| signals.generic = cosine.map_or(0.0, |cosine| cosine - mean));
     }
-    Ok(passages.into_iter().zip(all).collect())
+
+    fn add_chats(&self, turns: &[u32], mut all: &mut [Signals]) {
+        let Evidence { catalog, lexical, .. } = self.evidence;
+        let is_user = |turn: u32| catalog.turn(turn).traits.role() == Role::User;
+        let any_user = turns.iter().any(|&turn| is_user(turn));
+        let chats = lexical.chats();
+        for of_chat in turns.chunk_by(|&a, &b| catalog.turn(a).chat == catalog.turn(b).chat) {
+            let Some(members) = all.split_off_mut(..of_chat.len()) else { return };
+            let best = |of: &dyn Fn(u32, &Signals) -> f32| {
+                of_chat.iter().zip(members.iter()).map(|(&turn, signals)| of(turn, signals)).fold(0.0, f32::max)
+            };
+            let chat_best = best(&|_, signals| (signals.words + signals.meaning) / 2.0);
+            let chat_user_words = best(&|turn, signals| if is_user(turn) || !any_user { signals.words } else { 0.0 });
+            let chat_like_best = best(&|_, signals| signals.like_best);
+            let chat = chats.get(&catalog.turn(of_chat[0]).chat).copied().unwrap_or(0.0);
+            members.iter_mut().for_each(|signals| {
+                *signals = Signals { chat, chat_best, chat_user_words, chat_like_best, ..*signals }
+            });
+        }
+    }
 }

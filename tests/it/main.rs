@@ -7,4 +7,5 @@ mod home;
 mod importing;
 mod library;
 mod models;
+mod ranking;
 mod searching;

@@ -1,7 +1,9 @@
 //! `eval`: scores search on a labelled set. Labels stay here, and the library sees only messages and queries.
 
 mod cache;
+pub mod fit;
 mod metrics;
+mod newton;
 mod report;
 mod sets;
 mod stores;

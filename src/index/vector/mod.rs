@@ -6,7 +6,7 @@ mod graph;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
@@ -46,6 +46,7 @@ pub(crate) struct Vectors {
     chunk_of_row: Vec<u32>,
     row_of_chunk: Vec<u32>,
     usage: Arc<Usage>,
+    centre: OnceLock<Probe>,
     /// Chunks that have no vector yet.
     pub pending: u64,
 }
@@ -86,7 +87,15 @@ impl VectorIndex {
             row_of_chunk[chunk as usize] = row;
         }
         let pending = row_of_chunk.iter().filter(|&&row| row == NONE).count() as u64;
-        Ok(Vectors { files, tail, chunk_of_row, row_of_chunk, usage: Arc::clone(&self.usage), pending })
+        Ok(Vectors {
+            files,
+            tail,
+            chunk_of_row,
+            row_of_chunk,
+            usage: Arc::clone(&self.usage),
+            centre: OnceLock::new(),
+            pending,
+        })
     }
 }
 
@@ -108,11 +117,18 @@ impl Vectors {
 
     /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
     pub fn background(&self, probe: &Probe) -> Vec<f32> {
-        let chunks = 0..self.row_of_chunk.len() as u32;
-        let sample = chunks.step_by(self.row_of_chunk.len().div_ceil(SAMPLE).max(1));
-        let mut cosines: Vec<f32> = sample.filter_map(|chunk| self.cosine(probe, chunk)).collect();
+        let mut cosines: Vec<f32> = self.sample().filter_map(|chunk| self.cosine(probe, chunk)).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
+    }
+
+    /// A probe for what the whole store has in common.
+    pub fn centre(&self) -> &Probe {
+        self.centre.get_or_init(|| self.probe_of(self.sample()))
+    }
+
+    fn sample(&self) -> impl Iterator<Item = u32> {
+        (0..self.row_of_chunk.len() as u32).step_by(self.row_of_chunk.len().div_ceil(SAMPLE).max(1))
     }
 
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.

@@ -51,7 +51,6 @@ pub struct Question {
     pub gold: BTreeSet<String>,
     pub kind: String,
     /// Where `gold` holds chats, the `message_id`s within them that the set marks as the answer.
-    #[allow(dead_code, reason = "scoring goes by chat, and only fitting needs these")]
     pub answer_turns: BTreeSet<String>,
 }
 

@@ -1,0 +1,130 @@
+//! What the ranker promises beyond its scores on the benchmarks.
+
+use serde_json::{Value, json};
+
+use crate::home::{Home, said, stdout, text, with};
+
+/// A Thursday.
+const NOW: [&str; 2] = ["--now", "2026-05-14T12:00:00Z"];
+
+fn on(date: &str, id: &str, words: &str) -> Value {
+    with(said(id, words), json!({ "time": format!("2026-{date}T10:00:00Z") }))
+}
+
+fn diary() -> Home {
+    let home = Home::new();
+    home.import(&[
+        on("01-05", "seoul", "I live in Seoul, near the river."),
+        on("02-11", "dog", "My dog is called Pepper."),
+        on("03-03", "march-run", "I ran ten kilometres in the park."),
+        on("03-20", "busan", "I moved to Busan for a new job."),
+        on("04-09", "told-later", "Yesterday I went to a concert with my cousin."),
+        on("04-21", "other-concert", "I went to a concert with my cousin."),
+        on("05-08", "thanks", "Thanks!"),
+        on("05-08", "friday", "I need a plan for repainting the stairwell before my parents visit."),
+        on("05-12", "tuesday-run", "I ran five kilometres in the park."),
+        on("05-13", "soup", "How long should lentil soup simmer?"),
+    ]);
+    home
+}
+
+#[test]
+fn dates_are_preferred_and_a_time_alone_gives_its_turns() {
+    let home = diary();
+    let found = |query: &str| home.found(&[&[query], &NOW[..]].concat());
+    assert_eq!(found("How far did I run in March?")[..2], ["march-run", "tuesday-run"]);
+    assert_eq!(found("How far did I run last Tuesday?")[..2], ["tuesday-run", "march-run"]);
+    assert_eq!(found("Who was at the concert on April 8th?")[0], "told-later");
+    for query in ["What did we talk about on Friday?", "지난주에 무슨 얘기 했지?", "我们上周五聊了什么？"]
+    {
+        assert_eq!(found(query), ["friday", "thanks"], "{query}");
+    }
+    assert_eq!(found("What was our last conversation about?"), ["soup"]);
+    assert_eq!(found("What was on the agenda two days ago?")[0], "tuesday-run");
+}
+
+#[test]
+fn the_users_time_zone_decides_the_day() {
+    let late = with(said("late", "A thought at midnight"), json!({ "time": "2026-05-12T16:00:00Z" }));
+    let home = Home::with(&[late, on("05-12", "noon", "A thought at noon")]);
+    assert_eq!(home.found(&["what did we discuss yesterday?", "--now", "2026-05-14T09:00:00+09:00"]), ["late"]);
+}
+
+#[test]
+fn the_newer_statement_comes_first_only_when_the_present_is_asked_for() {
+    let home = diary();
+    assert_eq!(home.found(&["Where do I live?"])[0], "seoul");
+    assert_eq!(home.found(&["Where do I live now?"])[..2], ["busan", "seoul"]);
+    assert_eq!(home.found(&["What is my dog called now?"])[0], "dog");
+}
+
+#[test]
+fn each_part_of_a_question_gets_evidence() {
+    let home = diary();
+    let mut found = home.found(&["Who did I go to a concert with, and what is my dog called?", "-k", "2"]);
+    found.retain(|id| id != "dog");
+    assert!(matches!(&found[..], [concert] if concert == "told-later" || concert == "other-concert"), "{found:?}");
+}
+
+#[test]
+fn a_poor_match_is_flagged_and_still_returned() {
+    let home = diary();
+    let poor = home.json(&["search", "quarterly tax filing for a Delaware corporation"]);
+    assert!(poor["weak"] == true && poor["hits"].as_array().unwrap().len() == 10);
+    assert!(stdout(&home.run(&["search", "quarterly tax filing"])).contains("Nothing matches well"));
+    assert_eq!(home.json(&["search", "what is my pet's name?"])["weak"], false);
+}
+
+#[test]
+fn explain_adds_up_and_says_what_was_understood() {
+    let answer = diary().json(&[&["search", "where did I run in March?", "--explain"], &NOW[..]].concat());
+    assert_eq!(answer["understood"]["periods"][0]["start"], "2026-03-01T00:00:00Z");
+    for hit in answer["hits"].as_array().unwrap() {
+        let sum: f64 = hit["signals"].as_array().unwrap().iter().map(|signal| signal["effect"].as_f64().unwrap()).sum();
+        assert!((sum - hit["score"].as_f64().unwrap()).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn copies_and_abandoned_branches_give_way() {
+    let answer =
+        "To descale the kettle, fill it with equal parts vinegar and water, boil it, leave it for an hour and rinse";
+    let mut messages: Vec<Value> =
+        (0..150).map(|n| said(&format!("copy{n}"), &format!("{answer} {}.", n % 3))).collect();
+    let other = "Citric acid is what I ended up using on the limescale in the kettle.";
+    messages.extend([with(said("abandoned", other), json!({ "branch": "abandoned" })), said("other", other)]);
+    let home = Home::with(&messages);
+    for mode in ["hybrid", "keyword"] {
+        let found = home.found(&["descale the kettle", "-k", "3", "--mode", mode]);
+        assert!(found[0].starts_with("copy") && found[1] == "other" && found.len() == 3, "{found:?}");
+    }
+}
+
+#[test]
+fn an_answer_is_found_by_the_question_before_it_and_by_its_speaker() {
+    let turns = [
+        ("Ana", "Lovely weather today."),
+        ("Bo", "It is! Ana, which instrument did you take up?"),
+        ("Ana", "The cello, and I practise every single evening."),
+        ("Bo", "Nice. I should get going."),
+    ];
+    let turns = turns
+        .iter()
+        .zip(0..)
+        .map(|((speaker, words), n)| with(said(&n.to_string(), words), json!({ "chat_id": "c", "speaker": speaker })));
+    let home = Home::with(&turns.collect::<Vec<_>>());
+    assert!(text(&home.hits(&["Which instrument did Ana take up?"])[0]["text"]).contains("cello"));
+}
+
+#[test]
+fn the_assistants_own_words_find_its_turn() {
+    let turn = |id, role, words| with(said(id, words), json!({ "chat_id": "c", "role": role }));
+    let home = Home::new();
+    home.import(&[
+        turn("q", "user", "I want to keep my basil alive indoors. What should I do?"),
+        turn("a", "assistant", "Give basil six hours of sun, and pinch off the flower buds."),
+    ]);
+    for query in ["pinch off the flower buds", "flower buds", "What did you say about basil and sun?"] {
+        assert_eq!(home.found(&[query])[0], "a", "{query}");
+    }
+}

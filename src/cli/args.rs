@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use ibid::jiff::ZonedDateTime;
 use ibid::{Filter, period};
 
-use crate::{eval, forget, ingest, read, scopes, search};
+use crate::{eval, forget, ingest, read, scopes, search, sync};
 
 /// A local memory for AI assistants: search your past chats, verbatim and cited.
 #[derive(Parser)]
@@ -43,6 +43,8 @@ pub struct Global {
 pub enum Command {
     /// Store the chats in an export, and embed them
     Import(ingest::ImportArgs),
+    /// Store what is new in the histories of Claude Code, Codex and Gemini CLI
+    Sync(sync::SyncArgs),
     /// Embed whatever is still pending
     Embed(ingest::ModelArg),
     /// Find passages by their words or their meaning

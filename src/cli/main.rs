@@ -12,6 +12,7 @@ mod read;
 mod render;
 mod scopes;
 mod search;
+mod sync;
 mod upkeep;
 
 use std::io::{self, Write};
@@ -40,6 +41,7 @@ fn run(args: Args) -> Result<Outcome, Failure> {
     let cx = &mut Context::new(args.global)?;
     let outcome = match args.command {
         Command::Import(args) => ingest::import(cx, &args),
+        Command::Sync(args) => sync::run(cx, &args),
         Command::Embed(args) => ingest::embed(cx, &args),
         Command::Search(args) => search::run(cx, &args),
         Command::Show(args) => read::show(cx, &args),

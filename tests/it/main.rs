@@ -9,3 +9,4 @@ mod library;
 mod models;
 mod ranking;
 mod searching;
+mod sync;

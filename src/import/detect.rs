@@ -4,9 +4,9 @@ use std::io::{BufRead, BufReader, Read};
 
 use super::Tally;
 use super::decode::{head, peek, to_utf8};
-use super::formats::{FORMATS, Layout, Log};
+use super::formats::{FORMATS, Layout, Log, transcript};
 use super::json::Json;
-use super::limits::Flaw;
+use super::limits::{Flaw, MAX_RECORD_BYTES};
 use super::outcome::{FETCH_AGAIN, Outcome, base_name};
 use super::output::Output;
 use super::records::{Record, Records, is_json};
@@ -25,12 +25,9 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
     if start.len() < CHUNK_BYTES && start.trim_ascii().is_empty() {
         return Ok(Outcome::Foreign("the file is empty"));
     }
-    if !is_json(&start) {
-        return Ok(Outcome::Foreign(match start.trim_ascii_start() {
-            [b'<', ..] => "unknown format: this is HTML or XML, not JSON",
-            _ if start.get(257..262) == Some(b"ustar") => "unknown format: this is a tar archive, to be unpacked first",
-            _ => "unknown format: this is neither JSON nor a zip",
-        }));
+    let opening = String::from_utf8_lossy(&start);
+    if !is_json(&start) || transcript::opens_with_label(&opening) {
+        return read_text(text, &opening, out, tally);
     }
     let mut router = Router::default();
     let outcome = router.read(Records::new(BufReader::with_capacity(CHUNK_BYTES, text), &start), out)?;
@@ -38,6 +35,42 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
         out.report(format, tally);
     }
     Ok(outcome)
+}
+
+/// Reads a file that is not JSON, and starts with `opening`.
+fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
+    let is_markup = opening.trim_start().starts_with('<');
+    if transcript::may_start(out.file, opening) {
+        let mut bytes = Vec::new();
+        if let Err(error) = input.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut bytes) {
+            return Ok(Outcome::unreadable(out.file, &error));
+        }
+        if bytes.len() > MAX_RECORD_BYTES {
+            return Ok(Outcome::Unreadable(Error::input(out.file, Flaw::TooLarge, "Split it, and import the parts")));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let Some(chat) = transcript::parse(&text, out) else {
+            return Ok(Outcome::Foreign("unknown format: a transcript needs turns of both a user and an assistant"));
+        };
+        if text.len() != bytes.len() {
+            out.note("not all UTF-8, so some letters were replaced: save it as UTF-8 to keep them".to_owned());
+        }
+        out.chat(chat)?;
+        out.report("a transcript", tally);
+        return Ok(Outcome::Read);
+    }
+    let base = base_name(out.file);
+    if is_markup && (base == "myactivity.html" || opening.contains("mdl-") && base != "archive_browser.html") {
+        let advice = "Export again: under My Activity, choose Multiple formats, and set Activity records to JSON";
+        return Ok(Outcome::Unreadable(Error::input(out.file, "this is Google Takeout's HTML, not its JSON", advice)));
+    }
+    Ok(Outcome::Foreign(if is_markup {
+        "unknown format: this is HTML or XML, not JSON"
+    } else if opening.contains("\0ustar") {
+        "unknown format: this is a tar archive, to be unpacked first"
+    } else {
+        "unknown format: this is not JSON, a zip, or a transcript with labels such as \"User:\""
+    }))
 }
 
 #[derive(Default)]
@@ -62,6 +95,10 @@ impl Router {
                 Ok(Record::Bad(flaw)) => {
                     first_flaw = first_flaw.or(Some(flaw));
                     out.skip_aloud(&flaw.to_string());
+                }
+                Ok(Record::EndOfArray) => {
+                    self.log.iter_mut().try_for_each(|log| log.end_of_array(out))?;
+                    continue;
                 }
                 Ok(Record::End) => break None,
                 Ok(Record::Cut(Some(flaw))) if self.format.is_none() => {

@@ -31,3 +31,12 @@ pub(super) fn extract<'a>(text: &'a str, tag: &str, open_ended: bool) -> (String
 pub(super) fn without_recall(text: String) -> String {
     if text.contains("<ibid-recall") { extract(&text, "ibid-recall", false).0 } else { text }
 }
+
+/// Drops the reasoning that some models write before a reply.
+pub(super) fn without_thinking(text: &str) -> &str {
+    let after = |tag| {
+        let inside = text.trim_start().strip_prefix(&format!("<{tag}>"))?;
+        Some(inside.split_once(&format!("</{tag}>")).map_or("", |(_, reply)| reply.trim_start()))
+    };
+    ["think", "thinking", "reasoning"].into_iter().find_map(after).unwrap_or(text)
+}

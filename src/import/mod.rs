@@ -7,6 +7,7 @@ mod content;
 mod decode;
 mod detect;
 mod formats;
+mod html;
 mod ids;
 mod json;
 mod limits;

@@ -7,8 +7,7 @@ use super::Tally;
 use crate::error::{Error, Result};
 
 const NAMES_SHOWN: usize = 10;
-pub(super) const GIVE_AN_EXPORT: &str =
-    "Give a ChatGPT or Claude.ai export (its zip, its folder or conversations.json), or ibid's own JSON Lines";
+pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, or ibid's own JSON Lines";
 pub(super) const FETCH_AGAIN: &str = "Download or copy it again, and import it again";
 
 /// Faults of the input travel here, which leaves `Err` to the sink.

@@ -12,6 +12,7 @@ pub(super) enum Record<'a> {
     Bad(Flaw),
     /// The input ended inside an array or an object.
     Cut(Option<Flaw>),
+    EndOfArray,
     End,
 }
 
@@ -105,7 +106,7 @@ impl<R: BufRead> Records<R> {
                     // This also passes over what a wrapper holds after its array.
                     if self.scan(0, false)? == Stop::Closed {
                         self.state = State::Top;
-                        continue;
+                        return Ok(Record::EndOfArray);
                     }
                     Stop::EndOfInput
                 }

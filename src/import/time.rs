@@ -25,7 +25,7 @@ fn from_epoch(count: f64) -> Option<Timestamp> {
     Timestamp::from_microsecond((count * (1e6 / per_second)).round() as i64).ok()
 }
 
-fn from_text(text: &str) -> Option<Timestamp> {
+pub(super) fn from_text(text: &str) -> Option<Timestamp> {
     let exact = text.parse().ok().or_else(|| from_epoch(text.parse().ok()?));
     exact.or_else(|| with_offset(text)).or_else(|| {
         let text = text.trim_end_matches("UTC").trim_end_matches("GMT").trim_end_matches('Z').trim_end();

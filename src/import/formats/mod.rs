@@ -1,11 +1,17 @@
-//! The known formats. A new one is a file here, and a row of [`FORMATS`].
+//! The known formats. A new one is a file here, and a row of [`FORMATS`] if it is JSON.
 
 mod chatgpt;
 mod claude_ai;
 mod claude_code;
 mod codex;
 mod gemini_cli;
+mod gemini_takeout;
+mod lists;
 mod native;
+mod open_webui;
+mod openai;
+mod sharegpt;
+pub(super) mod transcript;
 
 use super::json::Json;
 use super::output::Output;
@@ -31,6 +37,11 @@ pub(super) enum Layout {
 pub(super) trait Log {
     fn record(&mut self, record: &Json, out: &mut Output) -> Result<()>;
 
+    /// Called where an array of records closes. A file may hold several, one after another.
+    fn end_of_array(&mut self, _: &mut Output) -> Result<()> {
+        Ok(())
+    }
+
     /// Called at the end of the file, even one that is cut short.
     fn finish(self: Box<Self>, out: &mut Output) -> Result<()>;
 
@@ -48,4 +59,16 @@ pub(super) const FORMATS: &[Format] = &[
     Format { name: "a Gemini CLI session", recognises: gemini_cli::recognises, layout: Layout::Log(gemini_cli::open) },
     Format { name: "a Claude Code log", recognises: claude_code::recognises, layout: Layout::Log(claude_code::open) },
     Format { name: "a Codex rollout", recognises: codex::recognises, layout: Layout::Log(codex::open) },
+    Format {
+        name: "an Open WebUI export",
+        recognises: open_webui::recognises,
+        layout: Layout::Chats(open_webui::read),
+    },
+    Format {
+        name: "Google Takeout activity",
+        recognises: gemini_takeout::recognises,
+        layout: Layout::Log(gemini_takeout::open),
+    },
+    Format { name: "OpenAI-style messages", recognises: openai::recognises, layout: Layout::Log(lists::open) },
+    Format { name: "ShareGPT", recognises: sharegpt::recognises, layout: Layout::Log(lists::open) },
 ];

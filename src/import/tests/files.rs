@@ -55,10 +55,6 @@ fn every_way_to_save_a_file_gives_the_same_chats() {
     }
 }
 
-fn import_path(path: &Path) -> Imported {
-    Imported::by(|sink, tally| read_path(path, &ReadOptions::default(), sink, tally))
-}
-
 #[test]
 fn escapes_may_straddle_buffers() {
     for padding in ["", "x"] {
@@ -164,6 +160,9 @@ fn mutated_input_never_panics_or_gives_blank_turns() {
     let mut seeds = spellings();
     seeds.extend([formats::branching_chat().to_string(), formats::claude_chat().to_string()].map(String::into_bytes));
     seeds.push((line(1, "one") + &line(2, "two")).into());
+    seeds.extend([agents::claude_log(), agents::codex_log("a"), agents::gemini_log()].map(String::into_bytes));
+    seeds.extend([others::takeout(), others::open_webui(), lines(&others::messages("Soon."))].map(String::into_bytes));
+    seeds.push("# Bread\n\n[09:00] **User:** 왜?\n```\nx\n```\n## Assistant\nYeast.".into());
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..5000 {
         let mut bytes = seeds[random.usize(..seeds.len())].clone();

@@ -1,7 +1,9 @@
 //! The import layer through its two entrances, on invented chats.
 
+mod agents;
 mod files;
 mod formats;
+mod others;
 
 use serde_json::{Value, json};
 
@@ -47,6 +49,14 @@ impl Imported {
 
 fn import(bytes: impl AsRef<[u8]>) -> Imported {
     Imported::by(|sink, tally| read_stream("input", &mut bytes.as_ref(), &ReadOptions::default(), sink, tally))
+}
+
+fn import_path(path: &Path) -> Imported {
+    Imported::by(|sink, tally| read_path(path, &ReadOptions::default(), sink, tally))
+}
+
+fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
 }
 
 fn import_with_tools(text: String) -> Imported {

@@ -29,6 +29,7 @@ macro_rules! fail_point {
 mod chat;
 #[cfg(test)]
 mod crash_tests;
+mod dream;
 mod embed;
 mod error;
 mod files;

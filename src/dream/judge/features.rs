@@ -1,0 +1,90 @@
+//! What the classifiers see of a sentence. An embedding tells its subject, and the words tell who says it, and how.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::cues::{self, Words};
+use super::linear::Features;
+use crate::text::tokens::{Shape, tokenize};
+use crate::text::{dates, is_cjk, is_han, is_hangul};
+
+// The scales set how much the fit's one penalty restrains each family of features.
+const VECTOR: f32 = 3.0;
+const WORD: f32 = 0.35;
+const EDGE: f32 = 0.45;
+const CUE: f32 = 0.8;
+/// A sentence of more features than this has them scaled down, so that length alone brings no confidence.
+const USUAL_FEATURES: f32 = 36.0;
+
+/// FNV-1a. The weights on disk depend on it, so it cannot be a hasher that may change with a release.
+pub(super) fn hash(parts: &[&str]) -> u32 {
+    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0]));
+    bytes.fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+pub(super) fn of(sentence: &str, vector: &[f32]) -> Features {
+    let words = Words::new(sentence);
+    let units = units(&words);
+    let mut grams: Vec<u32> = units.iter().map(|unit| hash(&[unit])).collect();
+    grams.extend(units.windows(2).map(hash));
+    tokenize(sentence, |token| {
+        if token.shape == Shape::Word {
+            grams.push(hash(&["stem", token.term]));
+        }
+    });
+    grams.sort_unstable();
+    grams.dedup();
+    let value = WORD * (USUAL_FEATURES / grams.len().max(1) as f32).sqrt().min(1.2);
+    let mut sparse: Vec<_> = grams.into_iter().map(|gram| (gram, value)).collect();
+
+    let inner: Vec<&str> = units.iter().copied().filter(|&unit| unit != " ").collect();
+    for length in 1..=inner.len().min(3) {
+        sparse.push((hash(&["first", &inner[..length].join(" ")]), EDGE));
+        sparse.push((hash(&["last", &inner[inner.len() - length..].join(" ")]), EDGE));
+    }
+
+    let asks = cues::asks(sentence);
+    let person = if words.has(cues::FIRST_PERSON) { "I" } else { "" };
+    let script = if sentence.contains(is_hangul) { "ko" } else { ["", "zh"][usize::from(sentence.contains(is_han))] };
+    let form = hash(&["form", script, person, if asks { "?" } else { "" }]);
+    sparse.push((form, CUE));
+    let signs = cues::SIGNS.iter().filter(|(_, cues)| words.has(cues)).map(|(name, _)| *name);
+    for sign in signs.chain(shapes(sentence, inner.len())) {
+        sparse.push((hash(&["cue", sign]), CUE));
+        sparse.push((hash(&["cue", sign, person, if asks { "?" } else { "" }]), EDGE));
+    }
+    Features { dense: vector.iter().map(|x| x * VECTOR).collect(), sparse }
+}
+
+/// Words, and single CJK characters. A space ends each Korean word, since its ending carries the grammar.
+fn units(words: &Words) -> Vec<&str> {
+    let mut units = Vec::new();
+    for word in words.iter() {
+        let mut rest = word;
+        while let Some(first) = rest.chars().next() {
+            let end = if is_cjk(first) { first.len_utf8() } else { rest.find(is_cjk).unwrap_or(rest.len()) };
+            units.push(if first.is_ascii_digit() { "0" } else { &rest[..end] });
+            rest = &rest[end..];
+        }
+        if word.ends_with(is_hangul) {
+            units.push(" ");
+        }
+    }
+    units
+}
+
+fn shapes(sentence: &str, units: usize) -> impl Iterator<Item = &'static str> {
+    // Only whether a date is named matters here, so any day will do for today.
+    let dated = !dates::find(sentence, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC)).is_empty();
+    let short = units <= if sentence.contains(is_cjk) { 5 } else { 3 };
+    let long_number = sentence.split_whitespace().any(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 9);
+    [("dated", dated), ("short", short), ("long number", long_number), ("name", names(sentence).next().is_some())]
+        .into_iter()
+        .filter_map(|(name, holds)| holds.then_some(name))
+}
+
+/// The capitalised words after the first.
+pub(super) fn names(sentence: &str) -> impl Iterator<Item = &str> {
+    let words = sentence.split(|c: char| !c.is_alphanumeric() || is_cjk(c)).skip(1);
+    words.filter(|word| word.len() > 1 && word.starts_with(char::is_uppercase))
+}

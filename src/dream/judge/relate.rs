@@ -1,0 +1,145 @@
+//! Decides whether a newer statement repeats an older one, replaces it, or leaves it be.
+
+use std::collections::BTreeSet;
+
+use super::Verdict;
+use super::cues::{self, Words};
+use super::features::{hash, names};
+use super::heads::{Head, Heads, Reading};
+use super::linear::{Features, dot, highest};
+use crate::text::tokens::{Shape, tokenize};
+
+/// Rarer terms than this are taken for names, where a script has no capitals.
+const NAME_RARITY: f32 = 0.99;
+
+pub(crate) struct Statement<'a> {
+    pub text: &'a str,
+    pub verdict: &'a Verdict,
+    pub vector: &'a [f32],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Unrelated,
+    Repeats,
+    Replaces,
+}
+
+/// The relation and its probability. Both vectors are from `encoder`.
+pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Relation, f32) {
+    let heads = Heads::of(encoder);
+    let [newer, older] = [newer, older].map(|statement| {
+        let mut side = Side::new(statement.text, statement.vector, heads.read(statement.text, statement.vector));
+        // The verdict may know more than the text, as when it was merged from two sentences.
+        side.ends = side.ends.max(if statement.verdict.ends_something { 0.5 } else { 0.0 });
+        side
+    });
+    let chances = heads.relation.predict(&compare(&newer, &older, heads));
+    match highest(&chances) {
+        1 if !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, chances[1]),
+        2 => (Relation::Replaces, chances[2]),
+        _ => (Relation::Unrelated, 1.0 - chances[2]),
+    }
+}
+
+/// One statement of a pair.
+pub(super) struct Side<'a> {
+    text: &'a str,
+    vector: &'a [f32],
+    reading: Reading,
+    words: Words,
+    terms: BTreeSet<u32>,
+    /// The terms of the clauses that say something is over: `tea` in "I used to drink tea, but now it's coffee".
+    ended: BTreeSet<u32>,
+    ends: f32,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(text: &'a str, vector: &'a [f32], reading: Reading) -> Self {
+        let clauses = text.split([',', ';', '.', '，', '。', '；']).flat_map(|clause| clause.split(" but "));
+        let is_over = |clause: &&str| [cues::ENDING, cues::NEGATION].iter().any(|cues| Words::new(clause).has(cues));
+        let ended = clauses.filter(is_over).flat_map(terms).collect();
+        let ends = reading.any(Head::Ends);
+        Self { text, vector, reading, words: Words::new(text), terms: terms(text), ended, ends }
+    }
+
+    fn numbers(&self) -> BTreeSet<&str> {
+        const SPELLED: &str = "two three four five six seven eight nine ten twice monday tuesday wednesday thursday \
+            friday saturday sunday january february march april june july august september october november december";
+        const WIDE: &str = "두_ 세_ 네_ 월요 화요 수요 목요 금요 토요 일요 周一 二 两 三 四 五 六 七 八 九 十 周日";
+        let digits = self.text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
+        let spelled = self.words.iter().filter(|word| SPELLED.split(' ').any(|number| number == *word));
+        digits.chain(spelled).chain(WIDE.split(' ').filter(|number| self.words.has(number))).collect()
+    }
+
+    fn names(&self) -> BTreeSet<u32> {
+        names(self.text).flat_map(terms).collect()
+    }
+}
+
+/// The hashes of the terms that carry content.
+pub(super) fn terms(text: &str) -> BTreeSet<u32> {
+    let mut terms = BTreeSet::new();
+    tokenize(text, |token| {
+        if matches!(token.shape, Shape::Word | Shape::Pair | Shape::Character) {
+            terms.insert(hash(&[token.term]));
+        }
+    });
+    terms
+}
+
+/// Whether the newer has a number or a name that the older lacks, so that joining them would lose it.
+fn differ_in_detail(newer: &Side, older: &Side, heads: &Heads) -> bool {
+    let has_own_rarity =
+        |a: &Side, b: &Side| a.terms.difference(&b.terms).any(|&term| heads.rarity(term) >= NAME_RARITY);
+    !newer.numbers().is_subset(&older.numbers())
+        || !newer.names().is_subset(&older.terms)
+        || has_own_rarity(newer, older) && has_own_rarity(older, newer)
+}
+
+/// What the relation's regression sees: each measure of likeness, alone and under each sign of change.
+pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
+    let flag = |holds: bool| f32::from(u8::from(holds));
+    let weight = |terms: &mut dyn Iterator<Item = &u32>| terms.map(|&term| heads.rarity(term).powi(2)).sum::<f32>();
+    let agreement =
+        |head: Head, from: usize| dot(&newer.reading.chances(head)[from..], &older.reading.chances(head)[from..]);
+    let shared = weight(&mut newer.terms.intersection(&older.terms));
+    let rarest = |terms: &BTreeSet<u32>| {
+        terms.intersection(&older.terms).map(|&term| heads.rarity(term).powi(2)).fold(0.0, f32::max)
+    };
+    let cosine = dot(newer.vector, older.vector);
+    let (new_names, old_names) = (newer.names(), older.names());
+    let likeness = [
+        1.0,
+        (cosine - 0.4) * 3.0,
+        (cosine - 0.7).max(0.0) * 5.0,
+        shared / (weight(&mut older.terms.iter()) + 0.1) * 2.0,
+        shared / (weight(&mut newer.terms.iter()) + 0.1) * 2.0,
+        rarest(&newer.terms),
+        rarest(&newer.ended),
+        flag(!old_names.is_disjoint(&newer.terms)),
+        agreement(Head::Slot, 1) * 2.0,
+        agreement(Head::Topic, 0),
+        agreement(Head::Kind, 0),
+    ];
+
+    let (new_stance, old_stance) = (newer.reading.chances(Head::Stance), older.reading.chances(Head::Stance));
+    let (new_numbers, old_numbers) = (newer.numbers(), older.numbers());
+    let signs = [
+        1.0,
+        newer.ends,
+        older.ends,
+        flag(newer.words.has(cues::CHANGE)),
+        flag(newer.words.has(cues::ADDITION)),
+        flag(newer.words.has(cues::NEGATION) != older.words.has(cues::NEGATION)),
+        new_stance[1] * old_stance[2] + new_stance[2] * old_stance[1],
+        new_stance[1] * old_stance[1] + new_stance[2] * old_stance[2],
+        older.reading.any(Head::Stance),
+        flag(!old_numbers.is_empty() && !new_numbers.is_subset(&old_numbers)),
+        flag(!old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)),
+        weight(&mut newer.terms.difference(&older.terms)).min(1.5) / 1.5,
+        newer.reading.any(Head::Passing),
+    ];
+    let dense = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * 0.6)).collect();
+    Features { dense, sparse: Vec::new() }
+}

@@ -1,0 +1,3 @@
+//! Learns about the user from past chats.
+
+pub(crate) mod judge;

@@ -24,7 +24,7 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
 /// Closes a folder and all in it to everyone but their owner, whoever made them.
 pub(crate) fn restrict_tree(dir: &Path) -> Result<()> {
     #[cfg(unix)]
-    for entry in walkdir::WalkDir::new(dir).into_iter().flatten() {
+    for entry in walkdir::WalkDir::new(dir).into_iter().flatten().filter(|entry| !entry.path_is_symlink()) {
         let mode = if entry.file_type().is_file() { 0o600 } else { 0o700 };
         let owner_only = std::os::unix::fs::PermissionsExt::from_mode(mode);
         unless_missing(fs::set_permissions(entry.path(), owner_only)).at(entry.path())?;

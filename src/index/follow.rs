@@ -1,5 +1,7 @@
 //! Keeps an index's files in step with the ledger, and rebuilds them when they cannot be trusted.
 
+use std::fs;
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -12,6 +14,22 @@ const SHORT_TAIL: i64 = 128;
 /// With a longer tail than this, waiting for whoever is writing the files is quicker.
 const LONG_TAIL: i64 = 50_000;
 
+/// A file up to this size is checked on every opening, which takes some tens of microseconds.
+const ALWAYS_CHECKED_BYTES: u64 = 256 << 10;
+
+/// Whether to compare `file` with its checksum before use: it is small, or was written after `seal`, which commits it.
+pub(super) fn needs_checking(file: &Path, seal: &Path) -> bool {
+    let is_settled = || {
+        let file = fs::metadata(file).ok().filter(|file| file.len() > ALWAYS_CHECKED_BYTES)?;
+        Some(file.modified().ok()? <= fs::metadata(seal).ok()?.modified().ok()?)
+    };
+    is_settled() != Some(true)
+}
+
+pub(super) fn damaged(index: &str) -> Error {
+    Error::Storage(format!("the {index} index is damaged. Run `ibid doctor --repair`"))
+}
+
 /// A folder of files that follows one of the ledger's sequences.
 pub(crate) trait Derived {
     /// The folder's name, which is also what users are told.
@@ -20,7 +38,7 @@ pub(crate) trait Derived {
 
     fn head(heads: Heads) -> Position;
 
-    /// Fails if any file is missing or cut short.
+    /// Fails if any file is missing or cut short, or if one that [`needs_checking`] is altered.
     fn open(dir: &Path) -> Result<(Position, Self::Files)>;
 
     /// Reads every byte, and compares it with its checksum.
@@ -45,6 +63,11 @@ impl<D: Derived> Follower<D> {
         Self { index, dir: store.join(D::NAME), lock: store.join("locks").join(D::NAME), observer: observer.clone() }
     }
 
+    fn open(&self) -> Result<(Position, D::Files)> {
+        let dir = &self.dir;
+        catch_unwind(|| D::open(dir)).unwrap_or_else(|_| Err(damaged(D::NAME)))
+    }
+
     /// Brings the files up to date, after any other writer.
     pub fn catch_up(&self, ledger: &Ledger) -> Result<()> {
         self.catch_up_holding(&Lock::wait(&self.lock)?, ledger)
@@ -57,7 +80,7 @@ impl<D: Derived> Follower<D> {
 
     fn catch_up_holding(&self, _: &Lock, ledger: &Ledger) -> Result<()> {
         loop {
-            let opened = D::open(&self.dir).map(|(position, _)| position);
+            let opened = self.open().map(|(position, _)| position);
             let head = D::head(ledger.read(|reader| reader.heads())?);
             let from = match opened {
                 Ok(position) if position.behind(head).is_some() => position,
@@ -98,9 +121,9 @@ impl<D: Derived> Follower<D> {
     pub fn fault(&self, ledger: &Ledger) -> Result<Option<&'static str>> {
         let _steady = Lock::wait(&self.lock)?;
         let head = D::head(ledger.read(|reader| reader.heads())?);
-        Ok(match D::open(&self.dir) {
+        Ok(match self.open() {
             Err(_) if head.seq == 0 => None,
-            Err(_) => Some("a file is missing or cut short"),
+            Err(_) => Some("a file is missing, cut short or altered"),
             Ok((position, _)) if position.behind(head).is_none() => Some("it describes another state of the ledger"),
             Ok((_, files)) => {
                 (!D::is_intact(&self.dir, &files).unwrap_or(false)).then_some("a file fails its checksum")
@@ -113,11 +136,16 @@ impl<D: Derived> Follower<D> {
         self.rebuild_unless(ledger, |_| false)
     }
 
+    /// Rebuilds, with a notice.
+    pub(super) fn replace_damaged(&self, ledger: &Ledger) -> Result<()> {
+        let lock = Lock::wait(&self.lock)?;
+        self.start_again(false, D::head(ledger.read(|reader| reader.heads())?))?;
+        self.catch_up_holding(&lock, ledger)
+    }
+
     /// Rebuilds, without a notice, unless someone already has in this epoch.
     pub(super) fn renew(&self, ledger: &Ledger) -> Result<()> {
-        self.rebuild_unless(ledger, |head| {
-            D::open(&self.dir).is_ok_and(|(position, _)| position.behind(head).is_some())
-        })
+        self.rebuild_unless(ledger, |head| self.open().is_ok_and(|(position, _)| position.behind(head).is_some()))
     }
 
     fn rebuild_unless(&self, ledger: &Ledger, is_fresh: impl FnOnce(Position) -> bool) -> Result<()> {
@@ -134,7 +162,7 @@ impl<D: Derived> Follower<D> {
         if !ledger.exists() {
             return Ok(None);
         }
-        let opened = D::open(&self.dir).ok();
+        let opened = self.open().ok();
         let lock = match opened.as_ref().and_then(|(position, _)| position.behind(D::head(heads))) {
             Some(..=SHORT_TAIL) => return Ok(opened),
             Some(..=LONG_TAIL) => Lock::if_free(&self.lock),
@@ -143,7 +171,7 @@ impl<D: Derived> Follower<D> {
         let caught_up = lock.and_then(|lock| {
             let Some(lock) = lock else { return Ok(None) };
             self.catch_up_holding(&lock, ledger)?;
-            D::open(&self.dir).map(Some)
+            self.open().map(Some)
         });
         match caught_up {
             Ok(newer) => Ok(newer.or(opened)),

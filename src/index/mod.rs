@@ -6,6 +6,7 @@ mod keyword;
 mod traits;
 mod vector;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -16,7 +17,7 @@ pub(crate) use self::keyword::Keywords;
 pub(crate) use self::traits::Traits;
 use self::vector::VectorIndex;
 pub(crate) use self::vector::{Probe, Vectors, encode};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger};
 use crate::progress::Observer;
 
@@ -49,6 +50,21 @@ impl Indexes {
         self.keyword.renew(ledger)?;
         fail_point!("between-rebuilds");
         self.vector.renew(ledger)
+    }
+
+    /// Runs `read`, and once more on a new keyword index if the old one may be why it failed.
+    ///
+    /// A large file can rot unseen, since it is not checked on every opening, and tantivy panics on bad bytes.
+    pub fn healing<T>(&self, ledger: &Ledger, read: impl Fn() -> Result<T>) -> Result<T> {
+        match catch_unwind(AssertUnwindSafe(&read)) {
+            Ok(Err(Error::Storage(_))) if self.keyword.fault(ledger).is_ok_and(|fault| fault.is_some()) => {}
+            Ok(result) => return result,
+            Err(panic) if !self.keyword.fault(ledger).is_ok_and(|fault| fault.is_some()) => resume_unwind(panic),
+            Err(_) => {}
+        }
+        self.keyword.replace_damaged(ledger)?;
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        read()
     }
 
     /// A snapshot that holds at least every write acknowledged before this call.

@@ -7,15 +7,35 @@ use std::sync::PoisonError;
 
 use rusqlite::backup::Backup;
 
-use super::{FILE, Ledger, Reader, Viewpoint, Writer, connect};
+use super::tombstones::Tombstone;
+use super::{FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
 use crate::error::{AtPath, Error, Result};
-use crate::files;
+use crate::files::{self, Lock};
 
 /// Whether the file starts as a ledger does: SQLite's header, with ibid's application id.
 pub(crate) fn is_ledger(path: &Path) -> bool {
     let mut header = [0; 72];
     let read = fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
     read.is_ok() && header.starts_with(b"SQLite format 3\0") && header.ends_with(b"ibid")
+}
+
+/// Whether the file lies in some store's own folder, where a ledger is not whole without its log.
+pub(crate) fn is_in_a_store(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|path| path.with_file_name(TURN).exists())
+}
+
+/// Refuses what is plainly no backup, before anything is locked or created.
+pub(crate) fn check_backup(path: &Path) -> Result<()> {
+    match () {
+        () if !path.exists() => Err(unusable(path, "there is no such file")),
+        () if is_in_a_store(path) => Err(unusable(path, "this is a part of a store, not a backup")),
+        () if !is_ledger(path) => Err(unusable(path, "this is not an ibid backup")),
+        () => Ok(()),
+    }
+}
+
+fn unusable(backup: &Path, problem: &str) -> Error {
+    Error::input(backup.display(), problem, "Name a file that `ibid backup` wrote. The store is unchanged")
 }
 
 impl Ledger {
@@ -34,8 +54,37 @@ impl Ledger {
         files::sync_dir(folder)
     }
 
-    pub(super) fn restore_draft(&self) -> PathBuf {
+    fn restore_draft(&self) -> PathBuf {
         self.beside(".restoring")
+    }
+
+    /// A restore that was killed leaves its copy of the backup, which may hold forgotten text.
+    pub fn remove_abandoned_draft(&self) -> Result<()> {
+        if self.restore_draft().exists()
+            && let Some(turn) = Lock::if_free(&self.dir.join(TURN))?
+        {
+            self.remove_draft(&turn)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_draft(&self, _: &Lock) -> Result<()> {
+        ["-wal", "-shm", "-journal", ""]
+            .iter()
+            .try_for_each(|end| files::remove(&self.beside(&format!(".restoring{end}"))))
+    }
+
+    /// Whether the ledger is sound, and what it has forgotten. A damaged one's word is joined to the spare list.
+    fn salvage_tombstones(&self) -> Result<(bool, Vec<Tombstone>)> {
+        let is_sound = match self.read(|reader| reader.fault()) {
+            Err(error @ Error::NewerFormat { .. }) => return Err(error),
+            fault => matches!(fault, Ok(None)) && self.exists(),
+        };
+        let own = self.read(|reader| reader.tombstones());
+        if is_sound {
+            return Ok((true, own?));
+        }
+        Ok((false, [own.unwrap_or_default(), self.copied_tombstones()?].concat()))
     }
 
     /// Replaces the ledger with `backup`, less what has been forgotten since, and returns how many messages that was.
@@ -46,15 +95,9 @@ impl Ledger {
         backup: &Path,
         make_aside: impl FnOnce() -> Result<PathBuf>,
     ) -> Result<(u64, Option<PathBuf>)> {
-        let _turn = self.take_turn()?;
-        let draft = self.restore_draft();
-        let readable = match self.read(|reader| Ok((reader.fault()?, reader.tombstones()?))) {
-            Ok((None, tombstones)) if self.exists() => Some(tombstones),
-            Err(error @ Error::NewerFormat { .. }) => return Err(error),
-            _ => None,
-        };
-        let is_sound = readable.is_some();
-        let restored = readable.map_or_else(|| self.copied_tombstones(), Ok).and_then(|tombstones| {
+        let (turn, draft) = (self.take_turn()?, self.restore_draft());
+        self.remove_draft(&turn)?;
+        let restored = self.salvage_tombstones().and_then(|(is_sound, tombstones)| {
             let forgotten = prepare(backup, &draft, |writer| {
                 let forgotten = writer.erase_buried(&tombstones)?;
                 writer.scrub(&Viewpoint::Owner)?;
@@ -69,7 +112,7 @@ impl Ledger {
             }?;
             Ok((forgotten, aside))
         });
-        files::remove(&draft)?;
+        self.remove_draft(&turn)?;
         restored
     }
 
@@ -100,15 +143,6 @@ impl Ledger {
 
 /// Copies `backup` to `draft`, checks it, brings it to today's format, and applies `amend`.
 fn prepare<T>(backup: &Path, draft: &Path, amend: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
-    let unusable = |problem: &str| {
-        Error::input(backup.display(), problem, "Name a file that `ibid backup` wrote. The store is unchanged")
-    };
-    if !is_ledger(backup) {
-        return Err(unusable(if backup.exists() { "this is not an ibid backup" } else { "there is no such file" }));
-    }
-    for suffix in ["-wal", "-shm", "-journal"] {
-        files::remove(Path::new(&format!("{}{suffix}", draft.display())))?;
-    }
     files::copy_private(backup, draft)?;
     let amended = connect(draft).and_then(|sql| {
         let writer = Writer(Reader { sql: &sql });
@@ -121,7 +155,7 @@ fn prepare<T>(backup: &Path, draft: &Path, amend: impl FnOnce(&Writer<'_>) -> Re
         Ok(value)
     });
     amended.map_err(|error| match error {
-        Error::Damaged { problem, .. } => unusable(&format!("the backup is damaged ({problem})")),
+        Error::Damaged { problem, .. } => unusable(backup, &format!("the backup is damaged ({problem})")),
         Error::NewerFormat { found, supported, .. } => Error::NewerFormat { path: backup.to_owned(), found, supported },
         Error::Io { source, .. } => Error::Io { path: draft.to_owned(), source },
         other => other,

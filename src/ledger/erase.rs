@@ -5,13 +5,10 @@ use rusqlite::{Params, params};
 use rustc_hash::FxHashSet;
 
 use super::scope::VISIBLE;
-use super::tombstones::{Tombstone, UNIQUE_ID_BYTES, WHOLE_CHAT};
+use super::tombstones::{Tombstone, WHOLE_CHAT};
 use super::{Reader, Viewpoint, Writer};
 use crate::chat::{Chat, ChatHead, Cite, Role, Turn, id_hash};
 use crate::error::Result;
-
-/// Equal short messages with equal short ids, such as an opening "hi", are no sign of a fork.
-const TELLING_TEXT_BYTES: usize = 24;
 
 /// What to forget.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,33 +85,11 @@ impl Reader<'_> {
         self.mark_other_revisions()
     }
 
-    fn mark_other_revisions(&self) -> Result<()> {
+    pub(super) fn mark_other_revisions(&self) -> Result<()> {
         Ok(self.sql.execute_batch(
             "INSERT OR IGNORE INTO doomed SELECT other.id, d.copy_of FROM doomed d
              CROSS JOIN messages m ON m.id = d.message CROSS JOIN messages other USING (chat, message_id)",
         )?)
-    }
-
-    /// A fork repeats a message under the same id, with the same time unless it names the chat that it came from.
-    fn mark_copies(&self) -> Result<()> {
-        let originals = "SELECT m.id, m.message_id, m.time, c.source, c.chat_id, c.forked_from
-            FROM doomed d CROSS JOIN messages m ON m.id = d.message CROSS JOIN chats c ON c.id = m.chat";
-        let candidates = "FROM messages m JOIN chats c ON c.id = m.chat CROSS JOIN originals o";
-        let is_copy = "o.message_id = m.message_id AND o.source = c.source";
-        let same_text = "(SELECT text FROM messages WHERE id = o.id) = m.text";
-        let key = "(SELECT cite_key FROM messages WHERE id = o.id)";
-        self.sql.execute_batch(&format!(
-            "WITH originals AS MATERIALIZED ({originals})
-             INSERT OR IGNORE INTO doomed
-             SELECT m.id, {key} {candidates} ON {is_copy} AND o.time = m.time
-             WHERE m.id NOT IN (SELECT message FROM doomed) AND {same_text}
-                AND (length(m.message_id) >= {UNIQUE_ID_BYTES} OR octet_length(m.text) >= {TELLING_TEXT_BYTES})
-             UNION ALL
-             SELECT m.id, {key} {candidates} ON {is_copy}
-             WHERE (c.forked_from IS NOT NULL OR c.chat_id IN (SELECT forked_from FROM chats))
-                AND (c.forked_from IN (o.chat_id, o.forked_from) OR o.forked_from = c.chat_id) AND {same_text}"
-        ))?;
-        self.mark_other_revisions()
     }
 
     fn describe_marks(&self, from: &Viewpoint) -> Result<Erasure> {
@@ -165,14 +140,11 @@ impl Writer<'_> {
     pub(super) fn erase_buried(&self, tombstones: &[Tombstone]) -> Result<u64> {
         tombstones.iter().try_for_each(|stone| self.bury(stone))?;
         self.clear_marks()?;
-        let chats = self.rows(
-            "SELECT id, source, chat_id, forked_from FROM chats WHERE ?1",
-            [!tombstones.is_empty()],
-            |row| {
-                let (chat, source, chat_id, forked_from): (i64, _, _, _) = row.try_into()?;
-                Ok((chat, ChatHead { source, chat_id, forked_from, ..ChatHead::default() }))
-            },
-        )?;
+        // A fork's link is left out: here the text can tell a copy from a message that only has the same id.
+        let chats = self.rows("SELECT id, source, chat_id FROM chats WHERE ?1", [!tombstones.is_empty()], |row| {
+            let (chat, source, chat_id): (i64, _, _) = row.try_into()?;
+            Ok((chat, ChatHead { source, chat_id, ..ChatHead::default() }))
+        })?;
         for (chat, head) in &chats {
             let graveyard = self.graveyard(head)?;
             let turns = self.rows("SELECT id, message_id, time FROM messages WHERE chat = ?1", [chat], |row| {
@@ -186,6 +158,7 @@ impl Writer<'_> {
                 }
             }
         }
+        self.mark_copies()?;
         let erased = self.describe_marks(&Viewpoint::Owner)?.messages;
         self.delete_marked()?;
         Ok(erased)

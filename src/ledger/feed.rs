@@ -62,6 +62,11 @@ impl Reader<'_> {
         )
     }
 
+    /// No chunk has ever had a greater id.
+    pub fn last_chunk(&self) -> Result<i64> {
+        self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'chunks'), 0)", [])
+    }
+
     /// Visits the changes after `seq` in order, until `visit` returns false.
     pub fn changes_after(&self, seq: i64, mut visit: impl FnMut(Change) -> Result<bool>) -> Result<()> {
         let mut statement = self.sql.prepare_cached(

@@ -1,6 +1,7 @@
 //! The one source of truth: all SQL, the migrations and the write gate.
 
 mod backup;
+mod copies;
 mod erase;
 mod feed;
 mod gate;
@@ -21,9 +22,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
-pub(crate) use self::backup::is_ledger;
+pub(crate) use self::backup::{check_backup, is_in_a_store, is_ledger};
 pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
@@ -38,6 +39,8 @@ use crate::error::{AtPath, Error, Result};
 use crate::files::Lock;
 
 const FILE: &str = "ledger.sqlite";
+/// The lock that writers queue on.
+const TURN: &str = "locks/ledger";
 /// Nobody gives up because the ledger is busy.
 const PATIENCE: Duration = Duration::from_secs(24 * 60 * 60);
 const PAGE_BYTES: u64 = 4096;
@@ -93,7 +96,7 @@ impl Ledger {
 
     /// Writers queue on a file lock, which wakes the next one at once where SQLite would have it poll.
     fn take_turn(&self) -> Result<Lock> {
-        Lock::wait(&self.dir.join("locks/ledger"))
+        Lock::wait(&self.dir.join(TURN))
     }
 
     fn write_in_turn<T>(&self, _: &Lock, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
@@ -101,7 +104,11 @@ impl Ledger {
             self.refuse_if_lost()?;
             schema::create(&self.path)?;
         }
-        self.transact("BEGIN IMMEDIATE", |sql| work(&Writer(Reader { sql })))
+        self.transact("BEGIN IMMEDIATE", |sql| {
+            let value = work(&Writer(Reader { sql }))?;
+            fail_point!("ledger-before-commit");
+            Ok(value)
+        })
     }
 
     /// Indexes without a ledger are what is left of a store, which must not pass for an empty one.
@@ -114,7 +121,6 @@ impl Ledger {
         self.connected(|sql| {
             sql.prepare_cached(begin)?.execute([])?;
             let value = work(sql)?;
-            fail_point!("ledger-before-commit");
             sql.prepare_cached("COMMIT")?.execute([])?;
             Ok(value)
         })
@@ -128,7 +134,12 @@ impl Ledger {
         let connection = match idle {
             Some((connection, _)) => connection,
             None if self.is_cut_short(file.len()) => return Err(self.damaged("it is cut short")),
-            None => connect(&self.path).map_err(|error| self.locate(error))?,
+            None => match connect(&self.path) {
+                Err(Error::Io { source, .. }) if source.kind() == std::io::ErrorKind::StorageFull => {
+                    return connect_alone(&self.path).and_then(|sql| work(&sql)).map_err(|error| self.locate(error));
+                }
+                connected => connected.map_err(|error| self.locate(error))?,
+            },
         };
         let result = work(&connection);
         if connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok() {
@@ -164,9 +175,19 @@ impl Ledger {
 }
 
 fn connect(path: &Path) -> Result<Connection> {
+    connect_with(path, "NORMAL", PATIENCE)
+}
+
+/// On a full disk there is no room for the file through which connections share the log. One alone needs none.
+fn connect_alone(path: &Path) -> Result<Connection> {
+    connect_with(path, "EXCLUSIVE", Duration::from_secs(30))
+}
+
+fn connect_with(path: &Path, locking: &str, patience: Duration) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
+    connection.busy_timeout(patience)?;
+    connection.pragma_update(None, "locking_mode", locking)?;
     connection.set_prepared_statement_cache_capacity(64);
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
     schema::accept(&mut connection, path)?;
@@ -187,7 +208,10 @@ fn file_identity(_: &fs::Metadata) -> u64 {
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         let io = |kind| Self::Io { path: PathBuf::new(), source: std::io::Error::new(kind, error.to_string()) };
+        let no_room_to_share =
+            error.sqlite_error().is_some_and(|error| error.extended_code.get() == ffi::SQLITE_IOERR_SHMSIZE);
         match error.sqlite_error_code() {
+            _ if no_room_to_share => io(std::io::ErrorKind::StorageFull),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 Self::Damaged { path: PathBuf::new(), problem: error.to_string() }
             }

@@ -11,7 +11,7 @@ use super::erase::Forget;
 use super::values::micros;
 use super::{Ledger, Reader, Writer};
 use crate::chat::{ChatHead, Turn, id_hash};
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::files;
 
 pub(super) const WHOLE_CHAT: i64 = -1;
@@ -103,9 +103,8 @@ impl Writer<'_> {
         let mut freed = 0;
         for stone in all.iter().filter(|stone| stone.message != WHOLE_CHAT) {
             if meant.contains(&stone.cite_key) || originals.contains(&stone.copy_of.unwrap_or(stone.cite_key)) {
-                freed += 1;
                 let sql = "DELETE FROM tombstones WHERE message IN (?1, ?2) AND chat = ?3 AND source = ?4";
-                self.run(sql, params![stone.message, WHOLE_CHAT, stone.chat, stone.source])?;
+                freed += u64::from(self.run(sql, params![stone.message, WHOLE_CHAT, stone.chat, stone.source])? > 0);
             }
         }
         Ok(freed)
@@ -129,7 +128,10 @@ impl Ledger {
         if !path.exists() {
             return Ok(Vec::new());
         }
-        fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?)).at(&path)
+        serde_json::from_slice(&fs::read(&path).at(&path)?).map_err(|_| {
+            let advice = "Delete it to go on, and afterwards forget again whatever the backup brings back";
+            Error::input(path.display(), "this list of what was forgotten is damaged", advice)
+        })
     }
 
     pub fn tombstone_copy_is_whole(&self) -> Result<bool> {

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::{Ledger, PATIENCE, Reader, Writer};
 use crate::error::Result;
-use crate::files;
 
 impl Reader<'_> {
     /// How many deletions may still have bytes in a file.
@@ -52,7 +51,7 @@ impl Ledger {
     /// Returns false if a reader kept the old pages in the log for longer than `wait`.
     pub fn purge(&self, deletions: i64, wait: Duration) -> Result<bool> {
         let turn = self.take_turn()?;
-        files::remove(&self.restore_draft())?;
+        self.remove_draft(&turn)?;
         // Rewriting is wasted while a reader holds the log.
         if !self.empty_log(wait)? {
             return Ok(false);

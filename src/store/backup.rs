@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Store;
 use crate::error::{AtPath, Error, Result};
-use crate::ledger::is_ledger;
+use crate::ledger::{check_backup, is_in_a_store, is_ledger};
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -29,7 +29,9 @@ impl Store {
             ));
         }
         let folder = std::path::absolute(target).at(target)?.parent().map(Path::canonicalize).transpose().at(target)?;
-        if folder.is_some_and(|folder| self.home().is_ok_and(|home| folder.starts_with(home.join("users")))) {
+        if is_in_a_store(target)
+            || folder.is_some_and(|folder| self.home().is_ok_and(|home| folder.starts_with(home.join("users"))))
+        {
             return Err(Error::Invalid(format!("{} is inside a store. Put the backup elsewhere", target.display())));
         }
         if target.exists() && !is_ledger(target) {
@@ -42,9 +44,18 @@ impl Store {
     }
 
     pub fn restore(&self, backup: &Path) -> Result<RestoreReport> {
+        check_backup(backup)?;
+        // A purge that is under way would otherwise count the restored ledger as cleared.
+        let purging = self.wait_to_purge()?;
         let (forgotten, replaced) = self.ledger.restore(backup, || self.folder_aside(backup))?;
         fail_point!("restored");
-        self.purge()?;
+        drop(purging);
+        // The restore has happened, so the caller must hear where the old ledger went.
+        match self.purge() {
+            Ok(true) => {}
+            Ok(false) => self.notice("Replaced text is still on disk, as another process is reading the store."),
+            Err(error) => self.notice(&format!("The next command will finish clearing the replaced text: {error}")),
+        }
         Ok(RestoreReport { messages: self.ledger.read(|reader| reader.message_count())?, forgotten, replaced })
     }
 

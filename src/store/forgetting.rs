@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::files::Lock;
 use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
 
+const PURGE_LOCK: &str = "locks/purge";
 /// A search is over in far less. Whoever reads for longer, such as a stalled export, defers the purge.
 const WAIT_FOR_READERS: Duration = Duration::from_secs(5);
 const WAIT_ON_OPENING: Duration = Duration::from_millis(100);
@@ -59,7 +60,12 @@ impl Store {
         }
         let erasure = self.ledger.write(|writer| writer.erase(from, what))?;
         fail_point!("erased");
-        Ok(ForgetReport { purged: self.purge()?, ..erasure.into() })
+        let purged = self.purge().inspect_err(|_| {
+            self.notice(
+                "It can no longer be found, but is still on disk. The next command that can will finish the erasure.",
+            );
+        })?;
+        Ok(ForgetReport { purged, ..erasure.into() })
     }
 
     pub fn lift(&self, what: &Forget) -> Result<u64> {
@@ -96,7 +102,11 @@ impl Store {
 
     /// Clears every file of what was deleted. Returns false if a reader prevents it for now.
     pub(super) fn purge(&self) -> Result<bool> {
-        self.purge_holding(&Lock::wait(&self.dir.join("locks/purge"))?, WAIT_FOR_READERS)
+        self.purge_holding(&self.wait_to_purge()?, WAIT_FOR_READERS)
+    }
+
+    pub(super) fn wait_to_purge(&self) -> Result<Lock> {
+        Lock::wait(&self.dir.join(PURGE_LOCK))
     }
 
     fn purge_holding(&self, _: &Lock, wait: Duration) -> Result<bool> {
@@ -111,6 +121,9 @@ impl Store {
 
     /// Run on opening. Only a newer format stops that, since a damaged store must still open to be restored.
     pub fn finish_interrupted_erasure(&self) -> Result<()> {
+        if let Err(error) = self.ledger.remove_abandoned_draft() {
+            self.notice(&format!("An interrupted restore left a copy of its backup: {error}"));
+        }
         if !self.ledger.exists() {
             return Ok(());
         }
@@ -119,7 +132,7 @@ impl Store {
             Ok(0) | Err(_) => return Ok(()),
             Ok(_) => {}
         }
-        let free = Lock::if_free(&self.dir.join("locks/purge"));
+        let free = Lock::if_free(&self.dir.join(PURGE_LOCK));
         match free.and_then(|lock| lock.map(|lock| self.purge_holding(&lock, WAIT_ON_OPENING)).transpose()) {
             Ok(None) => {}
             Ok(Some(true)) => self.notice("Finished an erasure that had been held up."),

@@ -86,6 +86,10 @@ impl Store {
         if query.text.len() > MAX_QUERY_BYTES {
             return Err(Error::Invalid("the query is longer than 64 KiB. Search for a part of it".into()));
         }
+        self.indexes.healing(&self.ledger, || self.on_agreeing_views(from, &work))
+    }
+
+    fn on_agreeing_views<T>(&self, from: &Viewpoint, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
         loop {
             let snapshot = self.indexes.snapshot(&self.ledger)?;
             let answer = self.ledger.read(|ledger| {

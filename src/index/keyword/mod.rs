@@ -6,11 +6,12 @@ mod reader;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tantivy::{Index, IndexWriter, SegmentReader, TantivyError, Term};
+use tantivy::index::SegmentComponent as Part;
+use tantivy::{Index, IndexMeta, IndexWriter, SegmentReader, TantivyError, Term};
 
 use self::document::{FIELDS, documents, tokenizers};
 pub(crate) use self::reader::Keywords;
-use super::follow::Derived;
+use super::follow::{Derived, damaged, needs_checking};
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 
@@ -43,9 +44,18 @@ impl Derived for KeywordIndex {
         let index = Index::open_in_dir(dir)?;
         let meta = index.load_metas()?;
         let position = payload(meta.payload.as_deref())?.position;
+        let seal = dir.join("meta.json");
+        let is_whole = meta.schema == FIELDS.schema && dir.join(".managed.json").exists();
+        if !is_whole || !checksums_hold(dir, &index, &meta, |file| needs_checking(file, &seal))? {
+            return Err(damaged(Self::NAME));
+        }
         let segments = meta.segments.into_iter().map(|segment| SegmentReader::open(&index.segment(segment)));
         let segments = segments.collect::<tantivy::Result<Vec<_>>>()?;
         for segment in &segments {
+            // The count comes from `meta.json`, which has no checksum.
+            if segment.get_fieldnorms_reader(FIELDS.text)?.num_docs() != segment.max_doc() {
+                return Err(damaged(Self::NAME));
+            }
             segment.inverted_index(FIELDS.text)?;
             segment.get_store_reader(0).map_err(TantivyError::from)?;
         }
@@ -53,7 +63,8 @@ impl Derived for KeywordIndex {
     }
 
     fn is_intact(dir: &Path, _: &Self::Files) -> Result<bool> {
-        Ok(Index::open_in_dir(dir)?.validate_checksum()?.is_empty())
+        let index = Index::open_in_dir(dir)?;
+        checksums_hold(dir, &index, &index.load_metas()?, |_| true)
     }
 
     fn create(dir: &Path, position: Position) -> Result<()> {
@@ -97,6 +108,20 @@ impl Derived for KeywordIndex {
             }
         }
     }
+}
+
+/// Checks those files of the committed segments that `is_chosen` picks.
+fn checksums_hold(dir: &Path, index: &Index, meta: &IndexMeta, is_chosen: impl Fn(&Path) -> bool) -> Result<bool> {
+    for segment in &meta.segments {
+        let deletes = segment.has_deletes().then_some(Part::Delete);
+        let parts = [Part::Postings, Part::Positions, Part::FastFields, Part::FieldNorms, Part::Terms, Part::Store];
+        for name in parts.into_iter().chain(deletes).map(|part| segment.relative_path(part)) {
+            if is_chosen(&dir.join(&name)) && !index.directory().validate_checksum(&name).map_err(TantivyError::from)? {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }
 
 fn writer(mut index: Index) -> Result<IndexWriter> {

@@ -14,6 +14,7 @@ use super::document::{FIELDS, documents, event_period, tokenizers};
 use crate::error::Result;
 use crate::index::Traits;
 use crate::index::catalog::{Catalog, Entry, NONE};
+use crate::index::follow::damaged;
 use crate::ledger::{Position, Reader};
 
 /// Sizes the tail's first hash table, which grows as needed.
@@ -43,6 +44,11 @@ impl Keywords {
         let mut loader = Loader::default();
         for segment in &on_disk {
             loader.add(segment, &changed)?;
+        }
+        // Chunk ids size a table later on, so a damaged one could ask for any amount of memory.
+        let possible = 0..=ledger.last_chunk()?;
+        if !loader.entries.iter().all(|entry| possible.contains(&entry.chunk)) {
+            return Err(damaged("keyword"));
         }
         for segment in &tail {
             loader.add(segment, &FxHashSet::default())?;

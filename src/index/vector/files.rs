@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::VectorIndex;
 use crate::error::{AtPath, Result};
 use crate::files;
-use crate::index::follow::Derived;
+use crate::index::follow::{Derived, damaged, needs_checking};
 use crate::ledger::{Heads, Ledger, Position};
 
 const MANIFEST: &str = "manifest.json";
@@ -58,7 +58,11 @@ impl Derived for VectorIndex {
             let path = dir.join(name);
             map(&path, manifest.rows.saturating_mul(width)).at(&path)
         });
-        Ok((manifest.position, VectorFiles { manifest, chunks: chunks?, codes: codes? }))
+        let files = VectorFiles { manifest, chunks: chunks?, codes: codes? };
+        if needs_checking(&dir.join(CODES), &dir.join(MANIFEST)) && !Self::is_intact(dir, &files)? {
+            return Err(damaged(Self::NAME));
+        }
+        Ok((files.manifest.position, files))
     }
 
     fn is_intact(_: &Path, files: &VectorFiles) -> Result<bool> {

@@ -2,11 +2,18 @@
 
 #![cfg(feature = "cli")]
 
+mod damage;
+mod disk;
 mod eval;
+mod forgetting;
 mod home;
 mod importing;
 mod library;
 mod models;
+mod old_stores;
+mod processes;
 mod ranking;
 mod searching;
+mod secrecy;
+mod sequences;
 mod sync;

@@ -1,0 +1,76 @@
+//! Looks at a store's files from outside, and harms them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rusqlite::Connection;
+use serde_json::Value;
+
+use crate::home::{Home, text};
+
+impl Home {
+    /// A path in the default user's folder.
+    pub fn stored(&self, name: &str) -> PathBuf {
+        self.path().join("users/default").join(name)
+    }
+
+    pub fn sql(&self) -> Connection {
+        Connection::open(self.stored("ledger.sqlite")).unwrap()
+    }
+
+    /// Every file of the home, by its path in there.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let files = walkdir::WalkDir::new(self.path()).into_iter().flatten().filter(|file| file.file_type().is_file());
+        let read = |path: &Path| (path.strip_prefix(self.path()).unwrap().to_owned(), fs::read(path).unwrap());
+        files.map(|file| read(file.path())).collect()
+    }
+
+    pub fn holding(contents: &BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        let (home, mut folders) = (Self::new(), fs::DirBuilder::new());
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
+        for (name, bytes) in contents {
+            let path = home.path().join(name);
+            folders.recursive(true).create(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        home
+    }
+
+    pub fn has_on_disk(&self, bytes: impl AsRef<[u8]>) -> bool {
+        self.contents().values().any(|file| memchr::memmem::find(file, bytes.as_ref()).is_some())
+    }
+
+    /// The keyword index's terms, which its files compress beyond the reach of a byte search.
+    pub fn terms(&self) -> BTreeSet<String> {
+        let (index, mut terms) = (tantivy::Index::open_in_dir(self.stored("keyword")).unwrap(), BTreeSet::new());
+        for segment in index.searchable_segments().unwrap() {
+            let segment = tantivy::SegmentReader::open(&segment).unwrap();
+            for (field, _) in index.schema().fields().filter(|(_, entry)| entry.is_indexed()) {
+                let postings = segment.inverted_index(field).unwrap();
+                let mut stream = postings.terms().stream().unwrap();
+                while stream.advance() {
+                    terms.insert(String::from_utf8_lossy(stream.key()).into_owned());
+                }
+            }
+        }
+        terms
+    }
+
+    /// The message id of every stored revision, sorted.
+    pub fn ids(&self) -> Vec<String> {
+        let mut ids: Vec<_> = self.lines(&["export"]).iter().map(|line| text(&line["message_id"]).to_owned()).collect();
+        ids.sort();
+        ids
+    }
+
+    pub fn forget(&self, what: &[&str]) -> Value {
+        self.json(&[&["forget", "--yes"], what].concat())
+    }
+
+    pub fn assert_sound(&self) {
+        let diagnosis = self.json(&["doctor"]);
+        assert_eq!(diagnosis["sound"], true, "{diagnosis}");
+    }
+}

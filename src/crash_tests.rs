@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
-use crate::{Error, Forget, Ibid, Message, Mode, Query, Role};
+use crate::{Error, Forget, Ibid, Message, Mode, Query, Role, SyncOptions};
 
 /// How many failure points a child passes before it ends at one.
 const CRASH_AT: &str = "IBID_TEST_CRASH_AT";
@@ -35,7 +35,7 @@ struct Scenario {
     after: &'static [&'static str],
 }
 
-const SCENARIOS: [Scenario; 4] = [
+const SCENARIOS: [Scenario; 5] = [
     Scenario { prepare: |_| {}, work: |dir| import(dir, &[KEPT, OTHER]), before: &[], after: &[KEPT, OTHER] },
     Scenario {
         prepare: |dir| import(dir, &[KEPT]),
@@ -55,17 +55,30 @@ const SCENARIOS: [Scenario; 4] = [
         before: &[KEPT, "Said after the backup"],
         after: &[KEPT],
     },
+    Scenario {
+        prepare: |dir| {
+            import(dir, &[KEPT]);
+            fs::create_dir(dir.join("chats")).unwrap();
+            fs::write(dir.join("chats/new.jsonl"), lines(&[KEPT, OTHER])).unwrap();
+        },
+        work: |dir| drop(open(dir).sync(&SyncOptions::default().agents(false).folder(dir.join("chats"))).unwrap()),
+        before: &[KEPT],
+        after: &[KEPT, OTHER],
+    },
 ];
 
 fn open(dir: &Path) -> Ibid {
     Ibid::open(dir.join("home")).unwrap()
 }
 
+/// Each text in a chat of its own.
+fn lines(texts: &[&str]) -> String {
+    let messages = texts.iter().enumerate().map(|(chat, text)| Message::new(chat.to_string(), "1", Role::User, *text));
+    messages.map(|message| serde_json::to_string(&message).unwrap() + "\n").collect()
+}
+
 fn import(dir: &Path, texts: &[&str]) {
-    let line =
-        |(text, chat): (&&str, u32)| serde_json::to_string(&Message::new(chat.to_string(), "1", Role::User, *text));
-    let lines: Vec<String> = texts.iter().zip(0..).map(line).collect::<Result<_, _>>().unwrap();
-    let report = open(dir).import_from("chats", lines.join("\n").as_bytes(), &Default::default()).unwrap();
+    let report = open(dir).import_from("chats", lines(texts).as_bytes(), &Default::default()).unwrap();
     assert_eq!(report.pending, 0);
 }
 

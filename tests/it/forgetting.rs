@@ -40,7 +40,7 @@ fn most_of_twenty_thousand_messages_leave_no_byte_and_no_term() {
     assert!(indexed().collect::<BTreeSet<_>>() == kept);
     let mut dictionaries = before.keys().filter(|name| name.extension().is_some_and(|end| end == "term"));
     assert!(dictionaries.all(|name| !after.contains_key(name)));
-    assert_eq!(home.hits(&[kept.first().unwrap()]).len(), 1);
+    assert_eq!(home.hits(&[kept.first().unwrap(), "--mode", "keyword"]).len(), 1);
 }
 
 #[test]

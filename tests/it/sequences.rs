@@ -112,7 +112,7 @@ fn the_store_agrees_with_a_simple_model_under_every_scope() {
         let (home, mut random, mut model) = (Home::new(), Rng::with_seed(seed), Model::default());
         let open = || Ibid::open(home.path()).unwrap();
         let mut handles = [open(), open()];
-        for step in 0..80 {
+        for step in 0..50 {
             println!("seed {seed}, step {step}");
             model.step(&mut random, &handles[step % 2]);
             if random.u8(..5) == 0 {

@@ -57,6 +57,11 @@ impl Bounded {
     }
 
     fn parse(&mut self) -> Record<'_> {
+        // A hand that deletes a record's last field leaves its comma.
+        let fields = self.bytes.trim_ascii_end().strip_suffix(b"}").map(<[u8]>::trim_ascii_end);
+        if let Some(comma) = fields.and_then(|fields| fields.strip_suffix(b",")).map(<[u8]>::len) {
+            self.bytes[comma] = b' ';
+        }
         match self.flaw {
             Some(flaw) => Record::Bad(flaw),
             None => Json::parse(&mut self.bytes).map_or_else(Record::Bad, Record::Value),
@@ -66,7 +71,13 @@ impl Bounded {
 
 /// Whether text that starts with `head` may be JSON.
 pub(super) fn is_json(head: &[u8]) -> bool {
-    matches!(head.trim_ascii_start().first(), None | Some(b'{' | b'[')) || has_json_lines(head)
+    matches!(head.trim_ascii_start().first(), None | Some(b'{' | b'[')) || has_json_lines(head) || has_caption(head)
+}
+
+/// Whether JSON starts under one line of something else, such as a comment or a Markdown fence.
+fn has_caption(head: &[u8]) -> bool {
+    let second = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).nth(1);
+    matches!(second, Some([b'[' | b'{'] | [b'[', b'{', ..] | [b'{', b'"', ..]))
 }
 
 /// Whether the second line is a record, which tells JSON Lines even if the first is damaged or a title.

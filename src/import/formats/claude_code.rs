@@ -91,7 +91,7 @@ impl Log for Session {
         let link = (link < self.links.len()).then_some(link);
         self.follow_session(record);
         let attachment = &record["attachment"];
-        match record["type"].text() {
+        match record["type"].text().trim().to_ascii_lowercase().as_str() {
             "user" => self.message(record, Role::User, link, out),
             "assistant" => self.message(record, Role::Assistant, link, out),
             "attachment" if is_typed_mid_turn(attachment) => self.mid_turn(record, &attachment["prompt"], link, out),

@@ -80,6 +80,10 @@ fn every_layout_of_openai_messages_gives_the_same_chats() {
     for layout in [json!(wrapped).to_string(), json!([one, two]).to_string(), format!("{one}\n{two}\n")] {
         assert_eq!(import(layout).chats, found.chats);
     }
+    let edited = format!("{},}}\n{}", wrapped[0].to_string().trim_end_matches('}'), wrapped[1]);
+    for retyped in [edited, format!("```json\n{:#}\n```\n", json!(wrapped))] {
+        assert_eq!(import(retyped).chats, found.chats);
+    }
     let grown = import(lines(&messages("An hour.")) + &lines(&messages("Or less.")));
     assert_eq!((&grown.chats[0].head, &grown.chats[0].turns[..2]), (&found.chats[0].head, &found.chats[0].turns[..]));
     assert_eq!(import_with_tools(one.to_string()).texts()[1..3], ["clock {}", "noon"]);
@@ -108,6 +112,7 @@ fn transcripts_may_label_their_turns_in_many_ways() {
         ("사용자: ", "어시스턴트: "),
         ("用户：", "助手："),
         ("Q: ", "A: "),
+        ("\x1B[32mUser:\x1B[0m ", "\0Assistant: "),
         ("[2026-03-01 09:00] User: ", "Assistant (09:01): "),
     ];
     let reply = "**Like** this:\n```\nUser: root\n```";

@@ -2,9 +2,12 @@
 
 mod label;
 
+use std::borrow::Cow;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
+use regex::Regex;
 
 use crate::chat::{ChatHead, Role, Transcript, Turn};
 use crate::import::ids::{self, Namer};
@@ -18,11 +21,22 @@ use label::Label;
 const MAX_PREAMBLE_LINES: usize = 30;
 /// A title, a date and a link or two.
 const USUAL_PREAMBLE_LINES: usize = 6;
+/// A file with more NULs than this at its start is not text.
+const MAX_STRAY_NULS: usize = 16;
 
 /// Whether a file that starts like this is worth reading whole.
 pub(in crate::import) fn may_start(file: &str, start: &str) -> bool {
     let mut lines = start.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).take(MAX_PREAMBLE_LINES);
-    !start.contains('\0') && !is_kept_by_an_agent(file) && lines.any(|line| label::parse(line).is_some())
+    start.matches('\0').count() <= MAX_STRAY_NULS
+        && !is_kept_by_an_agent(file)
+        && lines.any(|line| label::parse(&as_shown(line)).is_some())
+}
+
+/// Without the colour codes and NULs that a capture from a terminal holds.
+fn as_shown(text: &str) -> Cow<'_, str> {
+    static UNSEEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1B\[[0-9;]*[mK]|\x00").expect("the pattern is valid"));
+    UNSEEN.replace_all(text, "")
 }
 
 /// A label with a time before it opens with a bracket, as JSON does.
@@ -41,7 +55,7 @@ fn is_kept_by_an_agent(file: &str) -> bool {
 
 /// `None` unless both a user and an assistant speak.
 pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcript> {
-    let text = without_recall(text.replace("\r\n", "\n").replace('\r', "\n"));
+    let text = without_recall(as_shown(text).replace("\r\n", "\n").replace('\r', "\n"));
     let lines: Vec<&str> = text.lines().collect();
     let labels = labels(&lines);
     let speaks = |role| labels.iter().any(|(_, label)| label.role == Some(role));

@@ -36,9 +36,12 @@ mod files;
 mod import;
 mod index;
 mod ledger;
+mod memory;
 mod options;
 mod privacy;
 mod progress;
+mod recall;
+mod remembering;
 mod search;
 mod secrets;
 mod store;
@@ -56,25 +59,31 @@ use std::sync::Arc;
 pub use jiff;
 use jiff::{Timestamp, ZonedDateTime};
 
-pub use crate::chat::{Branch, Chat, ChatMode, Cite, Kind, Message, Project, ProjectMode, Role};
+pub use crate::chat::{
+    Branch, Chat, ChatMode, Cite, Evidence, Kind, Memory, MemoryStatus, MemoryVersion, Message, Note, Pin, Project,
+    ProjectMode, Role,
+};
 pub use crate::embed::{Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};
 use crate::ledger::Viewpoint;
 pub use crate::ledger::{Exposure, Forget};
+pub use crate::memory::{Summary, Topic};
 pub use crate::options::Options;
 pub use crate::progress::Progress;
+pub use crate::recall::{Pack, Recall};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
-    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, RestoreReport,
-    ScrubReport, Status, SyncFolder, SyncOptions, SyncReport, WatchEvent,
+    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, MemoryChange,
+    RestoreReport, ScrubReport, Settings, Status, SyncFolder, SyncOptions, SyncReport, WatchEvent,
 };
-use crate::store::{Input, Store};
+use crate::store::{Input, Lens, Store};
 
 /// One user's store. Clones share it, and any number of threads and processes may use it at once.
 #[derive(Clone)]
 pub struct Ibid {
     store: Arc<Store>,
     viewpoint: Viewpoint,
+    clock: Option<ZonedDateTime>,
 }
 
 impl Ibid {
@@ -93,7 +102,17 @@ impl Ibid {
     /// An open project reads itself first, then all that is visible outside. A closed one reads only itself.
     #[must_use]
     pub fn within(&self, project: impl Into<String>) -> Self {
-        Self { store: Arc::clone(&self.store), viewpoint: Viewpoint::Project(project.into()) }
+        Self { viewpoint: Viewpoint::Project(project.into()), ..self.clone() }
+    }
+
+    /// The same store, with the clock and time zone that dates and plans are read against. It hides nothing.
+    #[must_use]
+    pub fn at(&self, now: ZonedDateTime) -> Self {
+        Self { clock: Some(now), ..self.clone() }
+    }
+
+    fn lens(&self) -> Lens<'_> {
+        Lens { from: &self.viewpoint, now: self.clock.clone().unwrap_or_else(ZonedDateTime::now) }
     }
 
     /// Imports a file, a zip or a folder, whose format is told by its content, and embeds what is new.
@@ -108,17 +127,20 @@ impl Ibid {
         options: &ImportOptions,
     ) -> Result<ImportReport> {
         let paths: Vec<P> = paths.into_iter().collect();
-        self.store.import(&self.viewpoint, paths.iter().map(|path| Input::Path(path.as_ref())).collect(), options)
+        self.store.import(&self.lens(), paths.iter().map(|path| Input::Path(path.as_ref())).collect(), options)
     }
 
     /// Imports from a stream, which errors call `name`.
     pub fn import_from(&self, name: &str, mut stream: impl Read, options: &ImportOptions) -> Result<ImportReport> {
-        self.store.import(&self.viewpoint, vec![Input::Stream(name, &mut stream)], options)
+        self.store.import(&self.lens(), vec![Input::Stream(name, &mut stream)], options)
     }
 
     /// Adds live turns. They are safe on disk, and can be found, when this returns.
+    ///
+    /// "Remember that …", "forget that …" and plain statements about the user take effect at once, and
+    /// [`ImportReport::memory`] says how.
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        self.store.add(&self.viewpoint, messages)
+        self.store.add(&self.lens(), messages)
     }
 
     /// Embeds whatever is pending, the newest chats first.
@@ -128,7 +150,9 @@ impl Ibid {
 
     /// Finds passages. Without a model it goes by keyword, and says so in [`Results::warnings`].
     pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
-        self.store.search(&self.viewpoint, &query.into())
+        let mut query = query.into();
+        query.now = query.now.or_else(|| self.clock.clone());
+        self.store.search(&self.viewpoint, &query)
     }
 
     /// Every message that a hybrid search would weigh, as its chat id, message id and signals.
@@ -141,7 +165,7 @@ impl Ibid {
 
     /// Opens a citation, with up to `around` messages on each side.
     pub fn show(&self, cite: Cite, around: u32) -> Result<Excerpt> {
-        self.store.show(&self.viewpoint, cite, around)
+        self.store.show(&self.lens(), cite, around)
     }
 
     /// Opens a whole chat, branches included. `source` is needed only where two sources use the id.

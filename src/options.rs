@@ -64,7 +64,8 @@ impl Options {
         };
         let store = Store::new(dir, Models::new(model), self.observer.unwrap_or_else(|| Arc::new(|_| {})));
         store.finish_interrupted_erasure()?;
-        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside })
+        store.apply_retention_on_opening();
+        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, clock: None })
     }
 }
 

@@ -88,6 +88,12 @@ pub(crate) fn id_hash(id: &str) -> i64 {
     hash(&[id]).cast_signed()
 }
 
+/// Equal for texts that differ only in case, spacing and punctuation.
+pub(crate) fn words_hash(text: &str) -> i64 {
+    let is_content = |c: &char| c.is_alphanumeric() || matches!(c, '+' | '#' | '\u{2600}'..='\u{27BF}' | '\u{1F000}'..);
+    id_hash(&text.chars().filter(is_content).flat_map(char::to_lowercase).collect::<String>())
+}
+
 /// The first 60 bits of SHA-256 over the parts, each after its length.
 fn hash(parts: &[&str]) -> u64 {
     let mut hasher = Sha256::new();

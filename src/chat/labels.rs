@@ -103,3 +103,33 @@ vocabulary! {
         Isolated = "isolated",
     }
 }
+
+vocabulary! {
+    /// Whether a memory still holds.
+    #[derive(Default)]
+    MemoryStatus, "status" {
+        /// As far as ibid knows, it does.
+        #[default]
+        Current = "current",
+        /// A later statement replaced or withdrew it.
+        Superseded = "superseded",
+        /// A plan or a passing state whose date has passed.
+        Elapsed = "elapsed",
+        /// The user does not want it mentioned.
+        Muted = "muted",
+    }
+}
+
+vocabulary! {
+    /// The user's say on a memory's priority.
+    #[derive(Default)]
+    Pin, "priority" {
+        /// By recency, and by how often its topic comes up.
+        #[default]
+        Auto = "auto",
+        /// Always in front, and in every pack that has room.
+        Pinned = "pinned",
+        /// Always in the background.
+        Lowered = "lowered",
+    }
+}

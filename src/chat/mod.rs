@@ -2,13 +2,16 @@
 
 mod cite;
 mod labels;
+mod memory;
 mod message;
 mod resume;
 mod transcript;
 
 pub use cite::Cite;
-pub(crate) use cite::{derived_id, id_hash, message_key};
-pub use labels::{Branch, ChatMode, Kind, ProjectMode, Role};
+pub(crate) use cite::{derived_id, id_hash, message_key, words_hash};
+pub use labels::{Branch, ChatMode, Kind, MemoryStatus, Pin, ProjectMode, Role};
+pub(crate) use memory::ImportedNote;
+pub use memory::{Evidence, Memory, MemoryVersion, Note};
 pub use message::{Chat, Message, Project};
 pub(crate) use resume::resume_command;
 pub(crate) use transcript::{ChatHead, NATIVE, Transcript, Turn};

@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use ibid::jiff::ZonedDateTime;
 use ibid::{Filter, period};
 
-use crate::{eval, forget, ingest, read, scopes, search, sync};
+use crate::{eval, forget, ingest, memory, read, recall, scopes, search, sync};
 
 /// A local memory for AI assistants: search your past chats, verbatim and cited.
 #[derive(Parser)]
@@ -57,6 +57,22 @@ pub enum Command {
     Export,
     /// Say what the store holds
     Status,
+    /// Append live turns to a chat
+    Add(recall::AddArgs),
+    /// Gather one cited pack for a prompt, within a budget
+    Recall(recall::RecallArgs),
+    /// Save a memory
+    Remember(memory::NoteArgs),
+    /// Read, correct and control memories
+    #[command(subcommand)]
+    Memory(memory::MemoryCommand),
+    /// Say whether a cited message was of use, which counts in later ranking
+    Feedback { cite: ibid::Cite, verdict: recall::Verdict },
+    /// Show or change the switches
+    Config {
+        #[command(subcommand)]
+        command: Option<recall::ConfigCommand>,
+    },
     /// List projects, or close one off
     #[command(subcommand)]
     Project(scopes::ProjectCommand),

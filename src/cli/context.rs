@@ -50,6 +50,7 @@ impl Context {
 
     pub fn open_with(&self, options: Options) -> ibid::Result<Ibid> {
         let ibid = options.open()?;
+        let ibid = self.fixed_now.clone().map_or_else(|| ibid.clone(), |now| ibid.at(now));
         Ok(self.viewpoint.as_ref().map_or_else(|| ibid.clone(), |project| ibid.within(project)))
     }
 

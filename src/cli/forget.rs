@@ -85,7 +85,7 @@ pub fn forget(cx: &mut Context, args: &ForgetArgs) -> Finished {
         }
         other => other?,
     };
-    if preview.messages == 0 {
+    if preview.messages == 0 && preview.memories.is_empty() {
         cx.print(&preview, |out, _| writeln!(out, "Nothing matches, so nothing was erased."))?;
         return Ok(Outcome::Nothing);
     }
@@ -128,7 +128,10 @@ fn erasure(out: &mut dyn Write, verb: &str, report: &ForgetReport, zone: &TimeZo
             writeln!(out, "  and {} more", chats.len() - LISTED)?;
         }
     }
-    Ok(())
+    if !report.memories.is_empty() {
+        writeln!(out, "Memories:")?;
+    }
+    report.memories.iter().try_for_each(|memory| writeln!(out, "  {}", one_line(memory)))
 }
 
 pub fn scrub(cx: &mut Context, consent: &Consent) -> Finished {
@@ -161,7 +164,7 @@ fn exposures(out: &mut dyn Write, verb: &str, report: &ScrubReport) -> io::Resul
     writeln!(out, "{verb} {}.", counted(report.secrets.len() as u64, "secret"))
 }
 
-fn agrees(question: &str) -> io::Result<bool> {
+pub fn agrees(question: &str) -> io::Result<bool> {
     write!(io::stderr(), "{question} [y/N] ")?;
     let mut answer = Vec::new();
     if io::stdin().lock().take(64).read_until(b'\n', &mut answer)? == 0 {

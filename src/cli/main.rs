@@ -6,9 +6,11 @@ mod demo;
 mod eval;
 mod forget;
 mod ingest;
+mod memory;
 mod output;
 mod progress;
 mod read;
+mod recall;
 mod render;
 mod scopes;
 mod search;
@@ -48,6 +50,12 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Chats(args) => read::chats(cx, &args),
         Command::Export => read::export(cx),
         Command::Status => read::status(cx),
+        Command::Add(args) => recall::add(cx, &args),
+        Command::Recall(args) => recall::recall(cx, &args),
+        Command::Remember(args) => memory::remember(cx, &args),
+        Command::Memory(command) => memory::run(cx, &command),
+        Command::Feedback { cite, verdict } => recall::feedback(cx, cite, verdict),
+        Command::Config { command } => recall::config(cx, command.as_ref()),
         Command::Project(command) => scopes::project(cx, &command),
         Command::Forget(args) => forget::forget(cx, &args),
         Command::Scrub(consent) => forget::scrub(cx, &consent),

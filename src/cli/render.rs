@@ -13,7 +13,7 @@ use crate::output::{Safe, counted, one_line};
 pub const TITLE: Style = Style::new().bold();
 pub const DETAIL: Style = Style::new().dimmed();
 const MATCH: Style = AnsiColor::Yellow.on_default().bold();
-const CITE: Style = AnsiColor::Cyan.on_default();
+pub const CITE: Style = AnsiColor::Cyan.on_default();
 const INDENT: &str = "   ";
 
 pub fn results(out: &mut dyn Write, results: &Results, zone: &TimeZone) -> io::Result<()> {
@@ -90,9 +90,7 @@ pub fn excerpt(out: &mut dyn Write, excerpt: &Excerpt, opened: Option<Cite>, zon
 }
 
 pub fn chat(out: &mut dyn Write, chat: &Chat, zone: &TimeZone) -> io::Result<()> {
-    let date = chat
-        .updated
-        .map_or_else(|| "no date   ".to_owned(), |time| time.to_zoned_datetime(zone.clone()).date().to_string());
+    let date = chat.updated.map_or_else(|| "no date   ".to_owned(), |time| day(time, zone));
     let size = counted(chat.messages, "message");
     let mode = Some(chat.mode).filter(|&mode| mode != Default::default()).map(|mode| mode.as_str());
     let details = joined([Some(size.as_str()), Some(&chat.source), chat.project.as_deref(), mode]);
@@ -114,6 +112,10 @@ fn byline(message: &Message, zone: &TimeZone) -> String {
     let who = message.speaker.as_deref().unwrap_or(message.role.as_str());
     let (kind, branch) = (message.kind.map(|kind| kind.as_str()), message.branch.map(|branch| branch.as_str()));
     joined([when.as_deref(), Some(who), kind, branch, message.project.as_deref()])
+}
+
+pub fn day(time: Timestamp, zone: &TimeZone) -> String {
+    time.to_zoned_datetime(zone.clone()).date().to_string()
 }
 
 pub fn minute(time: Timestamp, zone: &TimeZone) -> String {

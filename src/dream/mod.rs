@@ -1,3 +1,4 @@
 //! Learns about the user from past chats.
 
+pub(crate) mod commands;
 pub(crate) mod judge;

@@ -26,7 +26,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use crate::chat::Transcript;
+use crate::chat::{ImportedNote, Transcript};
 use crate::error::Result;
 pub(crate) use limits::MAX_MESSAGE_BYTES;
 use unpack::Unpacker;
@@ -37,6 +37,9 @@ const MAX_WARNINGS: usize = 50;
 pub(crate) trait Sink {
     /// An error ends the read, and comes back from it unchanged.
     fn chat(&mut self, transcript: Transcript) -> Result<()>;
+
+    /// Takes a memory. A sink that wants chats alone ignores it.
+    fn note(&mut self, _note: ImportedNote) {}
 }
 
 #[derive(Debug, Default, Clone)]

@@ -118,6 +118,12 @@ impl Catalog {
         &self.chats[self.turn(turn).chat as usize]
     }
 
+    /// Scans the chunks, so it is for a few ids at a time. `ids` are sorted.
+    pub fn turns_of_chunk_ids<'a>(&'a self, ids: &'a [i64]) -> impl Iterator<Item = (u32, usize)> + 'a {
+        let chunks = if ids.is_empty() { &[][..] } else { &self.chunks };
+        chunks.iter().filter_map(|chunk| Some((chunk.turn, ids.binary_search(&chunk.id).ok()?)))
+    }
+
     pub fn chat_of_row(&self, row: i64) -> Option<usize> {
         self.chats.binary_search_by_key(&row, |chat| chat.row).ok()
     }

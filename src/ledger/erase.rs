@@ -51,6 +51,8 @@ pub(crate) struct Erasure {
     pub messages: u64,
     /// Of those messages, the copies in forked chats.
     pub copies: u64,
+    /// The statements of the memories that it fed.
+    pub memories: Vec<String>,
 }
 
 impl Reader<'_> {
@@ -68,7 +70,8 @@ impl Reader<'_> {
             Forget::Everything => self.mark_where("1", [from]),
         }?;
         self.mark_copies()?;
-        self.describe_marks(from)
+        let memories = [self.doomed_memories()?, self.saved_memories_of(from, what)?].concat();
+        Ok(Erasure { memories: self.statements(from, &memories)?, ..self.describe_marks(from)? })
     }
 
     fn clear_marks(&self) -> Result<()> {
@@ -105,6 +108,7 @@ impl Reader<'_> {
             trimmed: self.select_chats(&format!("{touched} AND {keeps_some} ORDER BY updated DESC"), [from])?,
             messages: messages.unsigned_abs(),
             copies: copies.unsigned_abs(),
+            memories: Vec::new(),
         })
     }
 }
@@ -132,6 +136,7 @@ impl Writer<'_> {
                 self.bury(&Tombstone { message: WHOLE_CHAT, cite_key: 0, time: None, ..stone.clone() })?;
             }
         }
+        self.erase_memories(&self.saved_memories_of(from, what)?, true)?;
         self.delete_marked()?;
         Ok(erasure)
     }
@@ -161,6 +166,7 @@ impl Writer<'_> {
         self.mark_copies()?;
         let erased = self.describe_marks(&Viewpoint::Owner)?.messages;
         self.delete_marked()?;
+        self.erase_buried_memories()?;
         Ok(erased)
     }
 
@@ -172,7 +178,9 @@ impl Writer<'_> {
         if chats.is_empty() {
             return Ok(());
         }
+        let fed = self.doomed_memories()?;
         self.run("DELETE FROM messages WHERE id IN (SELECT message FROM doomed)", [])?;
+        self.rederive(&fed)?;
         for chat in chats {
             self.run(
                 "DELETE FROM chats WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM messages WHERE chat = ?1)",

@@ -11,7 +11,7 @@ use crate::chat::{Branch, Role};
 use crate::error::Result;
 
 /// A place in a sequence. Places of different epochs cannot be compared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Position {
     pub epoch: i64,
     pub seq: i64,
@@ -25,7 +25,7 @@ impl Position {
 }
 
 /// Where both sequences end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Heads {
     pub text: Position,
     pub vectors: Position,

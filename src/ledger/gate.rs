@@ -35,6 +35,8 @@ pub(crate) struct Written {
     pub revised: u64,
     pub masked: u64,
     pub chunks: u64,
+    /// The rows that were added, if the caller has asked for them by setting this.
+    pub new_rows: Option<Vec<i64>>,
     pub skipped: BTreeMap<String, u64>,
 }
 
@@ -178,7 +180,9 @@ impl Writer<'_> {
                 };
                 written.added += 1;
                 written.revised += u64::from(current.is_some());
-                self.insert(chat, turn, number, seq, current.is_none())?
+                let row = self.insert(chat, turn, number, seq, current.is_none())?;
+                written.new_rows.iter_mut().for_each(|rows| rows.push(row));
+                row
             }
         };
         if let Some(current) = current {
@@ -267,11 +271,7 @@ impl Writer<'_> {
 
 /// A text that was stored under older masking rules is not changed by today's.
 fn is_same_text(stored: &str, arriving: &str) -> bool {
-    let once_masked = || {
-        let mut stored = stored.to_owned();
-        secrets::mask(&mut stored) && stored == arriving
-    };
-    stored.len() == arriving.len() && (stored == arriving || once_masked())
+    stored.len() == arriving.len() && (stored == arriving || secrets::masked(stored) == arriving)
 }
 
 fn refusal(head: &ChatHead, turn: &Turn) -> Option<&'static str> {

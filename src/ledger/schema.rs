@@ -9,7 +9,11 @@ use crate::error::{AtPath, Error, Result};
 use crate::files;
 
 /// A store's format version is the number of these that it has been through. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/001_initial.sql"), include_str!("migrations/002_synced.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/001_initial.sql"),
+    include_str!("migrations/002_synced.sql"),
+    include_str!("migrations/003_memory.sql"),
+];
 pub(crate) const FORMAT: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"ibid");
 

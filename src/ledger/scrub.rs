@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Reader, Viewpoint, Writer};
 use crate::chat::Cite;
 use crate::error::Result;
-use crate::secrets;
+use crate::secrets::{self, masked};
 
 /// How much text stands on each side of a secret in a preview.
 const CONTEXT_BYTES: usize = 40;
@@ -50,12 +50,6 @@ impl Found {
         }
         true
     }
-}
-
-fn masked(text: &str) -> String {
-    let mut text = text.to_owned();
-    secrets::mask(&mut text);
-    text
 }
 
 impl Reader<'_> {
@@ -102,7 +96,7 @@ impl Writer<'_> {
             let sql = "UPDATE chats SET title = ?2, url = ?3 WHERE id = ?1";
             self.run(sql, params![chat, title.as_deref().map(masked), url.as_deref().map(masked)])?;
         }
-        if !found.exposures.is_empty() {
+        if self.scrub_memories()? | !found.exposures.is_empty() {
             self.demand_purge()?;
         }
         Ok(found.exposures)

@@ -134,6 +134,11 @@ impl Ledger {
         })
     }
 
+    /// After a write that may have taken a tombstone away.
+    pub fn mend_tombstone_copy(&self) -> Result<()> {
+        if self.tombstone_copy_is_whole()? { Ok(()) } else { self.copy_tombstones() }
+    }
+
     pub fn tombstone_copy_is_whole(&self) -> Result<bool> {
         let _steady = self.take_turn()?;
         let stored: i64 = self.read(|reader| reader.value("SELECT count(*) FROM tombstones", []))?;

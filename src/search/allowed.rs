@@ -1,16 +1,21 @@
 //! The turns that a search may return: those that the viewpoint sees, that pass the filter and hold every phrase.
 
+use rustc_hash::FxHashMap;
+
 use super::Filter;
 use super::phrase::Phrase;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords};
 use crate::ledger::{ChatFilter, Reader, Viewpoint};
 
+#[derive(Default)]
 pub(super) struct Allowed {
     /// `None` admits every turn.
     turns: Option<Vec<bool>>,
     /// The turns of the viewpoint's own project, which come first.
     own: Option<Vec<bool>>,
+    /// The user's feedback, by turn.
+    votes: FxHashMap<u32, i32>,
 }
 
 impl Allowed {
@@ -28,7 +33,9 @@ impl Allowed {
         let turns_of = |filter: &ChatFilter| -> Result<_> {
             Ok(ledger.chat_rows(from, filter)?.map(|rows| of_chats(catalog, &rows)))
         };
-        let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None };
+        let (chunks, votes): (Vec<i64>, Vec<i32>) = ledger.votes()?.into_iter().unzip();
+        let votes = catalog.turns_of_chunk_ids(&chunks).map(|(turn, place)| (turn, votes[place])).collect();
+        let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None, votes };
         if let Viewpoint::Project(project) = from {
             allowed.own = turns_of(&ChatFilter { project: Some(project.clone()), ..ChatFilter::default() })?;
         }
@@ -63,6 +70,10 @@ impl Allowed {
 
     pub fn admits_chunk(&self, catalog: &Catalog, chunk: u32) -> bool {
         self.turns.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
+    }
+
+    pub fn votes(&self, turn: u32) -> i32 {
+        self.votes.get(&turn).copied().unwrap_or(0)
     }
 
     pub fn has_own_project(&self) -> bool {

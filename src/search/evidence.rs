@@ -129,12 +129,19 @@ impl<'a> Evidence<'a> {
 
     /// Whether even the best turns share few words with the question, and little meaning.
     pub fn is_weak(&self, lists: &Lists) -> bool {
-        let leaders = lists.by_words.iter().take(10);
-        let coverage = leaders.map(|&(turn, _)| self.lexical.coverage(turn..turn + 1)).fold(0.0, f32::max);
+        let coverage = self.best_coverage(lists);
         match self.scale(lists).map(|scale| scale.strength) {
             Some(strength) => coverage < 0.7 && strength < 0.4 && coverage / 2.0 + strength < 0.55,
             None => coverage < 0.4,
         }
+    }
+
+    pub fn is_close(&self, lists: &Lists) -> bool {
+        self.best_coverage(lists) >= 0.8 || self.scale(lists).is_some_and(|scale| scale.strength >= 0.6)
+    }
+
+    fn best_coverage(&self, lists: &Lists) -> f32 {
+        lists.by_words.iter().take(10).map(|&(turn, _)| self.lexical.coverage(turn..turn + 1)).fold(0.0, f32::max)
     }
 
     pub fn scale(&self, lists: &Lists) -> Option<Scale> {

@@ -28,6 +28,11 @@ pub struct Results {
     pub pending: u64,
     /// Nothing matches well: the hits are only the nearest that there are.
     pub weak: bool,
+    /// The best hit holds most of the query, or means nearly the same.
+    #[serde(skip)]
+    pub(crate) is_close: bool,
+    #[serde(skip)]
+    pub(crate) names_time_or_speaker: bool,
     /// What was made of the query, if [`Query::explain`](crate::Query::explain) asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub understood: Option<Understood>,
@@ -76,6 +81,15 @@ pub struct Answer {
 }
 
 impl Hit {
+    /// The same hit, cut to `bytes` of its passage.
+    pub(crate) fn narrowed(&self, bytes: Range<usize>) -> Self {
+        let (start, end) = (self.start + bytes.start, self.start + bytes.end);
+        let inside = self.matches.iter().filter(|found| bytes.start <= found.start && found.end <= bytes.end);
+        let matches = inside.map(|found| found.start - bytes.start..found.end - bytes.start).collect();
+        let message = Message { text: self.message.text[bytes].to_owned(), ..self.message.clone() };
+        Self { message, start, end, cite: Cite::new(self.cite.key, start..end), matches, answer: None, ..self.clone() }
+    }
+
     pub(super) fn new(
         ledger: &Reader<'_>,
         from: &Viewpoint,

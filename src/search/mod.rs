@@ -12,6 +12,7 @@ mod query;
 mod rank;
 mod signals;
 mod terms;
+mod texts;
 mod timing;
 mod understand;
 
@@ -26,9 +27,10 @@ pub use self::hit::{Answer, Hit, Results};
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
+pub(crate) use self::texts::{Relevance, rank_texts};
 use self::timing::Timing;
 use self::understand::Question;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
 
@@ -38,6 +40,15 @@ const DEPTH: usize = 100;
 const COPY_REACH: usize = 50;
 /// Past this depth, a list of copies is taken to be all there is.
 const DEEPEST_FOR_COPIES: usize = 6400;
+
+const MAX_QUERY_BYTES: usize = 64 << 10;
+
+pub(crate) fn check_length(query: &str) -> Result<()> {
+    if query.len() > MAX_QUERY_BYTES {
+        return Err(Error::Invalid("the query is longer than 64 KiB. Search for a part of it".into()));
+    }
+    Ok(())
+}
 
 pub(crate) struct Search<'a> {
     pub ledger: &'a Reader<'a>,
@@ -80,12 +91,13 @@ impl Search<'_> {
 
         let mut depth = DEPTH.max(query.limit);
         loop {
-            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, query, mode, depth)?;
+            let Ranking { mut turns, weak, is_close, is_cut } = ranked(&evidence, query, mode, depth)?;
             if !parts.is_empty() {
                 turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
             }
             let copies;
             (results.hits, copies) = self.hits(&evidence, query, &phrases, turns)?;
+            results.is_close = is_close;
             results.weak = weak || results.hits.is_empty();
             let is_short = results.hits.len() < query.limit || (copies > 0 && depth < DEEPEST_FOR_COPIES);
             if !(is_cut && is_short) {
@@ -93,6 +105,7 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
+        results.names_time_or_speaker = !whole.timing.is_empty() || !whole.question.speakers.is_empty();
         results.understood = query.explain.then(|| self.understood(&whole, &phrases, parts));
         Ok(results)
     }
@@ -200,6 +213,7 @@ impl Search<'_> {
 struct Ranking {
     turns: Vec<Ranked>,
     weak: bool,
+    is_close: bool,
     /// A greater depth would give more.
     is_cut: bool,
 }
@@ -208,11 +222,11 @@ fn ranked(evidence: &Evidence<'_>, query: &Query, mode: Mode, depth: usize) -> R
     let question = evidence.question;
     let mut ranking = if question.is_time_only {
         let (turns, found) = rank::digest(evidence, query.limit, query.explain);
-        Ranking { turns, weak: !found, is_cut: false }
+        Ranking { turns, weak: !found, is_close: found, is_cut: false }
     } else {
         let lists = evidence.lists(depth);
         let turns = rank::rank(evidence, &lists, mode, depth, query.explain)?;
-        Ranking { turns, weak: evidence.is_weak(&lists), is_cut: lists.are_cut }
+        Ranking { turns, weak: evidence.is_weak(&lists), is_close: evidence.is_close(&lists), is_cut: lists.are_cut }
     };
     if query.by == By::Chat {
         ranking.turns =

@@ -21,9 +21,10 @@ static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
     NAMES.iter().map(|name| fitted.get(name).copied().unwrap_or(0.0)).collect()
 });
 
-// No evaluation set has branches, projects or "our last chat", so these weights are set by judgement.
+// No evaluation set has branches, projects, feedback or "our last chat", so these weights are set by judgement.
 const ASIDE: f32 = -3.0;
 const OWN_PROJECT: f32 = 2.5;
+const FEEDBACK: f32 = 1.5;
 const NAMED_CHAT: f32 = 3.5;
 /// Where the words of a question match nothing, its date is all there is to go by.
 const DATE_ALONE: f32 = 8.0;
@@ -101,6 +102,7 @@ fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) 
         let judged = [
             Signal::new("aside", catalog.turn(turn).traits.is_aside().into(), ASIDE),
             Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
+            Signal::new("feedback", allowed.votes(turn) as f32, FEEDBACK),
             Signal::new("named_chat", named_chat, NAMED_CHAT),
             Signal::new("date_alone", date_alone * timing.within(catalog, turn).max(named_chat), DATE_ALONE),
         ];

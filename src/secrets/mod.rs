@@ -53,6 +53,10 @@ pub(crate) fn mask(text: &mut String) -> bool {
     !found.is_empty()
 }
 
+pub(crate) fn masked(text: &str) -> String {
+    starred(text, &find(text))
+}
+
 fn starred(text: &str, secrets: &[Secret]) -> String {
     let mut masked = String::with_capacity(text.len());
     for secret in secrets {

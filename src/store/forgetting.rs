@@ -29,13 +29,23 @@ pub struct ForgetReport {
     pub erased_chats: Vec<Chat>,
     /// The chats that only lose messages.
     pub trimmed_chats: Vec<Chat>,
+    /// The memories that go with it. One that has other evidence too is derived again from that.
+    pub memories: Vec<String>,
     /// No file of the store holds any of it now. If a reader prevented that, the next open finishes it.
     pub purged: bool,
 }
 
 impl From<Erasure> for ForgetReport {
-    fn from(Erasure { chats, trimmed, messages, copies }: Erasure) -> Self {
-        Self { chats: chats.len() as u64, messages, copies, erased_chats: chats, trimmed_chats: trimmed, purged: false }
+    fn from(Erasure { chats, trimmed, messages, copies, memories }: Erasure) -> Self {
+        Self {
+            chats: chats.len() as u64,
+            messages,
+            copies,
+            memories,
+            erased_chats: chats,
+            trimmed_chats: trimmed,
+            purged: false,
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Store;
-use crate::chat::{Message, Transcript};
+use super::{Lens, MemoryChange, Store};
+use crate::chat::{ImportedNote, Message, Transcript};
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::{Authority, Viewpoint, Written};
@@ -69,6 +69,9 @@ pub struct ImportReport {
     pub masked: u64,
     /// Chunks that are not embedded yet.
     pub pending: u64,
+    /// What a live turn, or a file of memories, did to memory.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<MemoryChange>,
     /// What the user should know.
     pub warnings: Vec<String>,
 }
@@ -86,10 +89,16 @@ pub(super) struct Intake<'a> {
     batch: Vec<Transcript>,
     batch_bytes: usize,
     batches: u32,
+    notes: Vec<ImportedNote>,
     pub written: Written,
 }
 
 impl Sink for Intake<'_> {
+    fn note(&mut self, mut note: ImportedNote) {
+        note.project = self.project.map(str::to_owned).or(note.project);
+        self.notes.push(note);
+    }
+
     fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
         if let Some(project) = self.project {
             transcript.head.project = Some(project.to_owned());
@@ -111,7 +120,16 @@ impl Sink for Intake<'_> {
 
 impl<'a> Intake<'a> {
     pub fn new(store: &'a Store, from: &'a Viewpoint, project: Option<&'a str>) -> Self {
-        Self { store, from, project, batch: Vec::new(), batch_bytes: 0, batches: 0, written: Written::default() }
+        Self {
+            store,
+            from,
+            project,
+            batch: Vec::new(),
+            batch_bytes: 0,
+            batches: 0,
+            notes: Vec::new(),
+            written: Written::default(),
+        }
     }
 
     pub fn commit(&mut self) -> Result<()> {
@@ -147,17 +165,18 @@ impl<'a> Intake<'a> {
             skipped_because: tally.skipped,
             masked,
             pending: self.store.ledger.read(|reader| reader.pending())?,
+            memory: Vec::new(),
             warnings: tally.warnings,
         })
     }
 }
 
 impl Store {
-    pub fn import(&self, from: &Viewpoint, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
+    pub fn import(&self, lens: &Lens<'_>, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
         if !options.skip_embedding {
             self.check_requested_model()?;
         }
-        let (mut intake, mut tally) = (Intake::new(self, from, options.project.as_deref()), Tally::default());
+        let (mut intake, mut tally) = (Intake::new(self, lens.from, options.project.as_deref()), Tally::default());
         let mut bad_input = None;
         for input in inputs {
             let read = match input {
@@ -173,7 +192,9 @@ impl Store {
             }
         }
         intake.commit()?;
+        let memory = self.import_notes(lens, &intake.notes, !options.skip_embedding)?;
         if self.ledger.exists() {
+            self.apply_retention()?;
             self.indexes.keyword.catch_up(&self.ledger)?;
         }
         if let Some(error) = bad_input {
@@ -186,11 +207,12 @@ impl Store {
         if options.skip_embedding || embedding.is_err() {
             self.note_requested_model()?;
         }
-        intake.report(tally, embedding)
+        Ok(ImportReport { memory, ..intake.report(tally, embedding)? })
     }
 
-    pub fn add(&self, from: &Viewpoint, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        let mut intake = Intake::new(self, from, None);
+    pub fn add(&self, lens: &Lens<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
+        let mut intake = Intake::new(self, lens.from, None);
+        intake.written.new_rows = Some(Vec::new());
         let mut open: Option<Transcript> = None;
         for next in messages.into_iter().map(Transcript::from) {
             let other_chat = match &mut open {
@@ -205,7 +227,8 @@ impl Store {
         intake.commit()?;
         self.indexes.keyword.keep_near(&self.ledger)?;
         let embedding = if intake.written.chunks > 0 { self.embed_live(intake.written.chunks) } else { Ok(()) };
-        intake.report(Tally::default(), embedding)
+        let memory = self.learn_live(lens, &intake.written.new_rows.take().unwrap_or_default())?;
+        Ok(ImportReport { memory, ..intake.report(Tally::default(), embedding)? })
     }
 
     /// A new store gets empty indexes before its first message, so that a missing index always means damage.

@@ -7,6 +7,7 @@ mod embedding;
 mod forgetting;
 mod home;
 mod ingest;
+mod memory;
 mod model;
 mod reading;
 mod sync;
@@ -20,6 +21,8 @@ pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};
 pub(crate) use self::ingest::Input;
 pub use self::ingest::{ImportOptions, ImportReport};
+pub(crate) use self::memory::{Lens, find as find_memory, unmute};
+pub use self::memory::{MemoryChange, Settings};
 pub(crate) use self::model::{Models, Requested};
 pub use self::reading::{Cited, Excerpt, Status};
 pub use self::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
@@ -32,12 +35,20 @@ pub(crate) struct Store {
     pub ledger: Ledger,
     pub indexes: Indexes,
     models: Models,
+    memory_index: memory::MemoryIndex,
     observer: Observer,
 }
 
 impl Store {
     pub fn new(dir: PathBuf, models: Models, observer: Observer) -> Self {
-        Self { ledger: Ledger::new(&dir), indexes: Indexes::new(&dir, &observer), dir, models, observer }
+        Self {
+            ledger: Ledger::new(&dir),
+            indexes: Indexes::new(&dir, &observer),
+            dir,
+            models,
+            memory_index: Default::default(),
+            observer,
+        }
     }
 
     #[cfg(test)]

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use super::Store;
 use crate::embed::{self, DEFAULT_MODEL, Embedder, MULTILINGUAL_MODEL, Purpose};
 use crate::error::{Error, Result};
@@ -31,17 +33,19 @@ impl Requested {
 
 pub(crate) struct Models {
     requested: Option<Requested>,
-    last: Mutex<Option<Attempt>>,
+    /// By name.
+    attempts: Mutex<FxHashMap<String, Attempt>>,
+    last_query: Mutex<Option<(String, String, Vec<f32>)>>,
 }
 
 enum Attempt {
     Loaded(Arc<dyn Embedder>),
-    Failed { model: String, problem: String, advice: String, at: Instant },
+    Failed { problem: String, advice: String, at: Instant },
 }
 
 impl Models {
     pub fn new(requested: Option<Requested>) -> Self {
-        Self { requested, last: Mutex::default() }
+        Self { requested, attempts: Mutex::default(), last_query: Mutex::default() }
     }
 
     pub fn supplies(&self, name: &str) -> bool {
@@ -56,25 +60,36 @@ impl Store {
         {
             return Ok(Arc::clone(embedder));
         }
-        let mut last = self.models.last.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*last {
-            Some(Attempt::Loaded(embedder)) if embedder.name() == name => return Ok(Arc::clone(embedder)),
-            Some(Attempt::Failed { model, problem, advice, at }) if model == name && at.elapsed() < RETRY_AFTER => {
-                return Err(Error::model(model, problem, advice));
+        let mut attempts = self.models.attempts.lock().unwrap_or_else(PoisonError::into_inner);
+        match attempts.get(name) {
+            Some(Attempt::Loaded(embedder)) => return Ok(Arc::clone(embedder)),
+            Some(Attempt::Failed { problem, advice, at }) if at.elapsed() < RETRY_AFTER => {
+                return Err(Error::model(name, problem, advice));
             }
             _ => {}
         }
         let (problem, advice) = match embed::load(name, &*self.observer) {
             Ok(embedder) => {
-                *last = Some(Attempt::Loaded(Arc::clone(&embedder)));
+                attempts.insert(name.to_owned(), Attempt::Loaded(Arc::clone(&embedder)));
                 return Ok(embedder);
             }
             Err(Error::Model { problem, advice, .. }) => (problem, advice),
             Err(other) => (other.to_string(), "Run `ibid embed` once that is mended".to_owned()),
         };
         let error = Error::model(name, &problem, &advice);
-        *last = Some(Attempt::Failed { model: name.to_owned(), problem, advice, at: Instant::now() });
+        attempts.insert(name.to_owned(), Attempt::Failed { problem, advice, at: Instant::now() });
         Err(error)
+    }
+
+    /// Remembers the last answer, as a recall asks it for both chats and memories.
+    pub(super) fn embed_query(&self, model: &str, text: &str) -> Result<Vec<f32>> {
+        let last = || self.models.last_query.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((.., vector)) = last().as_ref().filter(|(known, same, _)| known == model && same == text) {
+            return Ok(vector.clone());
+        }
+        let vector = embed_checked(&*self.embedder(model)?, &[text], Purpose::Query)?.remove(0);
+        *last() = Some((model.to_owned(), text.to_owned(), vector.clone()));
+        Ok(vector)
     }
 
     /// A folder or an engine that does not work is the user's to mend, and is refused before any work is done.

@@ -6,15 +6,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Store;
-use super::model::embed_checked;
+use super::memory::Lens;
 use crate::chat::{Cite, Message};
-use crate::embed::Purpose;
 use crate::error::{Error, Result};
 use crate::index::Probe;
 use crate::ledger::{FORMAT, Stored, Viewpoint};
 use crate::search::{Query, Results, Search};
-
-const MAX_QUERY_BYTES: usize = 64 << 10;
 
 /// A whole message with its citation.
 #[derive(Debug, Clone, Serialize)]
@@ -83,9 +80,7 @@ impl Store {
 
     /// Runs `work` on a snapshot and a view of the ledger that agree.
     pub fn searching<T>(&self, from: &Viewpoint, query: &Query, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
-        if query.text.len() > MAX_QUERY_BYTES {
-            return Err(Error::Invalid("the query is longer than 64 KiB. Search for a part of it".into()));
-        }
+        crate::search::check_length(&query.text)?;
         self.indexes.healing(&self.ledger, || self.on_agreeing_views(from, &work))
     }
 
@@ -101,7 +96,7 @@ impl Store {
                 let model = ledger.model()?.filter(|_| !snapshot.vectors.is_empty());
                 let embed = |text: &str| {
                     let Some(model) = &model else { return Ok(None) };
-                    Ok(Some(Probe::new(&embed_checked(&*self.embedder(&model.name)?, &[text], Purpose::Query)?[0])))
+                    Ok(Some(Probe::new(&self.embed_query(&model.name, text)?)))
                 };
                 work(Search { ledger, from, snapshot: &snapshot, embed: &embed }).map(Some)
             })?;
@@ -111,7 +106,17 @@ impl Store {
         }
     }
 
-    pub fn show(&self, from: &Viewpoint, cite: Cite, around: u32) -> Result<Excerpt> {
+    pub fn show(&self, lens: &Lens<'_>, cite: Cite, around: u32) -> Result<Excerpt> {
+        match self.show_message(lens.from, cite, around) {
+            Err(absent @ Error::NotFound(_)) => {
+                let message = self.source_of_memory(lens, cite)?.ok_or(absent)?;
+                Ok(Excerpt { messages: vec![Cited { message, cite, superseded: false }] })
+            }
+            shown => shown,
+        }
+    }
+
+    fn show_message(&self, from: &Viewpoint, cite: Cite, around: u32) -> Result<Excerpt> {
         self.ledger.read(|reader| {
             let centre = reader.cited(from, cite)?;
             let (before, after) =

@@ -46,6 +46,18 @@ pub(crate) fn chunks(text: &str) -> Vec<Range<usize>> {
     chunks
 }
 
+/// The sentences, list items and lines of `text`, without the white space around them.
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut seams = SeamFinder::default();
+    let starts =
+        text.char_indices().filter(move |&(_, c)| seams.before(c, false).is_some_and(|seam| seam >= Seam::Line));
+    let mut starts = starts.map(|(at, _)| at).peekable();
+    std::iter::from_fn(move || {
+        let start = starts.next()?;
+        Some(start..start + text[start..starts.peek().copied().unwrap_or(text.len())].trim_end().len())
+    })
+}
+
 /// The length of the next chunk: up to the best seam, and of equal seams the one nearest to `target`.
 fn first_cut(text: &str, target: usize, mut in_code: bool) -> usize {
     let (mut meter, mut spent) = (Meter::default(), 0);

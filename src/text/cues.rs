@@ -73,6 +73,43 @@ impl Spaced {
             || self.has("지금|현재|요즘|최신|가장_최근|아직|现在|現在|目前|最新|如今|当前|當前")
     }
 
+    /// "What do you remember about me?"
+    pub fn asks_about_self(&self) -> bool {
+        let about_me = self.0.ends_with("_about_me_") || self.has("_about_me_so_far|_about_myself_");
+        (about_me && self.has("_know|_remember|_tell_|_learn|_recall|_memor|_saved|_stored"))
+            || self.0 == "_who_am_i_"
+            || (self.has("_나에_대해|_저에_대해|_나에_대한|_나에_관해") && self.has("기억|알|아는"))
+            || (self.has("关于我_|關於我_|关于我你|我的什么|我什么|我多少|我哪些|我的哪些|对我")
+                && self.has("记得|記得|记住|了解|知道"))
+    }
+
+    /// It speaks of something that is to come.
+    pub fn looks_ahead(&self) -> bool {
+        self.has(
+            "_will_|_ll_|_going_to_|_gonna_|_plan_to|_planning_|_m_flying|_m_going|_deadline|_due_|_scheduled|_booked",
+        ) || self.has("예정|계획|거야|거예요|려고|마감|要去|打算|计划|計劃|准备去|截止|将要")
+    }
+
+    /// Of a date's phrase: it cannot mean the future.
+    pub fn looks_back(&self) -> bool {
+        self.has("_last_|_ago_|_yesterday_|_past_|_since_|_earlier_|지난|어제|그제|그저께|작년|_전|上|昨|前|去年")
+    }
+
+    /// Of a date's phrase: it names a start, and no end.
+    pub fn is_open_ended(&self) -> bool {
+        self.has("_since_|_from_|_after_|부터|이후|以来|以后|开始|起")
+            && !self.has("_to_|_until_|_till_|_through_|까지|到|至")
+    }
+
+    pub fn recurs(&self) -> bool {
+        self.has("_every_|_each_|_always_|_birthday_is|_anniversary_is|매주|매년|매달|마다|생일은|每|生日是")
+    }
+
+    /// "Cancel that": it withdraws what was just said, without naming it.
+    pub fn takes_back(&self) -> bool {
+        self.has("_cancel_that_|_scratch_that_|_never_mind_that_|_that_s_off_|_that_s_cancel|그거_취소|그건_취소|那个取消|刚才说的不算")
+    }
+
     pub fn says_earlier(&self) -> bool {
         self.has("_previous_|_prior_|_earlier_|이전|之前")
     }

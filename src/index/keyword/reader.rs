@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::columnar::Column;
 use tantivy::directory::RamDirectory;
+use tantivy::indexer::SingleSegmentIndexWriter;
 use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocSet, Index, InvertedIndexReader, SegmentReader, TantivyError, Term};
@@ -15,7 +16,7 @@ use crate::error::Result;
 use crate::index::Traits;
 use crate::index::catalog::{Catalog, Entry, NONE};
 use crate::index::follow::damaged;
-use crate::ledger::{Position, Reader};
+use crate::ledger::{Change, Position, Reader};
 
 /// Sizes the tail's first hash table, which grows as needed.
 const TAIL_MEMORY: usize = 1 << 20;
@@ -53,10 +54,15 @@ impl Keywords {
         for segment in &tail {
             loader.add(segment, &FxHashSet::default())?;
         }
-        let mut speakers: Vec<_> = loader.speakers.into_iter().collect();
-        speakers.sort_unstable_by_key(|&(_, number)| number);
-        let speakers = speakers.into_iter().map(|(name, _)| name).collect();
-        Ok(Self { catalog: Catalog::new(loader.entries, loader.docs, speakers), segments: loader.segments })
+        Ok(loader.finish())
+    }
+
+    /// An index in memory of messages that are not the ledger's.
+    pub(in crate::index) fn of_changes(changes: impl Iterator<Item = Change>) -> Result<Self> {
+        let segments = in_memory(|writer| changes.into_iter().try_for_each(|change| add(writer, &change)))?;
+        let mut loader = Loader::default();
+        segments.iter().try_for_each(|segment| loader.add(segment, &FxHashSet::default()))?;
+        Ok(loader.finish())
     }
 
     /// Each chunk that holds `term` with how often it does, in the catalog's order.
@@ -112,16 +118,26 @@ impl Keywords {
 
 /// The messages that changed after `seq`, and an index in memory of what they are now.
 fn index_tail(ledger: &Reader<'_>, seq: i64) -> Result<(FxHashSet<i64>, Vec<SegmentReader>)> {
+    let mut changed = FxHashSet::default();
+    let segments = in_memory(|writer| {
+        ledger.changes_after(seq, |change| {
+            changed.insert(change.message);
+            add(writer, &change).map(|()| true)
+        })
+    })?;
+    Ok((changed, segments))
+}
+
+fn in_memory(fill: impl FnOnce(&mut SingleSegmentIndexWriter) -> Result<()>) -> Result<Vec<SegmentReader>> {
     let index = Index::builder().schema(FIELDS.schema.clone()).tokenizers(tokenizers());
     let mut writer = index.single_segment_index_writer(RamDirectory::create(), TAIL_MEMORY)?;
-    let mut changed = FxHashSet::default();
-    ledger.changes_after(seq, |change| {
-        changed.insert(change.message);
-        documents(&change).try_for_each(|document| writer.add_document(document))?;
-        Ok(true)
-    })?;
+    fill(&mut writer)?;
     let segments = writer.finalize()?.searchable_segments()?;
-    Ok((changed, segments.iter().map(SegmentReader::open).collect::<tantivy::Result<_>>()?))
+    Ok(segments.iter().map(SegmentReader::open).collect::<tantivy::Result<_>>()?)
+}
+
+fn add(writer: &mut SingleSegmentIndexWriter, change: &Change) -> Result<()> {
+    Ok(documents(change).try_for_each(|document| writer.add_document(document))?)
 }
 
 #[derive(Default)]
@@ -133,6 +149,13 @@ struct Loader {
 }
 
 impl Loader {
+    fn finish(self) -> Keywords {
+        let mut speakers: Vec<_> = self.speakers.into_iter().collect();
+        speakers.sort_unstable_by_key(|&(_, number)| number);
+        let speakers = speakers.into_iter().map(|(name, _)| name).collect();
+        Keywords { catalog: Catalog::new(self.entries, self.docs, speakers), segments: self.segments }
+    }
+
     fn add(&mut self, segment: &SegmentReader, outdated: &FxHashSet<i64>) -> tantivy::Result<()> {
         if segment.max_doc() == 0 {
             return Ok(());

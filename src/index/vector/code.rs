@@ -9,6 +9,11 @@ pub(crate) fn encode(vector: &[f32]) -> Vec<u8> {
     scale.to_le_bytes().into_iter().chain(levels).collect()
 }
 
+pub(crate) fn decode(code: &[u8]) -> Vec<f32> {
+    let (scale, levels) = split(code);
+    levels.iter().map(|&level| scale * f32::from(level)).collect()
+}
+
 /// The size of one of `levels` steps, before and after scaling the vector to unit length.
 fn steps(vector: &[f32], levels: f32) -> (f32, f32) {
     let step = vector.iter().fold(0f32, |largest, value| largest.max(value.abs())) / levels;

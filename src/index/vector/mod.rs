@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
-pub(crate) use self::code::{Probe, encode};
+pub(crate) use self::code::{Probe, decode, encode};
 use self::files::VectorFiles;
 use self::graph::Graph;
 use super::catalog::{Catalog, NONE};
@@ -100,6 +100,15 @@ impl VectorIndex {
 }
 
 impl Vectors {
+    /// The vectors of the first of so many `chunks`, in memory.
+    pub(super) fn of_codes(tail: Vec<Vec<u8>>, chunks: usize) -> Self {
+        let chunk_of_row: Vec<u32> = (0..tail.len() as u32).collect();
+        let mut row_of_chunk = chunk_of_row.clone();
+        row_of_chunk.resize(chunks, NONE);
+        let pending = chunks.saturating_sub(tail.len()) as u64;
+        Self { files: None, tail, chunk_of_row, row_of_chunk, usage: Arc::default(), centre: OnceLock::new(), pending }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pending == self.row_of_chunk.len() as u64
     }

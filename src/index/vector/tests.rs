@@ -3,7 +3,7 @@
 use super::*;
 use crate::chat::{Message, Role};
 use crate::embed::{DEFAULT_MODEL, Purpose, load_embedder};
-use crate::store::Store;
+use crate::store::{Lens, Store};
 
 const WHO: &str =
     "My sister,The plumber,Our teacher,A neighbour,The pilot,His doctor,The intern,Grandmother,A tourist,The chef";
@@ -21,8 +21,9 @@ fn the_graph_finds_what_the_scan_finds() {
     texts.extend(vec![texts[0].clone(); 50]);
     let dir = tempfile::tempdir().unwrap();
     let store = Store::at(dir.path());
-    let messages = texts.iter().enumerate().map(|(id, text)| Message::new("chat", id.to_string(), Role::User, text));
-    store.add(&Default::default(), messages).unwrap();
+    let messages =
+        texts.iter().enumerate().map(|(id, text)| Message::new("chat", id.to_string(), Role::Assistant, text));
+    store.add(&Lens { from: &Default::default(), now: jiff::ZonedDateTime::now() }, messages).unwrap();
     let snapshot = store.indexes.snapshot(&store.ledger).unwrap();
     let vectors = &snapshot.vectors;
     let files = vectors.files.as_ref().unwrap();

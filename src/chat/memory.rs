@@ -1,0 +1,160 @@
+//! A memory as callers see it.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{Cite, MemoryStatus, Pin};
+
+/// One statement that ibid keeps, as it reads at one moment and from one viewpoint.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Stays the same through edits, and through an export into another store.
+    pub id: String,
+    /// The statement. Once a plan has elapsed, it reads as a past plan.
+    pub text: String,
+    /// The statement as it is stored, whatever the date.
+    pub statement: String,
+    /// `profile`, `preference`, `instruction`, `fact`, `plan`, or a kind of the user's own.
+    pub kind: String,
+    /// The heading that it stands under.
+    pub topic: String,
+    /// What it is about: `user`, `project`, `team` or `agent`.
+    pub subject: String,
+    /// Whether it still holds.
+    pub status: MemoryStatus,
+    /// Who said it: `user` or `assistant`.
+    pub attributed_to: String,
+    /// How it came: `saved`, `instructions`, `chat`, `dream`, or the name of what it was imported from.
+    pub origin: String,
+    /// The project that it stays with. `None` for the account.
+    pub project: Option<String>,
+    /// When it was last said.
+    pub said: Timestamp,
+    /// When it last changed.
+    pub updated: Timestamp,
+    /// When a plan or a passing state is over.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub until: Option<Timestamp>,
+    /// The id of the memory that replaced it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
+    /// From 1.
+    pub version: u32,
+    /// Higher for what is recent, or comes up often.
+    pub priority: f32,
+    /// The user's say on its priority.
+    pub pin: Pin,
+    /// It is left out of the summary, and still found by search and recall.
+    pub background: bool,
+    /// It is about health, ethnicity, religion, politics or sexuality.
+    pub sensitive: bool,
+    /// What it rests on, oldest first.
+    pub evidence: Vec<Evidence>,
+}
+
+/// An exact quote that a memory rests on.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// Opens the quote.
+    pub cite: Cite,
+    /// The chat, or `memory` for words that were saved or imported.
+    pub chat_id: String,
+    /// The message, or the memory's own id.
+    pub message_id: String,
+    /// The words.
+    pub quote: String,
+    /// When they were said.
+    pub time: Option<Timestamp>,
+}
+
+/// One state that a memory has been in.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MemoryVersion {
+    /// From 1.
+    pub version: u32,
+    /// When it was made.
+    pub time: Timestamp,
+    /// Why.
+    pub reason: String,
+    /// The statement then.
+    pub text: String,
+    /// The status then.
+    pub status: MemoryStatus,
+}
+
+/// Something to remember, or the changes to make to a memory. What is not set is worked out, or stays.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Note {
+    pub(crate) text: Option<String>,
+    pub(crate) kind: Option<String>,
+    pub(crate) topic: Option<String>,
+    pub(crate) subject: Option<String>,
+    pub(crate) by_assistant: bool,
+}
+
+impl Note {
+    /// One statement.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// See [`Memory::kind`].
+    pub fn kind(mut self, kind: impl Into<String>) -> Self {
+        self.kind = Some(kind.into());
+        self
+    }
+
+    /// See [`Memory::topic`].
+    pub fn topic(mut self, topic: impl Into<String>) -> Self {
+        self.topic = Some(topic.into());
+        self
+    }
+
+    /// See [`Memory::subject`].
+    pub fn subject(mut self, subject: impl Into<String>) -> Self {
+        self.subject = Some(subject.into());
+        self
+    }
+
+    /// The assistant saves it, so it does not count as the user's wish: the sensitive switch and muting apply.
+    pub fn by_assistant(mut self) -> Self {
+        self.by_assistant = true;
+        self
+    }
+}
+
+impl From<&str> for Note {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for Note {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+/// A memory as a file gives it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct ImportedNote {
+    pub note_id: Option<String>,
+    /// The version that was exported, which tells an edit from an old copy.
+    pub version: Option<u32>,
+    pub text: String,
+    pub kind: Option<String>,
+    pub topic: Option<String>,
+    pub subject: Option<String>,
+    /// Such as `claude-code`, or the memory's own origin in an export.
+    pub origin: String,
+    pub attributed_to: Option<String>,
+    pub project: Option<String>,
+    pub said: Option<Timestamp>,
+    pub status: Option<MemoryStatus>,
+    pub pin: Option<Pin>,
+    pub superseded_by: Option<String>,
+}

@@ -1,0 +1,268 @@
+//! `remember` and `memory`.
+
+use std::io::{self, Write};
+
+use clap::{Subcommand, ValueEnum};
+use ibid::jiff::tz::TimeZone;
+use ibid::{Error, Ibid, Memory, MemoryStatus, Note, Pin, Summary};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::forget::agrees;
+use crate::output::{Finished, Outcome, Safe, counted, one_line};
+use crate::render::{CITE, DETAIL, TITLE, day, minute};
+
+#[derive(clap::Args)]
+pub struct NoteArgs {
+    /// One statement
+    text: Vec<String>,
+    /// profile, preference, instruction, fact, plan, or a kind of your own
+    #[arg(long)]
+    kind: Option<String>,
+    /// The heading to put it under
+    #[arg(long)]
+    topic: Option<String>,
+    /// What it is about: user, project, team or agent
+    #[arg(long)]
+    subject: Option<String>,
+}
+
+impl NoteArgs {
+    fn note(&self) -> Note {
+        let note = if self.text.is_empty() { Note::default() } else { Note::new(self.text.join(" ")) };
+        let labels: [(_, fn(Note, String) -> Note); 3] =
+            [(&self.kind, Note::kind), (&self.topic, Note::topic), (&self.subject, Note::subject)];
+        labels.into_iter().fold(note, |note, (label, set)| label.iter().cloned().fold(note, set))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Order {
+    Priority,
+    Date,
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// List the current memories
+    List {
+        /// Also those that are superseded, elapsed or muted
+        #[arg(long)]
+        all: bool,
+        #[arg(long, value_enum, default_value = "priority")]
+        sort: Order,
+    },
+    /// Find memories by their words or their meaning
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// How many
+        #[arg(short = 'k', long, default_value_t = 10)]
+        limit: usize,
+        /// Also those that are superseded, elapsed or muted
+        #[arg(long)]
+        all: bool,
+    },
+    /// What is known, under topic headings
+    Summary,
+    /// One memory, with its evidence
+    Show { id: String },
+    /// Change a memory's words or labels
+    Edit {
+        id: String,
+        #[command(flatten)]
+        note: NoteArgs,
+    },
+    /// A memory's versions
+    History { id: String },
+    /// Go back to a version: by default, the one before this
+    Restore { id: String, version: Option<u32> },
+    /// Do not mention it again
+    Mute { id: String },
+    /// Allow it to be mentioned again
+    Unmute { id: String },
+    /// Keep it in front
+    Pin { id: String },
+    /// Keep it in the background
+    Lower { id: String },
+    /// Leave its priority to ibid again
+    Unpin { id: String },
+    /// Erase a memory for good. Its chats stay
+    Forget {
+        id: String,
+        /// Accepted as on other erasing commands. One named memory is erased without a question
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Show or set the custom instructions: the account's, or with --in a project's
+    Instructions {
+        /// The new instructions, or "" for none
+        text: Option<String>,
+    },
+    /// Keep the memories, but neither use nor make any
+    Pause,
+    /// End the pause
+    Resume,
+    /// Erase every memory. The chats stay
+    Reset {
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+}
+
+pub fn remember(cx: &mut Context, args: &NoteArgs) -> Finished {
+    let memory = cx.open()?.remember(args.note())?;
+    one(cx, if memory.evidence.len() > 1 { "Already known: " } else { "Saved: " }, &memory)
+}
+
+pub fn run(cx: &mut Context, command: &MemoryCommand) -> Finished {
+    let (ibid, zone) = (cx.open()?, cx.now().time_zone().clone());
+    let shown = |all: bool, memories: Vec<Memory>| {
+        memories.into_iter().filter(move |memory| all || memory.status == MemoryStatus::Current)
+    };
+    match command {
+        MemoryCommand::List { all, sort } => {
+            let mut memories: Vec<Memory> = shown(*all, ibid.memories()?).collect();
+            if let Order::Date = sort {
+                memories.sort_by_key(|memory| std::cmp::Reverse(memory.said));
+            }
+            list(cx, &memories)
+        }
+        MemoryCommand::Search { query, limit, all } => {
+            list(cx, &shown(*all, ibid.search_memories(&query.join(" "))?).take(*limit).collect::<Vec<_>>())
+        }
+        MemoryCommand::Summary => {
+            let summary = ibid.summary()?;
+            cx.print(&summary, |out, summary| write_summary(out, summary, &zone))?;
+            Ok(Outcome::found(!summary.topics.is_empty()))
+        }
+        MemoryCommand::Show { id } => {
+            cx.print(&ibid.memory(id)?, |out, memory| write_whole(out, memory, &zone))?;
+            Ok(Outcome::Done)
+        }
+        MemoryCommand::History { id } => {
+            let versions = ibid.memory_history(id)?;
+            cx.print(&json!({ "versions": versions }), |out, _| {
+                versions.iter().try_for_each(|old| {
+                    let detail = format!("{} · {} · {}", minute(old.time, &zone), old.status, one_line(&old.reason));
+                    writeln!(out, "{:>3}  {}  {DETAIL}{detail}{DETAIL:#}", old.version, one_line(&old.text))
+                })
+            })?;
+            Ok(Outcome::Done)
+        }
+        MemoryCommand::Edit { id, note } => one(cx, "Now: ", &ibid.edit_memory(id, note.note())?),
+        MemoryCommand::Restore { id, version } => one(cx, "Now: ", &ibid.restore_memory(id, *version)?),
+        MemoryCommand::Mute { id } => one(cx, "Muted: ", &ibid.mute_memory(id, true)?),
+        MemoryCommand::Unmute { id } => one(cx, "Unmuted: ", &ibid.mute_memory(id, false)?),
+        MemoryCommand::Pin { id } => one(cx, "Pinned: ", &ibid.pin_memory(id, Pin::Pinned)?),
+        MemoryCommand::Lower { id } => one(cx, "Lowered: ", &ibid.pin_memory(id, Pin::Lowered)?),
+        MemoryCommand::Unpin { id } => one(cx, "Unpinned: ", &ibid.pin_memory(id, Pin::Auto)?),
+        MemoryCommand::Forget { id, .. } => one(cx, "Erased: ", &ibid.forget_memory(id)?),
+        MemoryCommand::Instructions { text } => instructions(cx, &ibid, text.as_deref()),
+        MemoryCommand::Pause | MemoryCommand::Resume => {
+            let pause = matches!(command, MemoryCommand::Pause);
+            let said =
+                if pause { "Memory is paused. What is said from now on will never feed it." } else { "Memory is on." };
+            cx.print(&ibid.configure("memory", if pause { "off" } else { "on" })?, |out, _| writeln!(out, "{said}"))?;
+            Ok(Outcome::Done)
+        }
+        MemoryCommand::Reset { yes } => {
+            if !yes && !agrees("Erase every memory, of every project, for good?")? {
+                return Err(Error::Invalid("nothing was erased. Answer y, or pass --yes".into()).into());
+            }
+            let erased = ibid.reset_memory()?;
+            cx.print(&json!({ "erased": erased }), |out, _| {
+                writeln!(out, "Erased {}. The chats stay.", memories(erased))
+            })?;
+            Ok(Outcome::Done)
+        }
+    }
+}
+
+fn instructions(cx: &mut Context, ibid: &Ibid, text: Option<&str>) -> Finished {
+    text.map_or(Ok(()), |text| ibid.set_instructions(text))?;
+    let all = ibid.instructions()?;
+    cx.print(&json!({ "instructions": all }), |out, _| {
+        for memory in &all {
+            writeln!(
+                out,
+                "{TITLE}{}{TITLE:#}\n{}",
+                one_line(memory.project.as_deref().unwrap_or("Everywhere")),
+                Safe(&memory.text)
+            )?;
+        }
+        if all.is_empty() { writeln!(out, "No custom instructions.") } else { Ok(()) }
+    })?;
+    Ok(Outcome::found(text.is_some() || !all.is_empty()))
+}
+
+pub fn memories(count: u64) -> String {
+    counted(count, "memory").replace("memorys", "memories")
+}
+
+fn one(cx: &mut Context, what_happened: &str, memory: &Memory) -> Finished {
+    let zone = cx.now().time_zone().clone();
+    cx.print(memory, |out, memory| write!(out, "{what_happened}").and_then(|()| write_line(out, memory, &zone)))?;
+    Ok(Outcome::Done)
+}
+
+fn list(cx: &mut Context, memories: &[Memory]) -> Finished {
+    let zone = cx.now().time_zone().clone();
+    cx.print(&json!({ "memories": memories }), |out, _| {
+        memories.iter().try_for_each(|memory| write_line(out, memory, &zone))?;
+        if memories.is_empty() { writeln!(out, "No memories. `ibid remember TEXT` saves one.") } else { Ok(()) }
+    })?;
+    Ok(Outcome::found(!memories.is_empty()))
+}
+
+fn write_line(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Result<()> {
+    let labels = [
+        Some(day(memory.said, zone)),
+        Some(memory.kind.clone()),
+        memory.project.clone(),
+        (memory.status != MemoryStatus::Current).then(|| memory.status.to_string()),
+        (memory.pin == Pin::Pinned).then(|| memory.pin.to_string()),
+        memory.background.then(|| "background".to_owned()),
+    ];
+    let labels = one_line(&labels.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+    writeln!(out, "{CITE}{}{CITE:#}  {}  {DETAIL}{labels}{DETAIL:#}", one_line(&memory.id), one_line(&memory.text))
+}
+
+fn write_whole(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Result<()> {
+    write_line(out, memory, zone)?;
+    let Memory { topic, subject, attributed_to, origin, version, .. } = memory;
+    let about =
+        format!("topic {topic} · about the {subject} · from the {attributed_to} ({origin}) · version {version}");
+    writeln!(out, "{DETAIL}{}{DETAIL:#}", one_line(&about))?;
+    memory.superseded_by.iter().try_for_each(|id| writeln!(out, "Replaced by {}.", one_line(id)))?;
+    memory.evidence.iter().try_for_each(|quote| {
+        let when = quote.time.map(|time| day(time, zone)).unwrap_or_default();
+        writeln!(out, "   “{}”  {DETAIL}{when}{DETAIL:#}  {CITE}{}{CITE:#}", one_line(&quote.quote), quote.cite)
+    })
+}
+
+fn write_summary(out: &mut dyn Write, summary: &Summary, zone: &TimeZone) -> io::Result<()> {
+    let Some(updated) = summary.updated else {
+        return writeln!(out, "Nothing is known yet. `ibid remember TEXT` saves a memory.");
+    };
+    writeln!(out, "{DETAIL}Last updated {}{DETAIL:#}", minute(updated, zone))?;
+    for topic in &summary.topics {
+        writeln!(out, "\n{TITLE}{}{TITLE:#}", one_line(&topic.topic))?;
+        for memory in &topic.memories {
+            let source = memory.evidence.last().map(|quote| quote.cite.to_string()).unwrap_or_default();
+            let detail = format!("{} · {} · {}", day(memory.said, zone), memory.id, memory.origin);
+            writeln!(
+                out,
+                "- {}  {DETAIL}{}{DETAIL:#}  {CITE}{source}{CITE:#}",
+                one_line(&memory.text),
+                one_line(&detail)
+            )?;
+        }
+    }
+    if summary.background > 0 {
+        writeln!(out, "\n{} more in the background: `ibid memory list`.", summary.background)
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,215 @@
+//! What an assistant calls on each turn: `add`, `recall` and `feedback`. Also `config`.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Subcommand, ValueEnum};
+use ibid::jiff::Timestamp;
+use ibid::{Cite, Error, MemoryChange, Message, Recall, Role};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::context::Context;
+use crate::output::{Finished, Outcome, Safe, complain, one_line};
+
+/// Turns are read whole, so there is a limit, well above the longest message.
+const MAX_INPUT_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct AddArgs {
+    /// What was said. Without it, {"role": …, "text": …} lines are read from standard input
+    text: Vec<String>,
+    /// The chat to append to
+    #[arg(long, value_name = "CHAT_ID")]
+    chat: Option<String>,
+    /// user, assistant or tool
+    #[arg(long, default_value = "user")]
+    role: Role,
+    /// The chat's title
+    #[arg(long)]
+    title: Option<String>,
+    /// The chat's project
+    #[arg(long)]
+    project: Option<String>,
+    /// The chat's source [default: native]
+    #[arg(long)]
+    source: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct RecallArgs {
+    /// What the user has just said
+    #[arg(required = true)]
+    question: Vec<String>,
+    /// The most tokens that the pack may take
+    #[arg(long, value_name = "TOKENS", default_value_t = 1000)]
+    budget: usize,
+    /// Add this chat's last turns, and a summary of its earlier ones
+    #[arg(long, value_name = "CHAT_ID", conflicts_with = "turns")]
+    chat: Option<String>,
+    /// The chat's source, where two use the same id
+    #[arg(long, requires = "chat")]
+    source: Option<String>,
+    /// The same for a temporary chat: {"role": …, "text": …} lines in a file, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    turns: Option<PathBuf>,
+    /// How many of the last turns stand whole
+    #[arg(long, value_name = "N", default_value_t = 6)]
+    window: usize,
+    /// Leave out instructions, memories and past chats
+    #[arg(long, alias = "no-personalization")]
+    no_personalisation: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Verdict {
+    Relevant,
+    Irrelevant,
+}
+
+#[derive(Subcommand)]
+pub enum ConfigCommand {
+    /// Show every setting
+    List,
+    /// Show one
+    Get { key: String },
+    /// Change one: on or off, or for keep-chats and keep-memories a number of days
+    Set { key: String, value: String },
+}
+
+#[derive(Deserialize)]
+struct TurnLine {
+    #[serde(alias = "content")]
+    text: String,
+    role: Option<Role>,
+    chat_id: Option<String>,
+    message_id: Option<String>,
+    time: Option<Timestamp>,
+    speaker: Option<String>,
+}
+
+impl TurnLine {
+    fn message(self, chat_id: &str, role: Role, now: Timestamp) -> Message {
+        let id = self
+            .message_id
+            .unwrap_or_else(|| format!("{:x}-{:08x}", Timestamp::now().as_microsecond(), fastrand::u32(..)));
+        let message =
+            Message::new(self.chat_id.as_deref().unwrap_or(chat_id), id, self.role.unwrap_or(role), self.text);
+        let mut message = message.at(self.time.unwrap_or(now));
+        message.speaker = self.speaker;
+        message
+    }
+}
+
+fn read_turns(path: &Path) -> ibid::Result<Vec<TurnLine>> {
+    let bad = |problem: String| {
+        Error::Invalid(format!(r#"{}: {problem}. Give lines like {{"role": "user", "text": "Hello"}}"#, path.display()))
+    };
+    let input: Box<dyn Read> = match path.as_os_str() == "-" {
+        true => Box::new(io::stdin()),
+        false => Box::new(std::fs::File::open(path).map_err(|error| bad(error.to_string()))?),
+    };
+    let text = io::read_to_string(input.take(MAX_INPUT_BYTES)).map_err(|error| bad(error.to_string()))?;
+    if text.len() as u64 == MAX_INPUT_BYTES {
+        return Err(Error::Invalid("the turns are over 64 MiB. Use `ibid import` for so many".into()));
+    }
+    let lines = serde_json::Deserializer::from_str(text.trim_start_matches('\u{FEFF}')).into_iter();
+    lines.collect::<Result<_, _>>().map_err(|error| bad(error.to_string()))
+}
+
+pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
+    let lines = match args.text.is_empty() {
+        true => read_turns(Path::new("-"))?,
+        false => vec![TurnLine {
+            text: args.text.join(" "),
+            role: None,
+            chat_id: None,
+            message_id: None,
+            time: None,
+            speaker: None,
+        }],
+    };
+    if lines.iter().all(|line| line.text.trim().is_empty()) {
+        return Err(Error::Invalid(
+            "there is no text to add. Give it after the flags, or as lines on standard input".into(),
+        )
+        .into());
+    }
+    if args.chat.is_none() && lines.iter().any(|line| line.chat_id.is_none()) {
+        return Err(Error::Invalid("a turn needs a chat. Name one with --chat".into()).into());
+    }
+    let now = cx.now().timestamp();
+    let report = cx.open()?.add(lines.into_iter().map(|line| {
+        let mut message = line.message(args.chat.as_deref().unwrap_or_default(), args.role, now);
+        (message.title, message.project, message.source) =
+            (args.title.clone(), args.project.clone(), args.source.clone());
+        message
+    }))?;
+    cx.print(&report, |out, report| {
+        crate::ingest::summary(out, report)?;
+        report.memory.iter().try_for_each(|change| write_change(out, change))
+    })?;
+    report.warnings.iter().for_each(|warning| complain("warning", warning));
+    Ok(Outcome::Done)
+}
+
+pub fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()> {
+    let (id, text, reason) = (one_line(&change.id), one_line(&change.text), one_line(&change.reason));
+    match change.action {
+        "refused" => writeln!(out, "Memory unchanged: {reason}."),
+        action => writeln!(out, "Memory {id} {action}: {text} ({reason})"),
+    }
+}
+
+pub fn recall(cx: &mut Context, args: &RecallArgs) -> Finished {
+    let mut request = Recall::new(args.question.join(" "))
+        .budget(args.budget)
+        .window(args.window)
+        .personalise(!args.no_personalisation);
+    if let Some(chat) = &args.chat {
+        request = request.chat(chat, args.source.as_deref());
+    }
+    if let Some(path) = &args.turns {
+        let now = cx.now().timestamp();
+        request = request.turns(read_turns(path)?.into_iter().map(|line| line.message("temporary", Role::User, now)));
+    }
+    let pack = cx.open()?.recall(request)?;
+    cx.print(&pack, |out, pack| if pack.text.is_empty() { Ok(()) } else { writeln!(out, "{}", Safe(&pack.text)) })?;
+    pack.warnings.iter().for_each(|warning| complain("warning", warning));
+    if pack.text.is_empty() && pack.warnings.is_empty() && !cx.json {
+        complain("note", "Nothing that is stored bears on this.");
+    }
+    Ok(Outcome::found(!pack.text.is_empty()))
+}
+
+pub fn feedback(cx: &mut Context, cite: Cite, verdict: Verdict) -> Finished {
+    let votes = cx.open()?.feedback(cite, verdict == Verdict::Relevant)?;
+    cx.print(&json!({ "cite": cite, "votes": votes }), |out, _| {
+        writeln!(out, "Noted. That message now stands at {votes:+}.")
+    })?;
+    Ok(Outcome::Done)
+}
+
+pub fn config(cx: &mut Context, command: Option<&ConfigCommand>) -> Finished {
+    let ibid = cx.open()?;
+    let settings = match command {
+        Some(ConfigCommand::Set { key, value }) => ibid.configure(key, value),
+        _ => ibid.settings(),
+    }?;
+    let mut settings: serde_json::Map<_, _> =
+        serde_json::to_value(settings).and_then(serde_json::from_value).map_err(io::Error::from)?;
+    if let Some(ConfigCommand::Get { key }) = command {
+        settings.retain(|known, _| *known == key.replace('_', "-"));
+        if settings.is_empty() {
+            return Err(Error::Invalid(format!("{key:?} is not a setting. `ibid config` lists them")).into());
+        }
+    }
+    cx.print(&settings, |out, settings| {
+        settings.iter().try_for_each(|(key, value)| match (value.as_bool(), value.as_u64()) {
+            (Some(true), _) => writeln!(out, "{key:15}on"),
+            (_, Some(days)) => writeln!(out, "{key:15}{days} days"),
+            _ => writeln!(out, "{key:15}off"),
+        })
+    })?;
+    Ok(Outcome::Done)
+}

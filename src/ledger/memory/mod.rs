@@ -1,0 +1,201 @@
+//! Memories, their versions and their evidence.
+
+mod erase;
+mod settings;
+mod write;
+
+use jiff::Timestamp;
+use rusqlite::params;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::settings::Closure;
+pub(crate) use self::write::{Edit, Quote};
+use super::values::time;
+use super::{Reader, Viewpoint};
+use crate::chat::{Cite, Evidence, MemoryStatus, Pin, ProjectMode};
+use crate::error::{Error, Result};
+
+/// All of a memory that can change. It is stored as JSON, so a new field needs a default.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Body {
+    pub text: String,
+    /// The citation key of the words that `text` comes from.
+    pub wording: u64,
+    pub kind: String,
+    pub topic: String,
+    pub subject: String,
+    /// Never `Elapsed`, which is a matter of when it is read.
+    pub status: MemoryStatus,
+    pub superseded_by: Option<String>,
+    pub pin: Pin,
+    /// The period of a plan or a passing state.
+    pub period: Option<(Timestamp, Timestamp)>,
+    pub sensitive: bool,
+    /// The user wrote or edited it, so no dream changes it.
+    pub by_hand: bool,
+    /// Taken back with its dream. It is kept only so that the dream's log is whole.
+    pub withdrawn: bool,
+}
+
+/// A memory with all its evidence, before any viewpoint or clock is applied.
+#[derive(Debug, Clone)]
+pub(crate) struct Record {
+    pub row: i64,
+    pub key: String,
+    pub origin: String,
+    pub attributed_to: String,
+    pub version: u32,
+    pub updated: Timestamp,
+    pub body: Body,
+    pub grounds: Vec<Ground>,
+}
+
+/// A piece of evidence, with what decides who may see it.
+#[derive(Debug, Clone)]
+pub(crate) struct Ground {
+    pub evidence: Evidence,
+    /// The rows of the chat and the message, unless the words were saved.
+    pub place: Option<(i64, i64)>,
+    pub setting: Setting,
+    pub votes: i32,
+}
+
+/// Where words were said.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Setting {
+    pub project: Option<String>,
+    /// Nothing said there leaves the project: it is closed, or the words were saved into it.
+    pub stays: bool,
+    /// The chat is `no-memory`.
+    pub is_barred: bool,
+}
+
+impl Setting {
+    /// The project that a memory stays with. What an open project's chats say of the user is the account's.
+    pub fn home(&self, subject: &str) -> Option<&str> {
+        self.project.as_deref().filter(|_| self.stays || subject != "user")
+    }
+}
+
+/// Which memories can be seen from where. Every read of a memory passes this one test.
+pub(crate) struct MemoryScope<'a> {
+    from: &'a Viewpoint,
+    reads_account: bool,
+}
+
+impl MemoryScope<'_> {
+    pub fn sees(&self, record: &Record, ground: &Ground) -> bool {
+        let in_scope = match (self.from, ground.setting.home(&record.body.subject)) {
+            (Viewpoint::Owner, _) => return true,
+            (_, None) => self.reads_account,
+            (Viewpoint::Project(own), Some(home)) => own == home,
+            (Viewpoint::Outside, Some(_)) => false,
+        };
+        in_scope && !ground.setting.is_barred
+    }
+}
+
+impl Record {
+    /// When it was last said, or failing that stored.
+    pub fn said(&self) -> Timestamp {
+        self.grounds.iter().filter_map(|ground| ground.evidence.time).max().unwrap_or(self.updated)
+    }
+}
+
+/// The [`Setting`] of a chat `c`, as three columns.
+const SETTING: &str =
+    "c.project, coalesce(c.project IN (SELECT name FROM projects WHERE mode != 'open'), 0), c.mode IS 'no-memory'";
+
+fn parse(json: &str) -> Result<Body> {
+    serde_json::from_str(json)
+        .map_err(|error| Error::Damaged { path: "".into(), problem: format!("a memory cannot be read: {error}") })
+}
+
+impl Reader<'_> {
+    pub fn memory_scope<'v>(&self, from: &'v Viewpoint) -> Result<MemoryScope<'v>> {
+        let sql = "SELECT NOT EXISTS (SELECT 1 FROM projects WHERE name IS ?1 AND mode = ?2)";
+        Ok(MemoryScope { from, reads_account: self.value(sql, params![from, ProjectMode::Isolated])? })
+    }
+
+    pub fn setting_of_chat(&self, chat: i64) -> Result<Setting> {
+        self.row(&format!("SELECT {SETTING} FROM chats c WHERE id = ?1"), [chat], |row| {
+            Ok(Setting { project: row.get(0)?, stays: row.get(1)?, is_barred: row.get(2)? })
+        })
+    }
+
+    /// Every memory, the oldest first.
+    pub fn records(&self) -> Result<Vec<Record>> {
+        self.records_between(0, i64::MAX)
+    }
+
+    pub fn record(&self, row: i64) -> Result<Record> {
+        self.records_between(row, row)?
+            .pop()
+            .ok_or_else(|| Error::NotFound("that memory has just been forgotten".into()))
+    }
+
+    fn records_between(&self, first: i64, last: i64) -> Result<Vec<Record>> {
+        let mut grounds = FxHashMap::<i64, Vec<Ground>>::default();
+        let sql = format!(
+            "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, coalesce(c.chat_id, 'memory'),
+                coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
+                coalesce((SELECT votes FROM feedback WHERE message = m.id), 0)
+             FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = m.chat
+             WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
+        );
+        self.rows(&sql, [first, last], |row| {
+            let (start, quote): (u32, String) = (row.get(2)?, row.get(3)?);
+            let cite = Cite::new(row.get::<_, i64>(1)?.cast_unsigned(), start as usize..start as usize + quote.len());
+            let evidence = Evidence { cite, quote, time: time(row, 4)?, chat_id: row.get(5)?, message_id: row.get(6)? };
+            let place = row.get::<_, Option<i64>>(7)?.zip(row.get::<_, Option<i64>>(8)?);
+            let setting = match place {
+                Some(_) => Setting { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
+                None => Setting { project: row.get(9)?, stays: true, is_barred: false },
+            };
+            grounds.entry(row.get(0)?).or_default().push(Ground { evidence, place, setting, votes: row.get(13)? });
+            Ok(())
+        })?;
+        let rows = self.rows(
+            "SELECT id, key, origin, attributed_to, m.version, time, body FROM memories m
+             JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+            [first, last],
+            |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?), time(row, 5)?, row.get::<_, String>(6)?)),
+        )?;
+        let record = |((row, key, origin, attributed_to, version), updated, body): (_, Option<Timestamp>, String)| {
+            let (updated, grounds) = (updated.unwrap_or_default(), grounds.remove(&row).unwrap_or_default());
+            Ok(Record { row, key, origin, attributed_to, version, updated, body: parse(&body)?, grounds })
+        };
+        rows.into_iter().map(record).collect()
+    }
+
+    /// Each version's number, time, reason and body, the oldest first.
+    pub fn versions(&self, memory: i64) -> Result<Vec<(u32, Timestamp, String, Body)>> {
+        let sql = "SELECT version, time, reason, body FROM memory_versions WHERE memory = ?1 ORDER BY version";
+        let rows =
+            self.rows(sql, [memory], |row| Ok((row.get(0)?, time(row, 1)?, row.get(2)?, row.get::<_, String>(3)?)))?;
+        rows.into_iter()
+            .map(|(version, time, reason, body)| Ok((version, time.unwrap_or_default(), reason, parse(&body)?)))
+            .collect()
+    }
+
+    /// The codes of the memories that have a vector from `model`, by row, from the row `first` on.
+    pub fn memory_vectors(&self, model: &str, first: i64) -> Result<FxHashMap<i64, Vec<u8>>> {
+        Ok(self
+            .rows(
+                "SELECT memory, code FROM memory_vectors WHERE model = ?1 AND memory >= ?2",
+                params![model, first],
+                |row| row.try_into(),
+            )?
+            .into_iter()
+            .collect())
+    }
+
+    /// The first chunk of each message that has feedback, with its votes.
+    pub fn votes(&self) -> Result<Vec<(i64, i32)>> {
+        let sql =
+            "SELECT min(k.id), votes FROM feedback CROSS JOIN chunks k USING (message) GROUP BY message ORDER BY 1";
+        self.rows(sql, [], |row| row.try_into())
+    }
+}

@@ -1,0 +1,75 @@
+//! The switches, and the stretches of history that they have closed to memory.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use crate::error::Result;
+use crate::ledger::values::micros;
+use crate::ledger::{Reader, Writer};
+
+/// Why memory may not learn from a stretch of history.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Closure {
+    Pause,
+    Reset,
+    /// Closed to sensitive statements alone.
+    Sensitive,
+}
+
+impl Closure {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Pause => "pause",
+            Self::Reset => "reset",
+            Self::Sensitive => "sensitive",
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn settings(&self) -> Result<BTreeMap<String, String>> {
+        Ok(self.rows("SELECT key, value FROM settings", [], |row| row.try_into())?.into_iter().collect())
+    }
+
+    /// Whether a message was stored, or said, while `reason` applied.
+    pub fn is_closed(&self, reason: Closure, message: i64, said: Option<Timestamp>) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM closures WHERE reason = ?1 AND (
+                (?2 > after_message AND ?2 <= coalesce(last_message, ?2)) OR (?3 >= from_time AND ?3 < coalesce(until_time, ?3 + 1))))",
+            params![reason.as_str(), message, micros(said)],
+        )
+    }
+
+    /// The row of the latest message that was ever stored.
+    pub fn last_message(&self) -> Result<i64> {
+        self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'messages'), 0)", [])
+    }
+
+    pub fn any_message_before(&self, time: Timestamp) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM chats WHERE started < ?1)", [time.as_microsecond()])
+    }
+}
+
+impl Writer<'_> {
+    pub fn set_setting(&self, key: &str, value: &str) -> Result<()> {
+        self.run("REPLACE INTO settings VALUES (?1, ?2)", [key, value]).map(drop)
+    }
+
+    /// A pause closes what comes from now on. The others close all that came before, too.
+    pub fn begin_closure(&self, reason: Closure, now: Timestamp) -> Result<()> {
+        let (after_message, from_time) = match reason {
+            Closure::Pause => (self.last_message()?, Some(now.as_microsecond())),
+            Closure::Reset => (0, None),
+            Closure::Sensitive => (0, Some(-i64::MAX)),
+        };
+        let sql = "INSERT INTO closures (reason, after_message, from_time) VALUES (?1, ?2, ?3)";
+        self.run(sql, params![reason.as_str(), after_message, from_time]).map(drop)
+    }
+
+    pub fn end_closure(&self, reason: Closure, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE closures SET last_message = ?2, until_time = ?3 WHERE reason = ?1 AND last_message IS NULL";
+        self.run(sql, params![reason.as_str(), self.last_message()?, now.as_microsecond()]).map(drop)
+    }
+}

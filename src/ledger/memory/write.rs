@@ -1,0 +1,129 @@
+//! The write gate's part for memories: every text is masked here, and every change is a version.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::{Body, Record};
+use crate::chat::{derived_id, message_key};
+use crate::error::{Error, Result};
+use crate::ledger::values::micros;
+use crate::ledger::{Stored, Writer};
+use crate::secrets;
+
+/// When and why a memory changes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Edit<'a> {
+    pub time: Timestamp,
+    pub reason: &'a str,
+    pub dream: Option<i64>,
+}
+
+/// Evidence on its way in.
+#[derive(Debug, Clone)]
+pub(crate) struct Quote {
+    pub message: Option<i64>,
+    pub key: u64,
+    pub start: usize,
+    pub text: String,
+    pub time: Option<Timestamp>,
+    pub project: Option<String>,
+}
+
+impl Quote {
+    pub fn of(stored: &Stored, bytes: Range<usize>) -> Self {
+        let text = stored.message.text.get(bytes.clone()).unwrap_or_default().to_owned();
+        Self {
+            message: Some(stored.row),
+            key: stored.key,
+            start: bytes.start,
+            text,
+            time: stored.message.time,
+            project: None,
+        }
+    }
+
+    /// Words that are their own source.
+    pub fn saved(text: &str, time: Timestamp, project: Option<&str>) -> Self {
+        let key = message_key("memory", &time.to_string(), &fastrand::u64(..).to_string(), std::process::id());
+        Self {
+            message: None,
+            key,
+            start: 0,
+            text: text.to_owned(),
+            time: Some(time),
+            project: project.map(str::to_owned),
+        }
+    }
+}
+
+pub(super) fn masked_json(body: &Body) -> Result<String> {
+    let mut body = body.clone();
+    for text in [&mut body.text, &mut body.topic, &mut body.kind] {
+        secrets::mask(text);
+    }
+    serde_json::to_string(&body).map_err(|error| Error::Storage(error.to_string()))
+}
+
+impl Writer<'_> {
+    /// Adds a memory under `key`, or under a new one if that is `None` or taken. Returns its row.
+    pub fn add_memory(
+        &self,
+        key: Option<&str>,
+        (origin, attributed_to): (&str, &str),
+        body: &Body,
+        edit: Edit<'_>,
+    ) -> Result<i64> {
+        let fresh = std::iter::repeat_with(|| {
+            format!("m{}", &derived_id(&[&fastrand::u64(..).to_string(), &edit.time.to_string()])[..6])
+        });
+        for key in key.map(str::to_owned).into_iter().chain(fresh) {
+            let sql = "INSERT OR IGNORE INTO memories (key, origin, attributed_to, version) VALUES (?1, ?2, ?3, 0)";
+            if self.run(sql, [&key, origin, attributed_to])? > 0 {
+                self.unbury_memory(&key)?;
+                break;
+            }
+        }
+        let row = self.sql.last_insert_rowid();
+        self.add_version(row, body, edit)?;
+        Ok(row)
+    }
+
+    /// Makes `body` the memory's next version, unless nothing would change.
+    pub fn revise(&self, record: &Record, body: &Body, edit: Edit<'_>) -> Result<()> {
+        if body.text != record.body.text {
+            self.run("DELETE FROM memory_vectors WHERE memory = ?1", [record.row])?;
+        }
+        if *body == record.body { Ok(()) } else { self.add_version(record.row, body, edit) }
+    }
+
+    pub fn add_version(&self, memory: i64, body: &Body, edit: Edit<'_>) -> Result<()> {
+        let version: u32 =
+            self.value("UPDATE memories SET version = version + 1 WHERE id = ?1 RETURNING version", [memory])?;
+        let sql = "INSERT INTO memory_versions VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        self.run(sql, params![memory, version, edit.time.as_microsecond(), edit.reason, edit.dream, masked_json(body)?])
+            .map(drop)
+    }
+
+    pub fn add_evidence(&self, memory: i64, quote: &Quote, dream: Option<i64>) -> Result<()> {
+        let text = secrets::masked(&quote.text);
+        let sql = "INSERT INTO evidence (memory, message, cite_key, start_byte, quote, time, project, dream)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+        let (key, start) = (quote.key.cast_signed(), quote.start as i64);
+        self.run(sql, params![memory, quote.message, key, start, text, micros(quote.time), quote.project, dream])
+            .map(drop)
+    }
+
+    /// Does nothing if the memory has since changed or gone.
+    pub fn set_memory_vector(&self, record: &Record, model: &str, code: &[u8]) -> Result<()> {
+        let sql = "REPLACE INTO memory_vectors SELECT id, ?3, ?4 FROM memories WHERE id = ?1 AND version = ?2";
+        self.run(sql, params![record.row, record.version, model, code]).map(drop)
+    }
+
+    /// Returns the message's votes now.
+    pub fn vote(&self, message: i64, vote: i32) -> Result<i32> {
+        let sql = "INSERT INTO feedback VALUES (?1, ?2) ON CONFLICT DO UPDATE SET votes = max(-3, min(3, votes + ?2)) RETURNING votes";
+        self.value(sql, params![message, vote])
+    }
+}

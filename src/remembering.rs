@@ -1,0 +1,104 @@
+//! The public methods for memories, recall and their controls.
+
+use crate::memory::INSTRUCTIONS;
+use crate::store::{find_memory, unmute};
+use crate::{Cite, Ibid, Memory, MemoryStatus, MemoryVersion, Note, Pack, Pin, Recall, Result, Settings, Summary};
+
+/// These see the account's memories, and [`within`](Ibid::within) a project its own too.
+impl Ibid {
+    /// One pack for a prompt, within a budget: instructions, memories, passages and the chat's last turns.
+    pub fn recall(&self, request: impl Into<Recall>) -> Result<Pack> {
+        self.store.recall(&self.lens(), &request.into())
+    }
+
+    /// Saves a statement. A repeat joins the memory that it repeats, and a change supersedes the old one.
+    pub fn remember(&self, note: impl Into<Note>) -> Result<Memory> {
+        self.store.remember(&self.lens(), note.into())
+    }
+
+    /// Every memory, whatever its status: the current ones first, by priority.
+    pub fn memories(&self) -> Result<Vec<Memory>> {
+        Ok(self.store.memories(&self.lens())?.into_iter().map(|seen| seen.memory).collect())
+    }
+
+    /// Memories of any status, the most relevant first.
+    pub fn search_memories(&self, query: &str) -> Result<Vec<Memory>> {
+        Ok(self.store.search_memories(&self.lens(), query)?.into_iter().map(|seen| seen.memory).collect())
+    }
+
+    /// One memory, by its id.
+    pub fn memory(&self, id: &str) -> Result<Memory> {
+        Ok(self.store.ledger.read(|reader| find_memory(reader, &self.lens(), id))?.memory)
+    }
+
+    /// What is known, under topic headings.
+    pub fn summary(&self) -> Result<Summary> {
+        Ok(Summary::new(self.memories()?))
+    }
+
+    /// Changes what `note` sets, as a new version. No dream changes the memory after that.
+    pub fn edit_memory(&self, id: &str, note: impl Into<Note>) -> Result<Memory> {
+        self.store.edit_memory(&self.lens(), id, &note.into())
+    }
+
+    /// A muted memory leaves the pack, and is not learned anew. Its sources can still be searched.
+    pub fn mute_memory(&self, id: &str, muted: bool) -> Result<Memory> {
+        match muted {
+            true => self.store.mark_memory(&self.lens(), id, "muted", |body| body.status = MemoryStatus::Muted),
+            false => self.store.mark_memory(&self.lens(), id, "unmuted", unmute),
+        }
+    }
+
+    /// Overrides a memory's priority, or with [`Pin::Auto`] stops doing so.
+    pub fn pin_memory(&self, id: &str, pin: Pin) -> Result<Memory> {
+        self.store.mark_memory(&self.lens(), id, &format!("priority set to {pin}"), |body| body.pin = pin)
+    }
+
+    /// A memory's versions, the oldest first.
+    pub fn memory_history(&self, id: &str) -> Result<Vec<MemoryVersion>> {
+        self.store.memory_history(&self.lens(), id)
+    }
+
+    /// Makes an earlier version the latest again: by default, the one before this.
+    pub fn restore_memory(&self, id: &str, version: Option<u32>) -> Result<Memory> {
+        self.store.restore_memory(&self.lens(), id, version)
+    }
+
+    /// Erases a memory from every file, and keeps its words from being learned again. Its chats stay.
+    pub fn forget_memory(&self, id: &str) -> Result<Memory> {
+        self.store.forget_memory(&self.lens(), id)
+    }
+
+    /// Erases every memory of every project, but not custom instructions. Returns how many.
+    pub fn reset_memory(&self) -> Result<u64> {
+        self.store.reset_memory(self.lens().now.timestamp())
+    }
+
+    /// The custom instructions that apply here, a project's first.
+    pub fn instructions(&self) -> Result<Vec<Memory>> {
+        let mut instructions = self.memories()?;
+        instructions.retain(|memory| memory.origin == INSTRUCTIONS);
+        instructions.sort_by_key(|memory| memory.project.is_none());
+        Ok(instructions)
+    }
+
+    /// Sets the account's custom instructions, or the project's. They are never rewritten. Blank ones erase them.
+    pub fn set_instructions(&self, text: &str) -> Result<()> {
+        self.store.set_instructions(&self.lens(), text)
+    }
+
+    /// Says whether a cited message was of use, which counts in later ranking. Returns its votes, from -3 to 3.
+    pub fn feedback(&self, cite: Cite, relevant: bool) -> Result<i32> {
+        self.store.feedback(&self.lens(), cite, relevant)
+    }
+
+    /// The user's switches.
+    pub fn settings(&self) -> Result<Settings> {
+        self.store.ledger.read(Settings::read)
+    }
+
+    /// Sets one, as in `configure("sensitive", "on")` or `configure("keep-chats", "365")`, and returns them all.
+    pub fn configure(&self, key: &str, value: &str) -> Result<Settings> {
+        self.store.configure(key, value, self.lens().now.timestamp())
+    }
+}

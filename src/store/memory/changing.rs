@@ -1,0 +1,145 @@
+//! What the user does to a memory. Every change is a version, and only forgetting destroys one.
+
+use super::learn::{Candidate, Warrant};
+use super::saving::check_labels;
+use super::{Lens, Store, find};
+use crate::chat::{Cite, Memory, MemoryStatus, MemoryVersion, Note, words_hash};
+use crate::error::{Error, Result};
+use crate::ledger::{Body, Edit, Quote, Record, Writer};
+use crate::memory::{checked, period_of};
+use crate::text::cues::Spaced;
+
+/// New words are their own source, in the place where the memory already lives.
+pub(super) fn reword(writer: &Writer<'_>, lens: &Lens<'_>, record: &Record, note: &Note, reason: &str) -> Result<()> {
+    let old = &record.body;
+    let pick = |new: &Option<String>, old: &String| new.as_ref().unwrap_or(old).trim().to_owned();
+    let (text, kind) = (pick(&note.text, &old.text), pick(&note.kind, &old.kind));
+    let mut body = Body {
+        text,
+        kind,
+        topic: pick(&note.topic, &old.topic),
+        subject: pick(&note.subject, &old.subject),
+        by_hand: true,
+        ..old.clone()
+    };
+    if body.text != old.text {
+        let home = record.grounds.last().and_then(|ground| ground.setting.home(&old.subject));
+        let quote = Quote::saved(&body.text, lens.now.timestamp(), home);
+        writer.add_evidence(record.row, &quote, None)?;
+        let may_end = old.period.is_some() || body.kind == "plan" || Spaced::new(&body.text).looks_ahead();
+        // A date that was left as it stood still counts from when it was first said.
+        let said = record.said().to_zoned_datetime(lens.now.time_zone().clone());
+        let as_said = period_of(&body.text, &said).filter(|period| Some(*period) == old.period);
+        (body.wording, body.period) = (quote.key, as_said.or(period_of(&body.text, &lens.now)).filter(|_| may_end));
+    }
+    writer.revise(record, &body, Edit { time: lens.now.timestamp(), reason, dream: None })
+}
+
+impl Store {
+    fn change(
+        &self,
+        lens: &Lens<'_>,
+        id: &str,
+        change: impl FnOnce(&Writer<'_>, &Record) -> Result<()>,
+    ) -> Result<Memory> {
+        // Looking first keeps a mistyped home from being created.
+        self.ledger.read(|reader| find(reader, lens, id))?;
+        self.ledger.write(|writer| {
+            change(writer, &find(writer, lens, id)?.record)?;
+            Ok(find(writer, lens, id)?.memory)
+        })
+    }
+
+    pub fn edit_memory(&self, lens: &Lens<'_>, id: &str, note: &Note) -> Result<Memory> {
+        check_labels(note)?;
+        if let Some(text) = note.text.as_deref().map(checked).transpose()? {
+            let quote = Quote::saved(text, lens.now.timestamp(), None);
+            if let Some(why) =
+                Candidate::saved(text, quote, self.judged(&[text]).remove(0), Warrant::Asked, "").forbidden()
+            {
+                return Err(Error::Invalid(format!("not changed: {why}")));
+            }
+        }
+        let reason = if note.by_assistant { "edited by the assistant" } else { "edited" };
+        self.change(lens, id, |writer, record| reword(writer, lens, record, note, reason))
+    }
+
+    pub fn mark_memory(&self, lens: &Lens<'_>, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {
+        self.change(lens, id, |writer, record| {
+            let mut body = record.body.clone();
+            mark(&mut body);
+            writer.revise(record, &body, Edit { time: lens.now.timestamp(), reason, dream: None })
+        })
+    }
+
+    pub fn memory_history(&self, lens: &Lens<'_>, id: &str) -> Result<Vec<MemoryVersion>> {
+        let versions = self.ledger.read(|reader| versions_in_sight(reader, &find(reader, lens, id)?.record))?;
+        let version = |(version, time, reason, body): (_, _, _, Body)| MemoryVersion {
+            version,
+            time,
+            reason,
+            text: body.text,
+            status: body.status,
+        };
+        Ok(versions.into_iter().map(version).collect())
+    }
+
+    /// Makes an earlier version, by default the one before this, the latest again.
+    pub fn restore_memory(&self, lens: &Lens<'_>, id: &str, version: Option<u32>) -> Result<Memory> {
+        self.change(lens, id, |writer, record| {
+            let is_wanted = |number: u32| version.map_or(number < record.version, |version| version == number);
+            let found = versions_in_sight(writer, record)?.into_iter().rfind(|(number, ..)| is_wanted(*number));
+            let (number, .., body) = found.ok_or_else(|| {
+                Error::Invalid(format!("{id} has no such earlier version. `ibid memory history {id}` lists them"))
+            })?;
+            let reason = format!("restored from version {number}");
+            let body = Body { by_hand: true, withdrawn: false, ..body };
+            writer.revise(record, &body, Edit { time: lens.now.timestamp(), reason: &reason, dream: None })
+        })
+    }
+
+    /// Erases the memory, and keeps its words from being learned again. Its chats stay.
+    pub fn forget_memory(&self, lens: &Lens<'_>, id: &str) -> Result<Memory> {
+        let memory = self.ledger.read(|reader| find(reader, lens, id))?.memory;
+        self.ledger.write(|writer| {
+            let record = writer.record(find(writer, lens, id)?.record.row)?;
+            let versions = writer.versions(record.row)?;
+            let quotes = record.grounds.iter().map(|ground| &ground.evidence.quote);
+            quotes
+                .chain(versions.iter().map(|(.., body)| &body.text))
+                .try_for_each(|text| writer.unlearn(words_hash(text)))?;
+            writer.erase_memories(&[record.row], false)
+        })?;
+        self.purge_or_say_so()?;
+        Ok(memory)
+    }
+
+    /// Returns the votes that the cited message has now.
+    pub fn feedback(&self, lens: &Lens<'_>, cite: Cite, relevant: bool) -> Result<i32> {
+        let message = match self.ledger.read(|reader| reader.cited(lens.from, cite)) {
+            Err(Error::NotFound(_)) if self.source_of_memory(lens, cite)?.is_some() => {
+                return Err(Error::Invalid(
+                    "that cites a saved memory. Use `ibid memory pin`, `lower` or `mute` on it".into(),
+                ));
+            }
+            other => other?.row,
+        };
+        self.ledger.write(|writer| writer.vote(message, if relevant { 1 } else { -1 }))
+    }
+}
+
+/// A version that was worded in a chat which is now out of sight stays out of sight with it.
+fn versions_in_sight(
+    reader: &crate::ledger::Reader<'_>,
+    record: &Record,
+) -> Result<Vec<(u32, jiff::Timestamp, String, Body)>> {
+    let mut versions = reader.versions(record.row)?;
+    versions.retain(|(.., body)| record.grounds.iter().any(|ground| ground.evidence.cite.key == body.wording));
+    Ok(versions)
+}
+
+pub(crate) fn unmute(body: &mut Body) {
+    if body.status == MemoryStatus::Muted {
+        body.status = if body.superseded_by.is_some() { MemoryStatus::Superseded } else { MemoryStatus::Current };
+    }
+}

@@ -1,0 +1,71 @@
+//! Memory's side of the store: saving, learning, changing, finding and recalling.
+
+mod changing;
+mod finding;
+mod learn;
+mod live;
+mod recalling;
+mod saving;
+mod settings;
+
+use jiff::ZonedDateTime;
+use serde::Serialize;
+
+pub(crate) use self::changing::unmute;
+pub(super) use self::finding::MemoryIndex;
+pub use self::settings::Settings;
+use super::Store;
+use crate::error::{Error, Result};
+use crate::ledger::{Reader, Viewpoint};
+use crate::memory::{self, Seen};
+
+/// From where, and when, memory is read or written.
+pub(crate) struct Lens<'a> {
+    pub from: &'a Viewpoint,
+    pub now: ZonedDateTime,
+}
+
+impl Lens<'_> {
+    fn project(&self) -> Option<&str> {
+        match self.from {
+            Viewpoint::Project(project) => Some(project),
+            _ => None,
+        }
+    }
+}
+
+/// One thing that happened to a memory.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct MemoryChange {
+    /// `added`, `joined` (a repeat gave it more evidence), `updated`, `superseded`, `muted`, `withdrawn` or `refused`.
+    pub action: &'static str,
+    /// The memory. Empty if nothing was saved.
+    pub id: String,
+    /// Its statement.
+    pub text: String,
+    /// Why, or what to do next.
+    pub reason: String,
+    /// The words that caused the change.
+    pub quotes: Vec<String>,
+}
+
+impl Store {
+    /// The memories in sight, the highest priority first.
+    pub fn memories(&self, lens: &Lens<'_>) -> Result<Vec<Seen>> {
+        self.ledger.read(|reader| seen(reader, lens))
+    }
+}
+
+fn seen(reader: &Reader<'_>, lens: &Lens<'_>) -> Result<Vec<Seen>> {
+    memory::seen(reader, lens.from, &lens.now, Settings::read(reader)?.priority)
+}
+
+pub(crate) fn find(reader: &Reader<'_>, lens: &Lens<'_>, id: &str) -> Result<Seen> {
+    let found = seen(reader, lens)?.into_iter().find(|seen| seen.memory.id == id.trim_matches(['[', ']']));
+    found.ok_or_else(|| {
+        Error::NotFound(format!(
+            "no memory has the id {id:?}. `ibid memory list --all` lists them, and `--in` those of a project"
+        ))
+    })
+}

@@ -1,0 +1,110 @@
+//! Gathers what a pack may hold.
+
+use super::{Lens, Settings, Store};
+use crate::chat::{ChatMode, Memory, MemoryStatus, Role};
+use crate::dream::judge::{self, Input, encoder_for};
+use crate::error::{Error, Result};
+use crate::memory::{INSTRUCTIONS, Seen};
+use crate::recall::{Material, Pack, Recall, Turn};
+use crate::search::{Hit, Query, Results};
+use crate::text::cues::Spaced;
+
+/// A memory that shares no word with the question bears on it from this cosine on, or if it shares its topic.
+const RELATED: f32 = 0.2;
+/// What a shared topic adds to a memory's score, beside the ranker's signals.
+const SAME_TOPIC: f32 = 1.5;
+/// A passage takes about this many tokens.
+const PASSAGE_TOKENS: usize = 60;
+
+impl Store {
+    pub fn recall(&self, lens: &Lens<'_>, request: &Recall) -> Result<Pack> {
+        request.check()?;
+        let settings = self.ledger.read(Settings::read)?;
+        let (turns, chat_reads_memory) = self.turns_of(lens, request)?;
+        let cues = Spaced::new(&request.question);
+        let all = if request.personalise { self.memories(lens)? } else { Vec::new() };
+        let (instructions, mut usable): (Vec<&Seen>, Vec<&Seen>) =
+            all.iter().partition(|seen| seen.memory.origin == INSTRUCTIONS);
+        usable.retain(|seen| settings.memory && chat_reads_memory && seen.memory.status != MemoryStatus::Muted);
+
+        let mut material = Material { turns, wants_summary: cues.asks_about_self(), ..Material::default() };
+        material.instructions = instructions
+            .iter()
+            .filter(|seen| seen.memory.status == MemoryStatus::Current)
+            .map(|seen| seen.memory.clone())
+            .collect();
+        material.instructions.sort_by_key(|memory| memory.project.is_none());
+        material.memories = usable.iter().map(|seen| seen.memory.clone()).collect();
+        if !material.wants_summary {
+            material.relevant = self.relevant(lens, &usable, &request.question)?;
+            if settings.chat_search && request.personalise {
+                let muted: Vec<&Memory> =
+                    all.iter().map(|seen| &seen.memory).filter(|memory| memory.status == MemoryStatus::Muted).collect();
+                let found = self.passages(lens, request, &cues)?;
+                let is_muted = |hit: &Hit| {
+                    muted.iter().flat_map(|memory| &memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
+                };
+                material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
+                material.warnings = found.warnings;
+            }
+        }
+        Ok(material.pack(request, &lens.now))
+    }
+
+    /// The conversation so far, and whether it may read memory.
+    fn turns_of(&self, lens: &Lens<'_>, request: &Recall) -> Result<(Vec<Turn>, bool)> {
+        let passed_in = request.turns.iter().map(|message| Turn { message: message.clone(), key: None });
+        let stored = match &request.chat {
+            None => Vec::new(),
+            Some((chat_id, source)) => {
+                self.ledger.read(|reader| match reader.find_chat(lens.from, chat_id, source.as_deref()) {
+                    // A new chat has no turns yet.
+                    Err(Error::NotFound(_)) => Ok(Vec::new()),
+                    chat => reader.messages_of(lens.from, chat?),
+                })?
+            }
+        };
+        let reads_memory = stored.iter().all(|turn| turn.message.mode != Some(ChatMode::NoMemory));
+        let spoken = stored.into_iter().filter(|turn| turn.message.branch.is_none() && turn.message.role != Role::Tool);
+        Ok((
+            spoken.map(|turn| Turn { key: Some(turn.key), message: turn.message }).chain(passed_in).collect(),
+            reads_memory,
+        ))
+    }
+
+    /// The places of the memories that bear on the question, the best first.
+    fn relevant(&self, lens: &Lens<'_>, memories: &[&Seen], question: &str) -> Result<Vec<usize>> {
+        let (mut ranked, asked) = self.rank_memories(lens, memories, question)?;
+        let vector = match asked {
+            Some((model, vector)) if model == encoder_for(question) => Some(vector),
+            Some(_) if crate::embed::is_cached(encoder_for(question)) => {
+                self.embed_query(encoder_for(question), question).ok()
+            }
+            _ => None,
+        };
+        let topic =
+            vector.map(|vector| judge::judge_vector(&Input { sentence: question, message: question }, &vector).topic);
+        let shares_topic = |place: usize| Some(&memories[place].memory.topic) == topic.as_ref();
+        ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || shares_topic(found.place));
+        for found in &mut ranked {
+            let votes: i32 = memories[found.place].record.grounds.iter().map(|ground| ground.votes).sum();
+            let is_background = memories[found.place].memory.background;
+            found.score += SAME_TOPIC * f32::from(shares_topic(found.place)) + votes.clamp(-3, 3) as f32
+                - 0.5 * f32::from(is_background);
+        }
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
+        Ok(ranked.into_iter().map(|found| found.place).collect())
+    }
+
+    /// A question that points at neither the user nor the past gets passages only if they match it closely.
+    fn passages(&self, lens: &Lens<'_>, request: &Recall, cues: &Spaced) -> Result<Results> {
+        let query =
+            Query::new(&request.question).limit((request.budget / PASSAGE_TOKENS).clamp(6, 100)).now(lens.now.clone());
+        let mut found = self.search(lens.from, &query)?;
+        let points_back = cues.is_first_person() || cues.asks_what_assistant_said() || found.names_time_or_speaker;
+        if !(points_back || found.is_close || (!found.weak && !cues.is_question())) {
+            found.hits.clear();
+        }
+        Ok(found)
+    }
+}

@@ -51,7 +51,7 @@ fn parts(folder: &str) -> Vec<&str> {
 
 fn is_home(folder: &str) -> bool {
     matches!(parts(folder)[..], [] | ["root" | "~"] | ["home" | "Users", _] | ["mnt", _, "Users", _])
-        || dirs::home_dir().is_some_and(|home| home == Path::new(folder))
+        || std::env::home_dir().is_some_and(|home| home == Path::new(folder))
 }
 
 fn enclosing_repository(folder: &str) -> Option<String> {

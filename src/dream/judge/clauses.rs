@@ -17,6 +17,17 @@ const STATEMENT: &str = "_i_|_im_|_ive_|_my_|_we_|_our_|我";
 /// A rule for later answers is one statement, though part of it reads as a request.
 const RULE: &str = "_from_now_on_|_going_forward_|_whenever_|_when_|_if_|_in_future_|_always_|앞으로|이제부터|以后|今后|从现在|如果|每次";
 
+/// The length of an opening that only steers the talk, as "On another note," does. It stays if the rest points back.
+pub(super) fn lead_in(sentence: &str) -> usize {
+    const LEAD_INS: &str = "_speaking_of_|_talking_of_|_talking_about_|_on_another_note_|_on_a_different_note_|\
+        _by_the_way_|_anyway_|_that_reminds_me_|_unrelated_|그나저나|그건_그렇고|对了_|话说_|顺便说";
+    const POINTING_BACK: &str = "_it_|_them_|_him_|_her_|_his_|_their_|_there_|_that_|_one_|_those_";
+    let Some((opening, rest)) = sentence.split_once([',', '，']) else { return 0 };
+    let next = Words::new(rest.split([',', ';']).next().unwrap_or(rest));
+    let is_loose = Words::new(opening).opens(LEAD_INS) && next.has(cues::FIRST_PERSON) && !next.has(POINTING_BACK);
+    if is_loose { sentence.len() - rest.len() } else { 0 }
+}
+
 /// The sentence whole, or in two.
 pub(super) fn split(message: &str, sentence: Range<usize>) -> Vec<Range<usize>> {
     let text = &message[sentence.clone()];

@@ -42,19 +42,24 @@ pub(super) fn asks(text: &str) -> bool {
         || words.opens(REQUEST_OPENING)
         || words.closes(REQUEST_CLOSING)
         || words.has(CHINESE_REQUEST)
+        || words.has(KOREAN_QUESTION)
 }
 
 pub(super) const FIRST_PERSON: &str = "_i_|_im_|_ive_|_id_|_ill_|_my_|_me_|_mine_|_we_|_weve_|_our_|_us_|我|咱|本人|俺|\
     _나_|_나는_|_난_|_내_|_내가_|_나도_|_나한테|_저_|_저는_|_전_|_제_|_제가_|_저도_|_우리|_저희|_울_";
-pub(super) const REQUEST_OPENING: &str = "_what_|_whats_|_how_|_hows_|_which_|_where_should|_where_can|_where_do|\
+pub(super) const REQUEST_OPENING: &str = "_what_|_whats_|_is_|_are_|_can_|_do_u_|_how_|_hows_|_which_|_where_should|_where_can|_where_do|\
     _where_is|_when_should|_when_is|_when_do|_why_|_who_is|_can_you|_can_u_|_can_i_|_can_we_|_could_you|_could_i_|\
     _would_you|_would_it|_will_it|_should_i_|_should_we_|_do_you|_do_i_|_does_|_is_it_|_is_there|_is_that|_is_this|\
     _are_there|_any_|_got_any|_please_|_pls_|_plz_|_give_me|_gimme_|_tell_me|_show_me|_help_me|_suggest_|_recommend_|\
     _explain_|_write_|_draft_|_make_me|_find_me|_list_|_walk_me|_thoughts_|_ideas_|_tips_";
 const REQUEST_CLOSING: &str = "줘|줘요|주세요|줄래|줄래요|주라|줘봐|부탁해|부탁해요|부탁드려요|부탁드립니다|을까|할까|될까|일까|까요|나요|\
-    뭐야|뭐지|어때|어때요|있나|되나|좋지|하지|추천|_좀|는지|궁금해|궁금해요|궁금합니다";
+    뭐야|뭐지|어때|어때요|있나|되나|좋지|하지|추천|_좀|는지|궁금해|궁금해요|궁금합니다|\
+    려나|을까요|인가|인가요|건가|건가요|은가요|한가요|냐|뭐임|뭐였지|뭐예요|뭔가요|어떰|봐|줄래|하나만|차이|방법|이유|없나|맞나|맞아|되나요|될지";
+const KOREAN_QUESTION: &str =
+    "_왜|_어떻게_|_어케_|_뭐가_|_뭐_|_뭘로|_몇|_얼마_|_얼마나_|_어디가_|_어디서_|_언제_|_어떤_|_무슨_";
 const CHINESE_REQUEST: &str = "帮我|幫我|给我推|给我写|给我列|给我讲|给我几|给点|请问|請問|请帮|推荐一|推荐几|推荐个|推荐点|推荐下|求推荐|\
-    有什么|有啥|有没有|有哪些|怎么|怎麼|怎样|如何|能不能|可不可以|要不要|该不该|吗_|嗎_|是什么|多少|咋|哪个|哪些|哪里|什么好";
+    有什么|有啥|有没有|有哪些|怎么|怎麼|怎样|如何|能不能|可不可以|要不要|该不该|吗_|嗎_|是什么|多少|咋|哪个|哪些|哪里|什么好|\
+    啥|多久|多长|几点|几个|几天|为什么|为何|呢_|还是|行不|是不是|好不好|会不会|哪";
 
 pub(super) const ENDING: &str = "_no_longer_|_anymore_|_any_more_|_used_to_|_quit_|_stopped_|_gave_up_|_given_up_|\
     _cancel|_called_off_|_is_off_|_fell_through_|_scrap|_scratch_that_|_dropped_|_dropping_|_sold_|_left_|_broke_up_|\
@@ -78,7 +83,7 @@ const DISLIKING: &str = "_hate|_dislike|_cant_stand_|_detest|_loathe|_not_a_fan|
     _dont_like_|_dont_enjoy_|_dont_really_|_dont_care_for_|_avoid|_not_my_|_despise|_not_keen_|_not_fond_|\
     싫|질색|별로|안_좋아|못_먹|안_먹|극혐|讨厌|討厭|不喜欢|不爱|不吃|受不了|反感|吃不了";
 pub(super) const SUPPOSING: &str = "_what_if_|_if_i_were_|_if_i_was_|_if_i_had_|_if_i_won_|_suppose_|_supposing_|_imagine_|\
-    _hypothetical|_lets_say_|_pretend|_thought_experiment|만약|가정해|가정하|상상해|다고_치|라고_치|假如|假设|假設|如果我是|要是我|想象|假装";
+    _hypothetical|_lets_say_|_say_i_|_say_im_|_assume_i|_pretend|_thought_experiment|만약|가정해|가정하|상상해|다고_치|라고_치|假如|假设|假設|如果我是|要是我|想象|假装";
 /// Opens a game that goes on over the next turns.
 pub(super) const ROLE_PLAY: &str = "_role_play_|_roleplay_|_lets_pretend|_pretend_im_|_pretend_i_am_|_pretend_that_i|\
     _pretend_were_|_pretend_we_|_stay_in_character|_ill_play_the_|_lets_play_a_|역할극|롤플레이|롤플레잉|상황극|角色扮演|我扮演|我来扮演|我来演|我演";
@@ -89,11 +94,17 @@ pub(super) const END_OF_PLAY: &str = "_out_of_character|_ooc_|_end_of_role|_stop
 pub(super) const HANDING_OVER: &str = "_translat|_proofread|_rewrite_|_reword|_rephrase_|_summari|_polish_|_edit_this|\
     _fix_this|_check_this|_grammar_|_wrote_|_writes_|_sent_|_says_|_said_|_texted_|_forward|_fwd_|_following_|_below_|\
     _draft_|_email_|_message_|_article_|_letter_|_post_|_review_|_essay_|_story_|_poem_|_lyrics_|_paragraph_|_sentence|\
-    _transcript|_excerpt_|_passage_|_quote_|_bio_|_caption_|_speech_|_dialogue_|_monologue_|_this_text|_reply_|_tweet_|\
+    _transcript|_excerpt_|_passage_|_quote_|_bio_|_caption_|_speech_|_dialogue_|_monologue_|_this_text|_reply_|_tweet_|_json_|_convert_|_dummy_|_sample_|_example_|_turn_this|_make_this|더미|예문|예시|변환|바꿔|示例|例句|转成|改成|\
     번역|교정|다듬|요약|고쳐|첨삭|보낸|보냈|받은|메일|문자|카톡|기사|아래|문장|대사|초안|_글|후기|소설|영어로|\
     翻译|翻譯|润色|潤色|总结|改写|修改|校对|发来|发的|发给|邮件|短信|消息|文章|下面|以下|这段|这句|台词|草稿|文案|写道|说_|作文|小说";
 
-pub(super) const SIGNS: [(&str, &str); 24] = [
+pub(super) const SIGNS: [(&str, &str); 27] = [
+    (
+        "rate",
+        "_per_day|_per_week|_per_month|_a_day_|_a_month_|_a_week_|_each_day|_every_day|하루에|한_달에|일주일에|每个月|每月|一周",
+    ),
+    ("mine", "_my_|_our_|_내_|_제_|_우리_|_저희_|_울_|我的|我家|我们家|我那"),
+    ("jest", "_lol_|_lmao_|_haha|_jk_|_kidding_|ㅋㅋ|농담|哈哈|开玩笑|笑死"),
     ("ending", ENDING),
     ("change", CHANGE),
     ("addition", ADDITION),
@@ -140,7 +151,7 @@ pub(super) const SIGNS: [(&str, &str); 24] = [
         "_diagnos|_prescri|_medicat|_meds_|_mg_|_therap|_psychiatr|_disorder|_syndrome|_disease|_chronic|_surgery|_cancer|\
          _diabet|_insulin|_asthma|_depress|_anxiety|_adhd_|_autis|_bipolar|_ptsd_|_ocd_|_pregnan|_ivf_|_miscarr|_hiv_|itis_|\
          _epilep|_migraine|_blood_pressure|_cholesterol|_thyroid|_chemo|_sober_|_rehab|_symptom|_disab|ologist_|\
-         진단|처방|복용|약을|_약_|수술|당뇨|혈압|우울증|공황|장애|질환|정신과|임신|난임|항암|천식|디스크|갑상선|증후군|치료|병원|투석|\
+         진단|처방|복용|약을|_약_|수술|당뇨|혈압|우울증|공황|장애|질환|정신과|임신|난임|항암|천식|디스크|갑상선|증후군|치료|투석|\
          确诊|诊断|吃药|服药|服用|手术|糖尿|血压|抑郁|焦虑症|癌|怀孕|哮喘|症|病|甲状腺|化疗|治疗|炎|医生说",
     ),
     (

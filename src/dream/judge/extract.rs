@@ -87,7 +87,8 @@ fn worth_reading(message: &str) -> impl Iterator<Item = Range<usize>> {
         let text = &message[piece.clone()];
         let words = Words::new(text);
         let impersonal = || !words.has(cues::FIRST_PERSON) && !words.has("_you|_answers_|_replies_");
-        text.len() >= 8 && !(text.is_ascii() && text.ends_with('?') && impersonal())
+        let only_ends_play = words.opens(cues::END_OF_PLAY) && words.iter().count() <= 4 && text.is_ascii();
+        text.len() >= 8 && !only_ends_play && !(text.is_ascii() && text.ends_with('?') && impersonal())
     })
 }
 

@@ -1,5 +1,7 @@
 //! What the classifiers see of a sentence. An embedding tells its subject, and the words tell who says it, and how.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -9,10 +11,11 @@ use crate::text::tokens::{Shape, tokenize};
 use crate::text::{dates, is_cjk, is_han, is_hangul};
 
 // The scales set how much the fit's one penalty restrains each family of features.
-const VECTOR: f32 = 3.0;
+const VECTOR: f32 = 2.6;
+const TOLD_VECTOR: f32 = 2.0;
 const WORD: f32 = 0.35;
 const EDGE: f32 = 0.45;
-const CUE: f32 = 0.8;
+const CUE: f32 = 1.1;
 /// A sentence of more features than this has them scaled down, so that length alone brings no confidence.
 const USUAL_FEATURES: f32 = 36.0;
 
@@ -49,11 +52,43 @@ pub(super) fn of(sentence: &str, vector: &[f32]) -> Features {
     let form = hash(&["form", script, person, if asks { "?" } else { "" }]);
     sparse.push((form, CUE));
     let signs = cues::SIGNS.iter().filter(|(_, cues)| words.has(cues)).map(|(name, _)| *name);
-    for sign in signs.chain(shapes(sentence, inner.len())) {
+    for sign in signs.chain(shapes(sentence, inner.len())).chain(claims(&inner)) {
         sparse.push((hash(&["cue", sign]), CUE));
         sparse.push((hash(&["cue", sign, person, if asks { "?" } else { "" }]), EDGE));
     }
-    Features { dense: vector.iter().map(|x| x * VECTOR).collect(), sparse }
+    // A subject counts differently when it is told of oneself: "I have a dog", but "can dogs eat grapes".
+    let told = if person.is_empty() || asks { 0.0 } else { TOLD_VECTOR };
+    let dense = [VECTOR, told].iter().flat_map(|scale| vector.iter().map(move |x| x * scale)).collect();
+    Features { dense, sparse }
+}
+
+/// What each "I" of an English sentence goes on to claim, with adverbs skipped: "I really do love jazz" is a taste.
+fn claims(words: &[&str]) -> Vec<&'static str> {
+    const SKIPPED: &str = "really just also actually always absolutely definitely do totally quite truly still so \
+        never not dont honestly kind of much been have am a an big huge such very more especially particularly simply";
+    const TASTES: &str = "like love enjoy adore prefer dislike hate loved liked enjoyed enjoying loving fan fond \
+        into keen drawn obsessed lean gravitate favor favour detest avoid hated disliked";
+    const DOINGS: &str = "live work own drive teach study run play use keep manage speak grew moved bought started";
+    const MUSINGS: &str =
+        "think guess wonder wondering thinking suppose see agree hope heard curious sure imagine mean";
+    const POINTERS: &str = "that how it this the those these your you to hearing learning what when";
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let subjects = (0..words.len()).filter(|&at| is_in("i im ive we weve", words[at]));
+    let claims = subjects.filter_map(|at| {
+        let mut rest = words[at + 1..].iter().skip_while(|word| is_in(SKIPPED, word));
+        match *rest.next()? {
+            verb if is_in(TASTES, verb) => {
+                Some(if is_in(POINTERS, rest.next().unwrap_or(&"it")) { "praise" } else { "taste" })
+            }
+            verb if is_in(DOINGS, verb) => Some("doing"),
+            verb if is_in(MUSINGS, verb) => Some("thought"),
+            _ if words[at + 1..].starts_with(&["have", "a"]) || words[at] == "im" && is_in("a an", words[at + 1]) => {
+                Some("being")
+            }
+            _ => None,
+        }
+    });
+    claims.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Words, and single CJK characters. A space ends each Korean word, since its ending carries the grammar.

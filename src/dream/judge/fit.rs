@@ -1,6 +1,6 @@
 //! Fits the weights in `models/` on `datasets/memory`, and prints cross-validated figures.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::examples::{self, Group, Sentence};
@@ -12,13 +12,13 @@ use crate::embed::{DEFAULT_MODEL, MULTILINGUAL_MODEL, Purpose};
 
 const FOLDS: usize = 5;
 const EPOCHS: usize = 24;
-const FIRST_STEP: f32 = 0.12;
+const FIRST_STEP: f32 = 0.1;
 /// The L2 penalty on the summed loss.
-const PENALTY: f32 = 0.5;
+const PENALTY: f32 = 1.3;
 /// A feature whose weights are all smaller is dropped, to keep the files small.
 const SMALLEST_WEIGHT: f32 = 0.04;
 /// Each newer statement is also paired with this many of the nearest statements on other subjects.
-const STRANGERS: usize = 3;
+const STRANGERS: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Example<'a> {
@@ -88,15 +88,22 @@ fn fit_sentences(sentences: &[(&str, Sentence)], embed: Embed, validate: bool) -
         }
         fit(&examples, classes.len())
     };
-    Heads { sentence: Head::ALL.map(fit_head).into(), commonness: commonness(&texts), relation: Linear::default() }
+    Heads { sentence: Head::ALL.map(fit_head).into(), commonness: commonness(sentences), relation: Linear::default() }
 }
 
-fn commonness(texts: &[&str]) -> Linear {
-    let mut counts = BTreeMap::new();
-    texts.iter().flat_map(|text| terms(text)).for_each(|term| *counts.entry(term).or_insert(0.0_f32) += 1.0);
-    counts.retain(|_, count| *count >= 3.0);
-    let sparse = counts.values().map(|count| ((count / 2.0).ln() / 40.0_f32.ln()).min(1.0)).collect();
-    Linear { bias: vec![0.0], dense: Vec::new(), keys: counts.into_keys().collect(), sparse }
+/// A term is common when it is frequent, and more so when it turns up under many topics.
+fn commonness(sentences: &[(&str, Sentence)]) -> Linear {
+    let mut uses: BTreeMap<u32, (f32, BTreeSet<Option<usize>>)> = BTreeMap::new();
+    for (_, sentence) in sentences {
+        for term in terms(&sentence.text) {
+            let (count, topics) = uses.entry(term).or_default();
+            *count += 1.0;
+            topics.insert(sentence.classes[Head::Topic as usize]);
+        }
+    }
+    uses.retain(|_, (count, _)| *count >= 2.0);
+    let sparse = uses.values().map(|(count, topics)| (count.ln() / 8.0 + (topics.len() as f32).ln() / 4.5).min(1.0));
+    Linear { bias: vec![0.0], dense: Vec::new(), sparse: sparse.collect(), keys: uses.into_keys().collect() }
 }
 
 /// Each pair's features, relation and group.

@@ -50,7 +50,7 @@ impl Head {
             Self::Project => "- project",
             Self::Passing => "- passing",
             Self::Ends => "- ends",
-            Self::Slot => "- name age residence job diet partner vehicle device length",
+            Self::Slot => "- name age residence job diet partner boss vehicle phone computer length",
             Self::Frame => "- quotes roleplay",
             Self::Stance => "- likes dislikes",
         }

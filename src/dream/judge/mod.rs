@@ -31,9 +31,9 @@ use crate::text::{is_cjk, language};
 use crate::{Error, Result};
 
 /// A sentence is worth keeping from this [`Verdict::lasting`] up.
-pub(crate) const KEEP_FROM: f32 = 0.5;
+pub(crate) const KEEP_FROM: f32 = 0.45;
 /// Lower than a half, since saving a sensitive fact does more harm than missing an ordinary one.
-const SENSITIVE_FROM: f32 = 0.4;
+const SENSITIVE_FROM: f32 = 0.35;
 /// Few people type this much about themselves, so a longer message is likely to hold pasted text.
 const TYPED_BYTES: usize = 2500;
 

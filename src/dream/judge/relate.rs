@@ -10,7 +10,7 @@ use super::linear::{Features, dot, highest};
 use crate::text::tokens::{Shape, tokenize};
 
 /// Rarer terms than this are taken for names, where a script has no capitals.
-const NAME_RARITY: f32 = 0.99;
+const NAME_RARITY: f32 = 0.85;
 
 pub(crate) struct Statement<'a> {
     pub text: &'a str,
@@ -81,7 +81,7 @@ impl<'a> Side<'a> {
 pub(super) fn terms(text: &str) -> BTreeSet<u32> {
     let mut terms = BTreeSet::new();
     tokenize(text, |token| {
-        if matches!(token.shape, Shape::Word | Shape::Pair | Shape::Character) {
+        if matches!(token.shape, Shape::Word | Shape::Pair | Shape::Character) && token.term.parse::<u64>().is_err() {
             terms.insert(hash(&[token.term]));
         }
     });
@@ -107,6 +107,8 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
     let rarest = |terms: &BTreeSet<u32>| {
         terms.intersection(&older.terms).map(|&term| heads.rarity(term).powi(2)).fold(0.0, f32::max)
     };
+    let rarest_own =
+        |a: &Side, b: &Side| a.terms.difference(&b.terms).map(|&term| heads.rarity(term).powi(2)).fold(0.0, f32::max);
     let cosine = dot(newer.vector, older.vector);
     let (new_names, old_names) = (newer.names(), older.names());
     let likeness = [
@@ -117,6 +119,7 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         shared / (weight(&mut newer.terms.iter()) + 0.1) * 2.0,
         rarest(&newer.terms),
         rarest(&newer.ended),
+        rarest(&newer.terms) - rarest_own(older, newer),
         flag(!old_names.is_disjoint(&newer.terms)),
         agreement(Head::Slot, 1) * 2.0,
         agreement(Head::Topic, 0),
@@ -139,6 +142,7 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         flag(!old_names.is_empty() && !new_names.is_empty() && old_names.is_disjoint(&new_names)),
         weight(&mut newer.terms.difference(&older.terms)).min(1.5) / 1.5,
         newer.reading.any(Head::Passing),
+        older.reading.any(Head::Slot),
     ];
     let dense = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * 0.6)).collect();
     Features { dense, sparse: Vec::new() }

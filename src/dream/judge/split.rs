@@ -25,7 +25,8 @@ pub(crate) fn sentences(message: &str) -> Vec<Range<usize>> {
             break;
         }
         let handed_over = hands_over(message, &sentence);
-        let own = sentence.start..handed_over.unwrap_or(sentence.end);
+        let own = sentence.start + clauses::lead_in(text)..handed_over.unwrap_or(sentence.end);
+        let own = own.start.min(own.end)..own.end;
         pieces.extend(clauses::split(message, own).into_iter().map(|piece| trimmed(message, piece)));
         if handed_over.is_some() {
             break;

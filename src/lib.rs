@@ -30,6 +30,7 @@ mod chat;
 #[cfg(test)]
 mod crash_tests;
 mod dream;
+mod dreaming;
 mod embed;
 mod error;
 mod files;
@@ -73,8 +74,9 @@ pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
-    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, MemoryChange,
-    RestoreReport, ScrubReport, Settings, Status, SyncFolder, SyncOptions, SyncReport, WatchEvent,
+    Cited, Diagnosis, Dream, DreamOptions, DreamReport, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions,
+    ImportReport, MemoryChange, RestoreReport, ScrubReport, Settings, Status, SyncFolder, SyncOptions, SyncReport,
+    WatchEvent,
 };
 use crate::store::{Input, Lens, Store};
 

@@ -30,6 +30,14 @@ pub enum Progress<'a> {
         /// Chunks in all.
         total: u64,
     },
+    /// Chats are being read for memories.
+    #[non_exhaustive]
+    Dream {
+        /// Chats so far.
+        done: u64,
+        /// Chats in all.
+        total: u64,
+    },
     /// A sentence for the user, such as that an index was rebuilt.
     Notice(&'a str),
 }

@@ -1,5 +1,7 @@
 //! A memory as callers see it.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -49,6 +51,12 @@ pub struct Memory {
     pub background: bool,
     /// It is about health, ethnicity, religion, politics or sexuality.
     pub sensitive: bool,
+    /// The block that a dream put it in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<String>,
+    /// The block's typed fields, as far as an LLM filled them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, serde_json::Value>,
     /// What it rests on, oldest first.
     pub evidence: Vec<Evidence>,
 }

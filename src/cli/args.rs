@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use ibid::jiff::ZonedDateTime;
 use ibid::{Filter, period};
 
-use crate::{eval, forget, ingest, memory, read, recall, scopes, search, sync};
+use crate::{dream, eval, forget, ingest, memory, read, recall, scopes, search, sync};
 
 /// A local memory for AI assistants: search your past chats, verbatim and cited.
 #[derive(Parser)]
@@ -66,6 +66,8 @@ pub enum Command {
     /// Read, correct and control memories
     #[command(subcommand)]
     Memory(memory::MemoryCommand),
+    /// Learn from new chats, and keep the memory true
+    Dream(dream::DreamArgs),
     /// Say whether a cited message was of use, which counts in later ranking
     Feedback { cite: ibid::Cite, verdict: recall::Verdict },
     /// Show or change the switches

@@ -3,6 +3,7 @@
 mod args;
 mod context;
 mod demo;
+mod dream;
 mod eval;
 mod forget;
 mod ingest;
@@ -54,6 +55,7 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Recall(args) => recall::recall(cx, &args),
         Command::Remember(args) => memory::remember(cx, &args),
         Command::Memory(command) => memory::run(cx, &command),
+        Command::Dream(args) => dream::run(cx, &args),
         Command::Feedback { cite, verdict } => recall::feedback(cx, cite, verdict),
         Command::Config { command } => recall::config(cx, command.as_ref()),
         Command::Project(command) => scopes::project(cx, &command),

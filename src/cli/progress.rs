@@ -9,6 +9,7 @@ use crate::output::{complain, one_line};
 
 const DOWNLOAD: &str = "Downloading {msg} {bar:24} {bytes}/{total_bytes}, {eta} left";
 const IMPORT: &str = "{spinner} Storing: {human_pos} messages";
+const DREAM: &str = "Dreaming {bar:24} {human_pos}/{human_len} chats, {eta} left";
 const EMBED: &str = "Embedding {bar:24} {human_pos}/{human_len} chunks, {eta} left (keyword search already works)";
 
 /// The bar on show, with its template. Nothing is drawn unless standard error is a terminal.
@@ -21,6 +22,7 @@ impl Bars {
             Progress::Download { file, done, total, .. } => self.draw(DOWNLOAD, done, total, file),
             Progress::Import { messages, .. } => self.draw(IMPORT, messages, None, ""),
             Progress::Embed { done, total, .. } => self.draw(EMBED, done, Some(total), ""),
+            Progress::Dream { done, total, .. } => self.draw(DREAM, done, Some(total), ""),
             Progress::Notice(text) => {
                 self.clear();
                 complain("note", text);

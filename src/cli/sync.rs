@@ -4,12 +4,19 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use ibid::{Progress, SyncOptions, SyncReport, WatchEvent};
+use ibid::{DreamOptions, Ibid, Progress, SyncOptions, SyncReport, WatchEvent};
 
 use crate::context::Context;
+use crate::dream::tally;
 use crate::output::{Finished, Outcome, complain, counted, one_line};
 use crate::{ingest, render};
+
+/// A chat that has been quiet for this long has gone idle.
+const IDLE_AFTER: Duration = Duration::from_secs(10 * 60);
+const DREAM_EVERY: Duration = Duration::from_secs(30);
+const CHATS_PER_DREAM: usize = 4;
 
 #[derive(clap::Args)]
 pub struct SyncArgs {
@@ -25,6 +32,9 @@ pub struct SyncArgs {
     /// Store and index the text, and leave embedding to `ibid embed`
     #[arg(long)]
     no_embed: bool,
+    /// With --watch, do not dream over the chats that have gone idle
+    #[arg(long, requires = "watch")]
+    no_dream: bool,
     /// Also store tool calls and their output
     #[arg(long)]
     tools: bool,
@@ -34,7 +44,7 @@ pub fn run(cx: &mut Context, args: &SyncArgs) -> Finished {
     let options = SyncOptions::default().dry_run(args.dry_run).embed(!args.no_embed).tools(args.tools);
     let options = args.folders.iter().fold(options, SyncOptions::folder);
     if args.watch {
-        return watch(cx, &options);
+        return watch(cx, &options, !args.no_embed && !args.no_dream);
     }
     let report = cx.open()?.sync(&options)?;
     tell(cx, &report, |out, report| {
@@ -44,14 +54,15 @@ pub fn run(cx: &mut Context, args: &SyncArgs) -> Finished {
     Ok(Outcome::found(report.folders.iter().any(|folder| folder.files > 0)))
 }
 
-fn watch(cx: &mut Context, options: &SyncOptions) -> Finished {
+fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
     let bars = Arc::clone(&cx.bars);
     // Embedding goes on in small slices, whose bars would only flicker.
     let ibid = cx.open_with(cx.options.clone().on_progress(move |progress| match progress {
-        Progress::Embed { .. } => bars.clear(),
+        Progress::Embed { .. } | Progress::Dream { .. } => bars.clear(),
         other => bars.show(other),
     }))?;
     let (mut is_first, mut told) = (true, Ok(()));
+    let (mut last_dream, mut dream_again_in) = (Instant::now(), if dreams { Duration::ZERO } else { Duration::MAX });
     ibid.watch(options, |event| {
         if let WatchEvent::Synced(report) = event {
             let now = cx.now();
@@ -68,10 +79,29 @@ fn watch(cx: &mut Context, options: &SyncOptions) -> Finished {
             });
             is_first = false;
         }
+        if matches!(event, WatchEvent::Idle) && last_dream.elapsed() >= dream_again_in {
+            let more = dream_a_little(cx, &ibid);
+            (last_dream, dream_again_in) = (Instant::now(), if more { Duration::ZERO } else { DREAM_EVERY });
+        }
         if told.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
     told?;
     Ok(Outcome::Done)
+}
+
+/// A few idle chats at a time, since no file is read meanwhile. Returns whether more may be due.
+fn dream_a_little(cx: &Context, ibid: &Ibid) -> bool {
+    match ibid.dream(&DreamOptions::default().idle_for(IDLE_AFTER).most_chats(CHATS_PER_DREAM)) {
+        Ok(report) => {
+            report.id.iter().for_each(|id| complain("note", &format!("Dream {id}: {}.", tally(&report.changes))));
+            cx.bars.clear();
+            report.chats == CHATS_PER_DREAM as u64
+        }
+        Err(error) => {
+            complain("warning", &format!("The dream will be tried again: {error}"));
+            false
+        }
+    }
 }
 
 fn tell(

@@ -1,4 +1,6 @@
 //! Learns about the user from past chats.
 
+pub(crate) mod afterstate;
+pub(crate) mod blocks;
 pub(crate) mod commands;
 pub(crate) mod judge;

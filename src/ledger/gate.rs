@@ -262,7 +262,7 @@ impl Writer<'_> {
     }
 
     /// A chat's title is indexed with its first message.
-    fn touch_opening(&self, chat: i64) -> Result<()> {
+    pub(super) fn touch_opening(&self, chat: i64) -> Result<()> {
         let sql = "REPLACE INTO changes (message) SELECT id FROM messages
                    WHERE chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)";
         self.run(sql, [chat]).map(drop)

@@ -30,7 +30,7 @@ pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
-pub(crate) use self::memory::{Body, Closure, Edit, Quote, Record, Setting};
+pub(crate) use self::memory::{Body, Closure, Edit, Proposal, Quote, Record, Setting, Undreamed};
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;
@@ -94,6 +94,16 @@ impl Ledger {
     /// Runs `work` as the only writer, and commits unless it fails.
     pub fn write<T>(&self, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
         self.write_in_turn(&self.take_turn()?, work)
+    }
+
+    /// Runs `work` as a writer, and then takes back all that it did.
+    pub fn rehearse<T>(&self, work: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
+        self.write(|writer| {
+            writer.sql.execute_batch("SAVEPOINT rehearsal")?;
+            let value = work(writer)?;
+            writer.sql.execute_batch("ROLLBACK TO rehearsal")?;
+            Ok(value)
+        })
     }
 
     /// Writers queue on a file lock, which wakes the next one at once where SQLite would have it poll.

@@ -71,6 +71,8 @@ impl Writer<'_> {
     }
 
     pub fn set_chat_mode(&self, chat: i64, mode: ChatMode) -> Result<()> {
+        // A chat that is let back into memory must count as changed, or no dream would read it.
+        self.touch_opening(chat)?;
         self.run("UPDATE chats SET mode = ?2, mode_by = ?3 WHERE id = ?1", params![chat, mode, Authority::User as u8])
             .map(drop)
     }

@@ -86,6 +86,7 @@ impl Writer<'_> {
             let text = masked(&text);
             self.run("UPDATE messages SET text = ?2, masked = 1 WHERE id = ?1", params![message, text])?;
             self.run("DELETE FROM chunks WHERE message = ?1", [message])?;
+            self.run("DELETE FROM candidates WHERE message = ?1", [message])?;
             if is_current {
                 self.cut(message, &text, time)?;
             }

@@ -6,7 +6,7 @@ mod summary;
 use jiff::ZonedDateTime;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::period::period_of;
+pub(crate) use self::period::{period_of, with_date};
 pub use self::summary::{Summary, Topic};
 use crate::chat::{Memory, MemoryStatus, Pin};
 use crate::error::{Error, Result};
@@ -15,6 +15,8 @@ use crate::text::dates::DAY;
 
 /// The origin of custom instructions.
 pub(crate) const INSTRUCTIONS: &str = "instructions";
+/// The origin of what the assistant left open.
+pub(crate) const AFTERSTATE: &str = "afterstate";
 pub(crate) const MAX_MEMORY_CHARS: usize = 2000;
 /// So many memories stand in front. The rest move to the background, so memory is never full.
 const FOREGROUND: usize = 60;
@@ -56,8 +58,13 @@ pub(crate) fn seen(ledger: &Reader<'_>, from: &Viewpoint, now: &ZonedDateTime, p
             if prioritise { b.memory.priority.total_cmp(&a.memory.priority) } else { std::cmp::Ordering::Equal };
         rank(a).cmp(&rank(b)).then(by_priority).then((b.memory.said, b.record.row).cmp(&(a.memory.said, a.record.row)))
     });
-    for (place, Seen { memory, .. }) in all.iter_mut().enumerate() {
-        let is_crowded_out = prioritise && place >= FOREGROUND && memory.origin != INSTRUCTIONS;
+    let mut in_block = FxHashMap::<&str, usize>::default();
+    for (place, Seen { memory, record }) in all.iter_mut().enumerate() {
+        let overflows_block =
+            record.body.block.as_ref().is_some_and(|(name, limit)| {
+                *in_block.entry(name).and_modify(|count| *count += 1).or_insert(1) > *limit
+            });
+        let is_crowded_out = prioritise && (place >= FOREGROUND || overflows_block) && memory.origin != INSTRUCTIONS;
         memory.background = memory.pin == Pin::Lowered || (memory.pin == Pin::Auto && is_crowded_out);
     }
     Ok(all)
@@ -101,6 +108,8 @@ fn read(record: &Record, hidden: &[String], now: &ZonedDateTime) -> Memory {
         pin: body.pin,
         background: false,
         sensitive: body.sensitive,
+        block: body.block.as_ref().map(|(name, _)| name.clone()),
+        fields: body.fields.clone(),
         evidence: record.grounds.iter().map(|ground| ground.evidence.clone()).collect(),
     }
 }

@@ -32,6 +32,19 @@ pub(crate) fn period_of(text: &str, said: &ZonedDateTime) -> Option<(Timestamp, 
     dates::find(text, said).into_iter().filter_map(ahead).max_by_key(|&(_, end)| end)
 }
 
+/// The statement, followed by the date that its "next week" or "yesterday" meant. `period` is that of a plan.
+pub(crate) fn with_date(text: &str, period: Option<(Timestamp, Timestamp)>, said: &ZonedDateTime) -> String {
+    let meant = dates::find(text, said).into_iter().find_map(|mention| match mention.when {
+        When::Period(_) if period.is_some() && (mention.relative || mention.yearless) => period,
+        When::Period(named) if mention.relative && Spaced::new(&text[mention.range]).looks_back() => {
+            Some((named.start, named.end))
+        }
+        _ => None,
+    });
+    let meant = meant.filter(|(start, end)| end.as_second() - start.as_second() <= 400 * DAY);
+    meant.map_or_else(|| text.to_owned(), |meant| format!("{text} ({})", spell_period(meant, said.time_zone(), text)))
+}
+
 /// A day, a month, or the two ends of anything else, in the language of `like`.
 fn spell_period((start, end): (Timestamp, Timestamp), zone: &TimeZone, like: &str) -> String {
     let (day, month) = match () {

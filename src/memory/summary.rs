@@ -33,7 +33,10 @@ impl Summary {
     /// `memories` are in the order of their priority.
     pub(crate) fn new(memories: impl IntoIterator<Item = Memory>) -> Self {
         let mut summary = Self::default();
-        for memory in memories.into_iter().filter(|memory| memory.status == MemoryStatus::Current) {
+        for memory in memories
+            .into_iter()
+            .filter(|memory| memory.status == MemoryStatus::Current && memory.origin != super::AFTERSTATE)
+        {
             summary.updated = summary.updated.max(Some(memory.updated));
             match summary.topics.iter_mut().find(|known| known.topic == memory.topic) {
                 _ if memory.background => summary.background += 1,

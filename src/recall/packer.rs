@@ -103,7 +103,7 @@ impl Packer<'_> {
         let in_front =
             || material.memories.iter().filter(|memory| memory.status == MemoryStatus::Current && !memory.background);
         let standing = in_front()
-            .filter(|memory| memory.pin == Pin::Pinned)
+            .filter(|memory| memory.pin == Pin::Pinned || memory.origin == crate::memory::AFTERSTATE)
             .chain(in_front().filter(|memory| memory.kind == "instruction"));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
@@ -148,6 +148,7 @@ impl Packer<'_> {
                 format!("NO LONGER TRUE, see {}; ", now.id)
             }
             (MemoryStatus::Superseded, _) => return false,
+            _ if memory.origin == crate::memory::AFTERSTATE => format!("the assistant's {}; ", memory.kind),
             _ if memory.attributed_to == "assistant" => "noted by the assistant; ".to_owned(),
             _ => String::new(),
         };

@@ -7,12 +7,13 @@ use rustc_hash::FxHashMap;
 use super::evidence::Evidence;
 use super::rank::{Ranked, sort};
 use crate::index::{Catalog, Traits};
-use crate::top::Top;
 
 /// Only the first few hits can be rival answers.
 const RIVALS: usize = 5;
 /// Two passages are about the same thing from this cosine on.
 const SAME_MATTER: f32 = 0.4;
+/// Above 1, a chat with several fair turns gains on one with a single good turn.
+const POOLING: f32 = 1.5;
 /// The least step that keeps a promoted hit above another.
 const STEP: f32 = 0.001;
 
@@ -25,30 +26,14 @@ pub(super) fn by_chat(catalog: &Catalog, ranked: Vec<Ranked>, pool: bool) -> Vec
             chats.push((turn, 0.0));
             chats.len() - 1
         });
-        chats[place].1 += (score - chats[place].0.score).exp();
+        chats[place].1 += ((score - chats[place].0.score) / POOLING).exp();
     }
     for (best, odds) in chats.iter_mut().filter(|_| pool) {
-        best.adjust("rest_of_chat", best.score + odds.ln());
+        best.adjust("rest_of_chat", best.score + POOLING * odds.ln());
     }
     let mut chats: Vec<Ranked> = chats.into_iter().map(|(best, _)| best).collect();
     sort(&mut chats);
     chats
-}
-
-/// Favours, below the first hit, turns with words of the query that no hit above them has.
-pub(super) fn cover_the_question(evidence: &Evidence<'_>, ranked: &mut [Ranked], places: usize) {
-    let weight: f32 = std::env::var("X_NOV").map_or(0.0, |x| x.parse().unwrap());
-    let reach = ranked.len().min(4 * places);
-    for place in 1..reach.min(places) {
-        let (above, below) = ranked[..reach].split_at_mut(place);
-        let gain =
-            |hit: &Ranked| hit.score + weight * evidence.lexical.novelty(hit.turn, above.iter().map(|hit| hit.turn));
-        let Some(&(best, score)) = Top::of(1, (0..).zip(below.iter().map(gain))).first() else { return };
-        if best > 0 {
-            below[best as usize].adjust("new_words", score.min(above[place - 1].score));
-            below[..=best as usize].rotate_right(1);
-        }
-    }
 }
 
 /// Puts the newest of the statements that compete with the best hit first.

@@ -84,18 +84,11 @@ impl<'a> Lexical<'a> {
 
     /// The share of the query's weight that these turns hold. A term that is nowhere counts against them too.
     pub fn coverage(&self, turns: Range<u32>) -> f32 {
-        self.share(|postings| postings.count(&turns) > 0)
-    }
-
-    /// The share of the query's weight that `turn` holds and none of `others` does.
-    pub fn novelty(&self, turn: u32, others: impl Iterator<Item = u32> + Clone) -> f32 {
-        let holds = |postings: &Postings<'_>, turn: u32| postings.count(&(turn..turn + 1)) > 0;
-        self.share(|postings| holds(postings, turn) && !others.clone().any(|other| holds(postings, other)))
-    }
-
-    fn share(&self, counts: impl Fn(&Postings<'_>) -> bool) -> f32 {
         let all: f32 = self.terms.iter().map(|postings| postings.weight).sum();
-        self.terms.iter().filter(|postings| counts(postings)).fold(0.0, |sum, postings| sum + postings.weight / all)
+        self.terms
+            .iter()
+            .filter(|postings| postings.count(&turns) > 0)
+            .fold(0.0, |sum, postings| sum + postings.weight / all)
     }
 
     /// BM25 of each chat that holds any term, read as one text.

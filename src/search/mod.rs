@@ -232,9 +232,6 @@ fn ranked(evidence: &Evidence<'_>, query: &Query, mode: Mode, depth: usize) -> R
         ranking.turns =
             arrange::by_chat(evidence.catalog, ranking.turns, mode == Mode::Hybrid && !question.is_time_only);
     }
-    if mode == Mode::Hybrid && !question.is_time_only {
-        arrange::cover_the_question(evidence, &mut ranking.turns, 10);
-    }
     if question.wants_latest && !question.is_time_only {
         arrange::newest_first(evidence, &mut ranking.turns);
     }

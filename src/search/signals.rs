@@ -38,8 +38,6 @@ macro_rules! signals {
 signals! {
     /// BM25 of the turn: half of the whole, half of its best chunk.
     words,
-    /// The share of the query's weight that the turn holds.
-    coverage,
     /// The share of the query's neighbouring words that are neighbours in the passage.
     phrase,
     /// The same cubed, which only a near quotation reaches.
@@ -50,12 +48,6 @@ signals! {
     sure_meaning,
     /// Words times meaning. A negative weight keeps the same evidence from counting twice.
     overlap,
-    /// Nearness to the best few turns.
-    like_best,
-    /// Nearness to the store as a whole, which marks a turn that is near to everything.
-    generic,
-    /// The query's words that the turns just before have not used.
-    first_mention,
     /// BM25 of five turns as one text.
     window,
     /// How well the turn before matches, if it asks something.
@@ -67,22 +59,16 @@ signals! {
     words_earlier,
     /// BM25 of the chat as one text.
     chat,
-    /// The chat's best turn, by words and meaning.
-    chat_best,
     /// The chat's best turn by words, of the user's own.
     chat_user_words,
     /// The chat's nearest turn to the best few.
     chat_like_best,
     /// The turn opens its chat.
     opening,
-    /// The turn asks something itself.
-    asks,
     /// The speaker talks of themselves.
     personal,
     /// The user's turn, for a query that is worded as a question.
     user_asked,
-    /// The user's turn, for a query about "I" or "my".
-    user_wanted,
     /// The assistant's turn, for a query about what it said.
     assistant_wanted,
     /// The query names the speaker.
@@ -95,8 +81,6 @@ signals! {
     near_period,
     /// The turn speaks of the period that the query names.
     period_spoken_of,
-    /// The turn names a time, and the query asks when.
-    time_wanted,
     /// The turn holds a number, and the query asks how many.
     amount_wanted,
 }
@@ -117,8 +101,7 @@ pub(super) fn measure(evidence: &Evidence<'_>, lists: &Lists, turns: &[u32]) -> 
     let phrase = |passage| phrases.get(passage).copied().unwrap_or(0.0);
     let mut all: Vec<Signals> =
         turns.iter().zip(&passages).map(|(&turn, passage)| measurer.of_turn(turn, phrase(passage))).collect();
-    measurer.add_likeness(&passages, &mut all);
-    measurer.add_chats(turns, &mut all);
+    measurer.add_chats(turns, &measurer.likeness(&passages, &all), &mut all);
     let scaled: [fn(&mut Signals) -> &mut f32; 2] = [|signals| &mut signals.window, |signals| &mut signals.chat];
     for field in scaled {
         let best = all.iter_mut().map(|signals| *field(signals)).fold(f32::MIN_POSITIVE, f32::max);
@@ -153,13 +136,11 @@ impl Measurer<'_> {
         let is_user = own.traits.role() == Role::User;
         Signals {
             words,
-            coverage: lexical.coverage(turn..turn + 1),
             phrase,
             quotation: phrase.powi(3),
             meaning,
             sure_meaning: meaning * self.scale.map_or(USUAL_STRENGTH, |scale| scale.strength),
             overlap: words * meaning,
-            first_mention: lexical.novelty(turn, self.window(turn, 4).start..turn),
             window: lexical.window(self.window(turn, 2)),
             question_before: asked.map_or(0.0, |asked| (self.words(asked) + self.meaning(asked)) / 2.0),
             words_before: words_of(before),
@@ -167,10 +148,8 @@ impl Measurer<'_> {
             meaning_after: after.map_or(0.0, |after| self.meaning(after)),
             words_earlier: words_of(catalog.neighbour(turn, -2)),
             opening: (catalog.chat_of(turn).turns.start == turn).into(),
-            asks: own.traits.has(Traits::ASKS).into(),
             personal: own.traits.has(Traits::PERSONAL).into(),
             user_asked: (is_user && question.is_asked).into(),
-            user_wanted: (is_user && question.is_first_person && !question.wants_assistant).into(),
             assistant_wanted: (!is_user && question.wants_assistant).into(),
             speaker: question.speakers.contains(&own.speaker).into(),
             speaker_first: (question.speakers.first() == Some(&own.speaker)).into(),
@@ -178,50 +157,37 @@ impl Measurer<'_> {
             in_period: timing.within(catalog, turn),
             near_period: timing.near(catalog, turn),
             period_spoken_of: timing.spoken_of(keywords, turn),
-            time_wanted: (question.wants_time && own.traits.has(Traits::NAMES_TIME)).into(),
             amount_wanted: (question.wants_amount && own.traits.has(Traits::NAMES_NUMBER)).into(),
             ..Signals::default()
         }
     }
 
-    fn add_likeness(&self, passages: &[u32], all: &mut [Signals]) {
+    /// How near each passage is to the best few.
+    fn likeness(&self, passages: &[u32], all: &[Signals]) -> Vec<f32> {
         let Evidence { vectors, probe, .. } = self.evidence;
-        all.iter_mut().for_each(|signals| signals.like_best = signals.words);
-        if probe.is_none() {
-            return;
-        }
         let leaders = Top::of(LEADERS, (0..).zip(all.iter().map(|signals| signals.words + signals.meaning)));
-        let found = vectors.probe_of(leaders.iter().map(|&(place, _)| passages[place as usize]));
-        let (scale, everything) = (Scale::new(&vectors.background(&found), 1.0), vectors.centre());
-        let mut generic = Vec::with_capacity(all.len());
-        for (&passage, signals) in passages.iter().zip(all.iter_mut()) {
-            signals.like_best = vectors.cosine(&found, passage).map_or(signals.words, |cosine| scale.apply(cosine));
-            generic.push(vectors.cosine(everything, passage));
-        }
-        // Measured from the mean, so that a chunk without a vector neither gains nor loses.
-        let mean = generic.iter().flatten().sum::<f32>() / generic.iter().flatten().count().max(1) as f32;
-        all.iter_mut()
-            .zip(generic)
-            .for_each(|(signals, cosine)| signals.generic = cosine.map_or(0.0, |cosine| cosine - mean));
+        let found = probe.map(|_| vectors.probe_of(leaders.iter().map(|&(place, _)| passages[place as usize])));
+        let found = found.map(|found| (Scale::new(&vectors.background(&found), 1.0), found));
+        let near =
+            |passage| found.as_ref().and_then(|(scale, found)| Some(scale.apply(vectors.cosine(found, passage)?)));
+        passages.iter().zip(all).map(|(&passage, signals)| near(passage).unwrap_or(signals.words)).collect()
     }
 
-    fn add_chats(&self, turns: &[u32], mut all: &mut [Signals]) {
+    fn add_chats(&self, turns: &[u32], likeness: &[f32], all: &mut [Signals]) {
         let Evidence { catalog, lexical, .. } = self.evidence;
         let is_user = |turn: u32| catalog.turn(turn).traits.role() == Role::User;
         let any_user = turns.iter().any(|&turn| is_user(turn));
-        let chats = lexical.chats();
+        let (chats, mut start) = (lexical.chats(), 0);
         for of_chat in turns.chunk_by(|&a, &b| catalog.turn(a).chat == catalog.turn(b).chat) {
-            let Some(members) = all.split_off_mut(..of_chat.len()) else { return };
-            let best = |of: &dyn Fn(u32, &Signals) -> f32| {
-                of_chat.iter().zip(members.iter()).map(|(&turn, signals)| of(turn, signals)).fold(0.0, f32::max)
-            };
-            let chat_best = best(&|_, signals| (signals.words + signals.meaning) / 2.0);
-            let chat_user_words = best(&|turn, signals| if is_user(turn) || !any_user { signals.words } else { 0.0 });
-            let chat_like_best = best(&|_, signals| signals.like_best);
+            let members = start..start + of_chat.len();
+            start = members.end;
+            let own = of_chat.iter().filter(|&&turn| is_user(turn) || !any_user);
+            let chat_user_words = own.map(|&turn| self.words(turn)).fold(0.0, f32::max);
+            let chat_like_best = likeness[members.clone()].iter().copied().fold(0.0, f32::max);
             let chat = chats.get(&catalog.turn(of_chat[0]).chat).copied().unwrap_or(0.0);
-            members.iter_mut().for_each(|signals| {
-                *signals = Signals { chat, chat_best, chat_user_words, chat_like_best, ..*signals }
-            });
+            all[members]
+                .iter_mut()
+                .for_each(|signals| *signals = Signals { chat, chat_user_words, chat_like_best, ..*signals });
         }
     }
 }

@@ -22,9 +22,7 @@ pub(super) struct Question {
     pub is_time_only: bool,
     /// It is worded as a question, not as words to look up.
     pub is_asked: bool,
-    pub is_first_person: bool,
     pub wants_assistant: bool,
-    pub wants_time: bool,
     pub wants_amount: bool,
     pub wants_latest: bool,
 }
@@ -65,9 +63,7 @@ impl Question {
             is_time_only: !dates.is_empty() && !has_subject,
             dates,
             is_asked: text.contains(['?', '？']) || cues.is_question(),
-            is_first_person: cues.is_first_person(),
             wants_assistant: cues.asks_what_assistant_said(),
-            wants_time: cues.asks_when(),
             wants_amount: cues.asks_amount(),
             wants_latest: cues.asks_latest(),
         }
@@ -77,7 +73,6 @@ impl Question {
         let wants = [
             ("time only", self.is_time_only),
             ("the assistant's words", self.wants_assistant),
-            ("a time", self.wants_time),
             ("an amount", self.wants_amount),
             ("latest", self.wants_latest),
         ];

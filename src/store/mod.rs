@@ -3,6 +3,7 @@
 mod backup;
 mod config;
 mod doctor;
+mod dreaming;
 mod embedding;
 mod forgetting;
 mod home;
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 
 pub use self::backup::RestoreReport;
 pub use self::doctor::{Diagnosis, Finding};
+pub use self::dreaming::{Dream, DreamOptions, DreamReport};
 pub use self::embedding::EmbedReport;
 pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};

@@ -21,7 +21,7 @@ impl Spaced {
     }
 
     /// Whether any of the cues occurs. `|` parts them.
-    fn has(&self, cues: &str) -> bool {
+    pub fn has(&self, cues: &str) -> bool {
         cues.split('|').any(|cue| self.0.contains(cue))
     }
 
@@ -56,12 +56,6 @@ impl Spaced {
         verbs.iter().any(|verb| present(verb) && !request(verb))
             || self.has("_your_suggestion|_your_recommendation|_your_advice|_your_answer|_the_assistant_")
             || self.has("_네가_|_너가_|_니가_|추천해_준|추천해준|알려준|알려_준|你说|你說|你推荐|你推薦|你建议|你建議|你提到|你给|你之前")
-    }
-
-    pub fn asks_when(&self) -> bool {
-        self.0.starts_with("_when_")
-            || self.has("_when_did|_when_was|_when_is|_how_long_|_what_date|_what_day|_which_year|_which_month|_what_year|_what_month")
-            || self.has("언제|며칠|什么时候|什麼時候|哪天|哪一天|几号|多久|何时")
     }
 
     pub fn asks_amount(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod cache;
 pub mod fit;
+mod memory;
 mod metrics;
 mod newton;
 mod report;
@@ -41,6 +42,9 @@ pub struct EvalArgs {
     /// Write a TREC run file for each mode, and the qrels, into this folder
     #[arg(long, value_name = "DIR")]
     trec: Option<PathBuf>,
+    /// For a memory set, the tokens that each pack may take
+    #[arg(long, value_name = "TOKENS", default_value_t = 500)]
+    budget: usize,
     #[command(flatten)]
     stores: StoreArgs,
 }
@@ -73,6 +77,9 @@ struct Trial {
 }
 
 pub fn run(cx: &mut Context, args: &EvalArgs) -> Finished {
+    if args.set == Set::Memory {
+        return memory::run(cx, &args.path, args.budget);
+    }
     let metrics = metrics::Metrics::new(args.cutoffs.iter().copied().map(usize::from));
     let modes: BTreeSet<Mode> = args.modes.iter().copied().collect();
     let needs_vectors = modes.iter().any(|&mode| mode != Mode::Keyword);

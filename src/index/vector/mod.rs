@@ -6,7 +6,7 @@ mod graph;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -46,7 +46,6 @@ pub(crate) struct Vectors {
     chunk_of_row: Vec<u32>,
     row_of_chunk: Vec<u32>,
     usage: Arc<Usage>,
-    centre: OnceLock<Probe>,
     /// Chunks that have no vector yet.
     pub pending: u64,
 }
@@ -87,15 +86,7 @@ impl VectorIndex {
             row_of_chunk[chunk as usize] = row;
         }
         let pending = row_of_chunk.iter().filter(|&&row| row == NONE).count() as u64;
-        Ok(Vectors {
-            files,
-            tail,
-            chunk_of_row,
-            row_of_chunk,
-            usage: Arc::clone(&self.usage),
-            centre: OnceLock::new(),
-            pending,
-        })
+        Ok(Vectors { files, tail, chunk_of_row, row_of_chunk, usage: Arc::clone(&self.usage), pending })
     }
 }
 
@@ -106,7 +97,7 @@ impl Vectors {
         let mut row_of_chunk = chunk_of_row.clone();
         row_of_chunk.resize(chunks, NONE);
         let pending = chunks.saturating_sub(tail.len()) as u64;
-        Self { files: None, tail, chunk_of_row, row_of_chunk, usage: Arc::default(), centre: OnceLock::new(), pending }
+        Self { files: None, tail, chunk_of_row, row_of_chunk, usage: Arc::default(), pending }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -129,11 +120,6 @@ impl Vectors {
         let mut cosines: Vec<f32> = self.sample().filter_map(|chunk| self.cosine(probe, chunk)).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
-    }
-
-    /// A probe for what the whole store has in common.
-    pub fn centre(&self) -> &Probe {
-        self.centre.get_or_init(|| self.probe_of(self.sample()))
     }
 
     fn sample(&self) -> impl Iterator<Item = u32> {

@@ -1,14 +1,18 @@
 //! Memories, their versions and their evidence.
 
+mod dreams;
 mod erase;
 mod settings;
 mod write;
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rusqlite::params;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::dreams::{Proposal, Undreamed};
 pub(crate) use self::settings::Closure;
 pub(crate) use self::write::{Edit, Quote};
 use super::values::time;
@@ -37,6 +41,10 @@ pub(crate) struct Body {
     pub by_hand: bool,
     /// Taken back with its dream. It is kept only so that the dream's log is whole.
     pub withdrawn: bool,
+    /// The block that a dream put it in, with how many memories that block keeps in front.
+    pub block: Option<(String, usize)>,
+    /// The block's typed fields, as far as they were filled.
+    pub fields: BTreeMap<String, serde_json::Value>,
 }
 
 /// A memory with all its evidence, before any viewpoint or clock is applied.
@@ -60,6 +68,10 @@ pub(crate) struct Ground {
     pub place: Option<(i64, i64)>,
     pub setting: Setting,
     pub votes: i32,
+    /// The message has since been edited, or left on an abandoned branch.
+    pub is_stale: bool,
+    /// The dream that added it.
+    pub dream: Option<i64>,
 }
 
 /// Where words were said.
@@ -141,7 +153,8 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, coalesce(c.chat_id, 'memory'),
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
-                coalesce((SELECT votes FROM feedback WHERE message = m.id), 0)
+                coalesce((SELECT votes FROM feedback WHERE message = m.id), 0),
+                coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream
              FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = m.chat
              WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
         );
@@ -154,7 +167,14 @@ impl Reader<'_> {
                 Some(_) => Setting { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
                 None => Setting { project: row.get(9)?, stays: true, is_barred: false },
             };
-            grounds.entry(row.get(0)?).or_default().push(Ground { evidence, place, setting, votes: row.get(13)? });
+            grounds.entry(row.get(0)?).or_default().push(Ground {
+                evidence,
+                place,
+                setting,
+                votes: row.get(13)?,
+                is_stale: row.get(14)?,
+                dream: row.get(15)?,
+            });
             Ok(())
         })?;
         let rows = self.rows(

@@ -2,6 +2,7 @@
 //!
 //! Saving, live turns, imports and dreams all come through here.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::ZonedDateTime;
@@ -14,7 +15,7 @@ use crate::embed::{MULTILINGUAL_MODEL, Purpose};
 use crate::error::Result;
 use crate::index::{decode, encode};
 use crate::ledger::{Body, Closure, Edit, Quote, Record, Setting, Stored, Writer};
-use crate::memory::{INSTRUCTIONS, period_of};
+use crate::memory::{AFTERSTATE, INSTRUCTIONS, period_of, with_date};
 use crate::secrets;
 use crate::store::model::embed_checked;
 use crate::text::cues::Spaced;
@@ -51,6 +52,9 @@ pub(crate) struct Candidate {
     pub origin: String,
     /// The id that it had in another store.
     pub key: Option<String>,
+    /// See [`Body::block`].
+    pub block: Option<(String, usize)>,
+    pub fields: BTreeMap<String, serde_json::Value>,
 }
 
 impl Candidate {
@@ -58,7 +62,19 @@ impl Candidate {
     pub fn saved(text: &str, quote: Quote, judged: Option<Judged>, warrant: Warrant, origin: &str) -> Self {
         let setting = Setting { project: quote.project.clone(), stays: true, is_barred: false };
         let (text, origin) = (text.to_owned(), origin.to_owned());
-        Self { text, note: Note::default(), quote, setting, chat: None, judged, warrant, origin, key: None }
+        Self {
+            text,
+            note: Note::default(),
+            quote,
+            setting,
+            chat: None,
+            judged,
+            warrant,
+            origin,
+            key: None,
+            block: None,
+            fields: BTreeMap::new(),
+        }
     }
 
     /// A part of a stored message.
@@ -97,7 +113,13 @@ impl Candidate {
         let kind = if period.is_some() && is_plan { "plan" } else { judged_kind };
         let is_of_project = self.setting.project.is_some() && verdict.is_some_and(|verdict| verdict.about_project);
         Body {
-            text: self.text.clone(),
+            text: if self.warrant == Warrant::Dreamed && self.quote.time.is_some() {
+                with_date(&self.text, period, said)
+            } else {
+                self.text.clone()
+            },
+            block: self.block.clone(),
+            fields: self.fields.clone(),
             wording: self.quote.key,
             kind: self.note.kind.clone().unwrap_or_else(|| kind.to_owned()),
             topic: self
@@ -131,6 +153,8 @@ pub(crate) struct Learner<'a> {
     now: &'a ZonedDateTime,
     dream: Option<i64>,
     records: Vec<Record>,
+    /// The hash of each record's words, and the encoder for its language.
+    traits: Vec<(i64, &'static str)>,
     /// By model, then by row.
     vectors: FxHashMap<&'static str, FxHashMap<i64, Vec<f32>>>,
     pub changes: Vec<MemoryChange>,
@@ -139,8 +163,9 @@ pub(crate) struct Learner<'a> {
 impl<'a> Learner<'a> {
     pub fn new(store: &'a Store, writer: &'a Writer<'a>, now: &'a ZonedDateTime, dream: Option<i64>) -> Result<Self> {
         let mut records = writer.records()?;
-        records.retain(|record| !record.body.withdrawn && record.origin != INSTRUCTIONS);
-        Ok(Self { store, writer, now, dream, records, vectors: FxHashMap::default(), changes: Vec::new() })
+        records.retain(|record| !record.body.withdrawn && record.origin != INSTRUCTIONS && record.origin != AFTERSTATE);
+        let traits = records.iter().map(traits_of).collect();
+        Ok(Self { store, writer, now, dream, records, traits, vectors: FxHashMap::default(), changes: Vec::new() })
     }
 
     /// Returns the memory that now holds the statement, if any does.
@@ -194,6 +219,7 @@ impl<'a> Learner<'a> {
             self.records[place] = self.writer.record(old.row)?;
             self.note("superseded", &self.records[place].clone(), &reason, candidate);
         }
+        self.traits.push(traits_of(&record));
         self.records.push(record.clone());
         Ok(Some(record))
     }
@@ -267,7 +293,7 @@ impl<'a> Learner<'a> {
                     && cite.range().start < candidate.quote.start + candidate.quote.text.len()
                     && candidate.quote.start < cite.range().end
             });
-            quotes_it || (words_hash(&record.body.text) == words && may_join(&self.records, record))
+            quotes_it || (self.traits[place].0 == words && may_join(&self.records, record))
         };
         let mut bearing = Bearing { repeats: peers.iter().copied().find(is_same), ..Bearing::default() };
         let Some(judged) = candidate.judged.as_ref().filter(|_| bearing.repeats.is_none()) else { return Ok(bearing) };
@@ -317,10 +343,10 @@ impl<'a> Learner<'a> {
         said: &ZonedDateTime,
     ) -> Result<Vec<(usize, Relation, f32, bool)>> {
         let own_encoder = encoder_for(&candidate.text);
-        let shared_encoder = |record: &Record| {
-            if encoder_for(&record.body.text) == own_encoder { own_encoder } else { MULTILINGUAL_MODEL }
+        let shared_encoder = |place: usize| {
+            if self.traits[place].1 == own_encoder { own_encoder } else { MULTILINGUAL_MODEL }
         };
-        let encoders: Vec<&'static str> = peers.iter().map(|&place| shared_encoder(&self.records[place])).collect();
+        let encoders: Vec<&'static str> = peers.iter().map(|&place| shared_encoder(place)).collect();
         let mut own = FxHashMap::from_iter([(own_encoder, judged.vector.clone())]);
         let mut nearest = Top::new(NEIGHBOURS);
         for (number, (&place, &encoder)) in (0..).zip(peers.iter().zip(&encoders)) {
@@ -332,10 +358,10 @@ impl<'a> Learner<'a> {
         let mut relations = Vec::new();
         for (number, _) in nearest.into_sorted() {
             let (place, encoder) = (peers[number as usize], encoders[number as usize]);
-            let text = self.records[place].body.text.clone();
+            let text = own_words(&self.records[place]).to_owned();
             let verdict = judge::judge_vector(
                 &Input { sentence: &text, message: &text },
-                self.vector(place, encoder_for(&text))?,
+                self.vector(place, self.traits[place].1)?,
             );
             let is_later = self.records[place].said() > said.timestamp();
             let stored = Statement { text: &text, verdict: &verdict, vector: self.vector(place, encoder)? };
@@ -377,6 +403,19 @@ impl<'a> Learner<'a> {
         let quote = secrets::masked(&cause.quote.text);
         self.changes.push(MemoryChange { quotes: vec![quote], ..MemoryChange::new(action, record, reason) });
     }
+}
+
+/// A memory's words without the date that a dream may have added.
+fn own_words(record: &Record) -> &str {
+    let worded = record.grounds.iter().find(|ground| ground.evidence.cite.key == record.body.wording);
+    let quote = worded
+        .map(|ground| ground.evidence.quote.trim())
+        .filter(|quote| !record.body.by_hand && record.body.text.starts_with(quote));
+    quote.unwrap_or(&record.body.text)
+}
+
+fn traits_of(record: &Record) -> (i64, &'static str) {
+    (words_hash(own_words(record)), encoder_for(own_words(record)))
 }
 
 impl MemoryChange {

@@ -63,6 +63,9 @@ impl Store {
                 self.ledger.mend_tombstone_copy()?;
             }
         }
+        if let Some(&last) = rows.last() {
+            changes.extend(self.keep_afterstate(lens, last)?);
+        }
         Ok(changes)
     }
 

@@ -1,5 +1,6 @@
 //! Memory's side of the store: saving, learning, changing, finding and recalling.
 
+mod afterstate;
 mod changing;
 mod finding;
 mod learn;
@@ -11,8 +12,11 @@ mod settings;
 use jiff::ZonedDateTime;
 use serde::Serialize;
 
+pub(super) use self::afterstate::review_afterstate;
 pub(crate) use self::changing::unmute;
 pub(super) use self::finding::MemoryIndex;
+pub(super) use self::learn::{Candidate, Learner, Warrant};
+pub(super) use self::live::is_users_own;
 pub use self::settings::Settings;
 use super::Store;
 use crate::error::{Error, Result};

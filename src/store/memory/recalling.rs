@@ -4,7 +4,7 @@ use super::{Lens, Settings, Store};
 use crate::chat::{ChatMode, Memory, MemoryStatus, Role};
 use crate::dream::judge::{self, Input, encoder_for};
 use crate::error::{Error, Result};
-use crate::memory::{INSTRUCTIONS, Seen};
+use crate::memory::{AFTERSTATE, INSTRUCTIONS, Seen};
 use crate::recall::{Material, Pack, Recall, Turn};
 use crate::search::{Hit, Query, Results};
 use crate::text::cues::Spaced;
@@ -26,6 +26,7 @@ impl Store {
         let (instructions, mut usable): (Vec<&Seen>, Vec<&Seen>) =
             all.iter().partition(|seen| seen.memory.origin == INSTRUCTIONS);
         usable.retain(|seen| settings.memory && chat_reads_memory && seen.memory.status != MemoryStatus::Muted);
+        usable.retain(|seen| seen.memory.origin != AFTERSTATE || seen.memory.status == MemoryStatus::Current);
 
         let mut material = Material { turns, wants_summary: cues.asks_about_self(), ..Material::default() };
         material.instructions = instructions

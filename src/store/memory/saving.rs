@@ -3,13 +3,13 @@
 use super::learn::{Candidate, Learner, Warrant};
 use super::{Lens, MemoryChange, Settings, Store, find};
 use crate::chat::{ImportedNote, Memory, MemoryStatus, Note, words_hash};
+use crate::dream::blocks::SUBJECTS;
 use crate::dream::judge::{self, Input, Judged};
 use crate::error::{Error, Result};
 use crate::ledger::{Body, Edit, Quote, Reader, Record, Writer};
 use crate::memory::{INSTRUCTIONS, checked};
 use crate::secrets;
 
-const SUBJECTS: [&str; 4] = ["user", "project", "team", "agent"];
 const LONGEST_LABEL: usize = 60;
 const MAX_INSTRUCTION_CHARS: usize = 8000;
 

@@ -10,7 +10,7 @@ use crate::ledger::{Closure, Forget, Reader, Record, Viewpoint, Writer};
 use crate::memory::INSTRUCTIONS;
 use crate::text::dates::DAY;
 
-const SWITCHES: [&str; 4] = ["memory", "chat-search", "sensitive", "priority"];
+const SWITCHES: [&str; 5] = ["memory", "chat-search", "sensitive", "priority", "afterstate"];
 const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
 
 /// The user's switches. [`Ibid::configure`](crate::Ibid::configure) sets one by its name in JSON.
@@ -26,6 +26,8 @@ pub struct Settings {
     pub sensitive: bool,
     /// What matters less moves to the background.
     pub priority: bool,
+    /// What the assistant leaves open in a live chat is kept for a few days.
+    pub afterstate: bool,
     /// Messages older than this many days are forgotten.
     pub keep_chats: Option<u32>,
     /// Memories that have not been said or changed for this many days are erased, unless pinned.
@@ -42,6 +44,7 @@ impl Settings {
             chat_search: switch("chat-search", true),
             sensitive: switch("sensitive", false),
             priority: switch("priority", true),
+            afterstate: switch("afterstate", false),
             keep_chats: days("keep-chats"),
             keep_memories: days("keep-memories"),
         })

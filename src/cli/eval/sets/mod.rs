@@ -31,6 +31,8 @@ pub enum Set {
     Passages,
     /// Your own messages and questions, as JSON Lines
     Jsonl,
+    /// Histories with probes, to score dreaming and recall
+    Memory,
 }
 
 /// What one store holds, and what is asked of it.
@@ -77,6 +79,7 @@ pub fn read(
         Set::Beam => beam::read(path),
         Set::Passages => passages::read(path),
         Set::Jsonl => jsonl::read(path),
+        Set::Memory => Err(malformed(path, "a memory set has no ranking questions")),
     }?;
     let asked = histories.filter(|history| !history.as_ref().is_ok_and(|history| history.questions.is_empty()));
     let mut any = false;

@@ -1,0 +1,134 @@
+//! `dream`, its log, and its undo.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use ibid::{DreamOptions, DreamReport, Error, MemoryChange};
+use serde_json::json;
+
+use crate::context::Context;
+use crate::output::{Finished, Outcome, complain, counted, one_line};
+use crate::render::{CITE, DETAIL, TITLE, minute};
+
+/// A real run shows this many changes, and leaves the rest to the log.
+const SHOWN: usize = 30;
+
+#[derive(clap::Args)]
+pub struct DreamArgs {
+    #[command(subcommand)]
+    command: Option<DreamCommand>,
+    /// Show the changes, and make none
+    #[arg(long)]
+    dry_run: bool,
+    /// Derive everything again from the chats. What you wrote, edited, muted or pinned stays
+    #[arg(long)]
+    rebuild: bool,
+    /// What to keep: personal, coding, or a TOML file of memory blocks
+    #[arg(long, value_name = "NAME|FILE")]
+    blocks: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum DreamCommand {
+    /// List the dreams, or show one's changes
+    Log { id: Option<i64> },
+    /// Take a dream back: by default, the latest
+    Undo { id: Option<i64> },
+}
+
+pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
+    let (ibid, zone) = (cx.open()?, cx.now().time_zone().clone());
+    match args.command {
+        None => {
+            let mut options = DreamOptions::default().dry_run(args.dry_run).rebuild(args.rebuild);
+            if let Some(blocks) = &args.blocks {
+                options = options.blocks(blocks);
+            }
+            let report = ibid.dream(&options)?;
+            cx.print(&report, |out, report| write_report(out, report, args.dry_run))?;
+            report.warnings.iter().for_each(|warning| complain("warning", warning));
+        }
+        Some(DreamCommand::Log { id }) => {
+            let mut dreams = ibid.dreams()?;
+            dreams.retain(|dream| id.is_none_or(|id| id == dream.id));
+            cx.print(&json!({ "dreams": dreams }), |out, _| {
+                for dream in &dreams {
+                    let detail = format!(
+                        "{} · {}{}",
+                        minute(dream.time, &zone),
+                        one_line(&dream.dreamer),
+                        if dream.undone { " · undone" } else { "" }
+                    );
+                    writeln!(
+                        out,
+                        "{TITLE}Dream {}{TITLE:#}  {}  {DETAIL}{detail}{DETAIL:#}",
+                        dream.id,
+                        tally(&dream.changes)
+                    )?;
+                    dream.changes.iter().filter(|_| id.is_some()).try_for_each(|change| write_change(out, change))?;
+                }
+                if dreams.is_empty() { writeln!(out, "No such dream. `ibid dream` runs one.") } else { Ok(()) }
+            })?;
+            return Ok(Outcome::found(!dreams.is_empty()));
+        }
+        Some(DreamCommand::Undo { .. }) if args.dry_run => {
+            return Err(Error::Invalid(
+                "undo has no dry run. `ibid dream log ID` shows what it would take back".into(),
+            )
+            .into());
+        }
+        Some(DreamCommand::Undo { id }) => {
+            cx.print(&ibid.undo_dream(id)?, |out, dream| {
+                writeln!(out, "Took back dream {}: {}.", dream.id, tally(&dream.changes))
+            })?;
+        }
+    }
+    Ok(Outcome::Done)
+}
+
+fn write_report(out: &mut dyn Write, report: &DreamReport, dry_run: bool) -> io::Result<()> {
+    let shown = if dry_run { usize::MAX } else { SHOWN };
+    report.changes.iter().take(shown).try_for_each(|change| write_change(out, change))?;
+    let (chats, changes) = (counted(report.chats, "chat"), tally(&report.changes));
+    writeln!(
+        out,
+        "Read {chats}, {} with nothing to keep. {}: {changes}.",
+        report.nothing_to_keep,
+        if dry_run { "It would change" } else { "Memories" }
+    )?;
+    if report.withheld > 0 {
+        writeln!(out, "Withheld {}: sensitive, or forgotten before.", counted(report.withheld, "statement"))?;
+    }
+    if report.pending > 0 {
+        writeln!(out, "{} left for a later dream.", counted(report.pending, "chat"))?;
+    }
+    report.id.iter().try_for_each(|id| {
+        writeln!(out, "`ibid dream log {id}` shows every change, and `ibid dream undo` takes them back.")
+    })
+}
+
+pub fn tally(changes: &[MemoryChange]) -> String {
+    let counts = ["added", "joined", "updated", "superseded", "withdrawn"]
+        .map(|action| (action, changes.iter().filter(|change| change.action == action).count()));
+    let counts: Vec<String> =
+        counts.iter().filter(|(_, count)| *count > 0).map(|(action, count)| format!("{count} {action}")).collect();
+    if counts.is_empty() { "no change".to_owned() } else { counts.join(", ") }
+}
+
+fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()> {
+    let sign = match change.action {
+        "added" => '+',
+        "superseded" | "withdrawn" => '-',
+        _ => '~',
+    };
+    writeln!(
+        out,
+        "{sign} {CITE}{}{CITE:#}  {}  {DETAIL}{}{DETAIL:#}",
+        one_line(&change.id),
+        one_line(&change.text),
+        one_line(&change.reason)
+    )?;
+    let mut quotes = change.quotes.iter().filter(|quote| !change.text.starts_with(quote.trim()));
+    quotes.try_for_each(|quote| writeln!(out, "     {DETAIL}“{}”{DETAIL:#}", one_line(quote)))
+}

@@ -1,0 +1,166 @@
+//! A dream: extracts candidates from each new or changed chat, then consolidates them into memories.
+
+mod consolidate;
+mod extract;
+mod log;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use self::extract::{Dreamer, Extraction};
+pub use self::log::Dream;
+use super::{Lens, MemoryChange, Settings, Store};
+use crate::error::Result;
+use crate::files::Lock;
+use crate::ledger::{Undreamed, Writer};
+use crate::progress::Progress;
+
+/// Chats that are read at once, and so the most work that an interruption loses.
+const CHATS_PER_STEP: usize = 32;
+/// Candidates in one transaction, so that other writers soon get their turn.
+const CANDIDATES_PER_STEP: u32 = 512;
+
+/// How to dream.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct DreamOptions {
+    dry_run: bool,
+    rebuild: bool,
+    blocks: Option<PathBuf>,
+    idle_for: Option<Duration>,
+    most_chats: Option<usize>,
+}
+
+impl DreamOptions {
+    /// Reports the changes, and makes none.
+    pub fn dry_run(mut self, dry_run: bool) -> Self {
+        self.dry_run = dry_run;
+        self
+    }
+
+    /// Withdraws what dreams made and the user has not touched, and reads every chat again.
+    pub fn rebuild(mut self, rebuild: bool) -> Self {
+        self.rebuild = rebuild;
+        self
+    }
+
+    /// What to keep: `personal`, `coding`, or a TOML file. By default the store's `blocks.toml` if it has one, and
+    /// otherwise `coding` for a coding agent's chats and `personal` for the rest.
+    pub fn blocks(mut self, blocks: impl Into<PathBuf>) -> Self {
+        self.blocks = Some(blocks.into());
+        self
+    }
+
+    /// Leaves chats with a turn more recent than this for later.
+    pub fn idle_for(mut self, quiet: Duration) -> Self {
+        self.idle_for = Some(quiet);
+        self
+    }
+
+    /// Reads at most this many chats, the oldest first, and leaves the rest pending.
+    pub fn most_chats(mut self, chats: usize) -> Self {
+        self.most_chats = Some(chats);
+        self
+    }
+}
+
+/// What a dream did, or would do.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct DreamReport {
+    /// Its id in the log. `None` if it changed nothing.
+    pub id: Option<i64>,
+    /// Chats read.
+    pub chats: u64,
+    /// Of those, how many held nothing worth keeping.
+    pub nothing_to_keep: u64,
+    /// Chats left for a later dream.
+    pub pending: u64,
+    /// Statements that were compared with the memories.
+    pub candidates: u64,
+    /// Of those, how many may not be saved: they are sensitive, or were forgotten.
+    pub withheld: u64,
+    /// The difference that it made.
+    pub changes: Vec<MemoryChange>,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+impl Store {
+    pub fn dream(&self, lens: &Lens<'_>, options: &DreamOptions) -> Result<DreamReport> {
+        let dreamer = Dreamer::new(self, options)?;
+        let mut report = DreamReport::default();
+        if !self.ledger.exists() {
+            return self.ledger.read(|_| Ok(report));
+        }
+        let _one_at_a_time = Lock::wait(&self.dir.join("locks/dream"))?;
+        let (settings, head, changed, has_candidates) = self.ledger.read(|reader| {
+            Ok((
+                Settings::read(reader)?,
+                reader.heads()?.text.seq,
+                reader.undreamed(options.rebuild)?,
+                reader.has_candidates()?,
+            ))
+        })?;
+        if !settings.memory {
+            report.warnings.push("Memory is paused, so nothing was read. `ibid memory resume` ends the pause".into());
+            return Ok(report);
+        }
+        let (due, mut waiting) = options.due(changed, lens);
+        if due.is_empty() && !has_candidates && options.idle_for.is_some() {
+            return Ok(DreamReport { pending: waiting.len() as u64, ..report });
+        }
+
+        let mut unsaved = Vec::new();
+        for (step, chats) in due.chunks(CHATS_PER_STEP).enumerate() {
+            let extractions = chats.par_iter().map(|chat| dreamer.extract(chat)).collect::<Result<Vec<_>>>()?;
+            for extraction in extractions {
+                report.chats += 1;
+                report.nothing_to_keep += u64::from(extraction.found.is_empty());
+                unsaved.push(extraction);
+            }
+            if !options.dry_run {
+                self.ledger
+                    .write(|writer| save(writer, &std::mem::take(&mut unsaved), options.rebuild && step == 0))?;
+            }
+            (self.observer)(Progress::Dream { done: report.chats, total: due.len() as u64 });
+        }
+        report.pending = waiting.len() as u64;
+        waiting.sort_by_key(|chat| chat.first_change);
+        let dreamed = waiting.first().map_or(head, |chat| chat.first_change - 1);
+
+        if options.dry_run {
+            self.ledger.rehearse(|writer| {
+                save(writer, &unsaved, options.rebuild)?;
+                self.consolidate(writer, lens, options, u32::MAX, &mut report)
+            })?;
+            return Ok(DreamReport { id: None, ..report });
+        }
+        while !self.ledger.write(|writer| self.consolidate(writer, lens, options, CANDIDATES_PER_STEP, &mut report))? {}
+        self.ledger.write(|writer| writer.set_dreamed(dreamed))?;
+        Ok(report)
+    }
+}
+
+impl DreamOptions {
+    /// The chats to read now, and those that wait.
+    fn due(&self, changed: Vec<Undreamed>, lens: &Lens<'_>) -> (Vec<Undreamed>, Vec<Undreamed>) {
+        let is_idle = |chat: &Undreamed| {
+            let quiet = chat.updated.map(|updated| lens.now.timestamp().duration_since(updated).unsigned_abs());
+            self.idle_for.zip(quiet).is_none_or(|(needed, quiet)| quiet >= needed)
+        };
+        let (mut due, mut waiting): (Vec<_>, Vec<_>) = changed.into_iter().partition(is_idle);
+        waiting.extend(due.drain(self.most_chats.unwrap_or(usize::MAX).min(due.len())..));
+        (due, waiting)
+    }
+}
+
+fn save(writer: &Writer<'_>, extractions: &[Extraction], from_scratch: bool) -> Result<()> {
+    if from_scratch {
+        writer.forget_extractions()?;
+    }
+    extractions.iter().try_for_each(|done| writer.add_extraction(&done.chat, done.last_message, &done.found))
+}

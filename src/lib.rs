@@ -75,8 +75,8 @@ pub use crate::recall::{Pack, Recall};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
     Cited, Diagnosis, Dream, DreamOptions, DreamReport, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions,
-    ImportReport, MemoryChange, RestoreReport, ScrubReport, Settings, Status, SyncFolder, SyncOptions, SyncReport,
-    WatchEvent,
+    ImportReport, MemoryChange, MemoryExport, RestoreReport, ScrubReport, Settings, Status, SyncFolder, SyncOptions,
+    SyncReport, WatchEvent,
 };
 use crate::store::{Input, Lens, Store};
 

@@ -1,8 +1,12 @@
 //! The public methods for memories, recall and their controls.
 
+use std::path::Path;
+
 use crate::memory::INSTRUCTIONS;
 use crate::store::{find_memory, unmute};
-use crate::{Cite, Ibid, Memory, MemoryStatus, MemoryVersion, Note, Pack, Pin, Recall, Result, Settings, Summary};
+use crate::{
+    Cite, Ibid, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Pack, Pin, Recall, Result, Settings, Summary,
+};
 
 /// These see the account's memories, and [`within`](Ibid::within) a project its own too.
 impl Ibid {
@@ -31,9 +35,17 @@ impl Ibid {
         Ok(self.store.ledger.read(|reader| find_memory(reader, &self.lens(), id))?.memory)
     }
 
-    /// What is known, under topic headings.
+    /// What is known of the user, or [`within`](Ibid::within) a project of that project, under topic headings.
     pub fn summary(&self) -> Result<Summary> {
-        Ok(Summary::new(self.memories()?))
+        let project = self.lens().project().map(str::to_owned);
+        Ok(Summary::new(self.memories()?.into_iter().filter(|memory| memory.project == project)))
+    }
+
+    /// Writes Markdown to a folder, or to a zip if `path` ends in `.zip`. [`import`](Ibid::import) reads it back.
+    ///
+    /// From outside any project it covers them all. It replaces an earlier export at `path`, and nothing else.
+    pub fn export_memories(&self, path: impl AsRef<Path>) -> Result<MemoryExport> {
+        self.store.export_memories(&self.lens(), path.as_ref())
     }
 
     /// Changes what `note` sets, as a new version. No dream changes the memory after that.

@@ -7,6 +7,9 @@ use serde::Serialize;
 
 use super::{Cite, MemoryStatus, Pin};
 
+/// The origin of custom instructions.
+pub(crate) const INSTRUCTIONS: &str = "instructions";
+
 /// One statement that ibid keeps, as it reads at one moment and from one viewpoint.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -133,6 +136,10 @@ impl Note {
         self.by_assistant = true;
         self
     }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        [&self.text, &self.kind, &self.topic, &self.subject].iter().all(|field| field.is_none())
+    }
 }
 
 impl From<&str> for Note {
@@ -165,4 +172,5 @@ pub(crate) struct ImportedNote {
     pub status: Option<MemoryStatus>,
     pub pin: Option<Pin>,
     pub superseded_by: Option<String>,
+    pub period: Option<(Timestamp, Timestamp)>,
 }

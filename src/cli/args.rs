@@ -41,7 +41,7 @@ pub struct Global {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Store the chats in an export, and embed them
+    /// Store the chats and the memories in an export, and embed them
     Import(ingest::ImportArgs),
     /// Store what is new in the histories of Claude Code, Codex and Gemini CLI
     Sync(sync::SyncArgs),

@@ -1,11 +1,13 @@
 //! `import` and `embed`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use ibid::{Error, Ibid, ImportOptions, ImportReport};
 
 use crate::context::Context;
+use crate::memory::memories;
 use crate::output::{Finished, Outcome, complain, counted, one_line};
 
 #[derive(clap::Args)]
@@ -62,7 +64,12 @@ pub fn import(cx: &mut Context, args: &ImportArgs) -> Finished {
 pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
     let (messages, chats) = (counted(report.messages, "message"), counted(report.chats, "chat"));
     let known = report.messages.saturating_sub(report.added);
-    writeln!(out, "Read {messages} in {chats}: {} added, {known} already stored.", report.added)?;
+    if report.messages > 0 || report.memories == 0 {
+        writeln!(out, "Read {messages} in {chats}: {} added, {known} already stored.", report.added)?;
+    }
+    if report.memories > 0 {
+        memory_summary(out, report)?;
+    }
     if report.revised > 0 {
         writeln!(out, "{} had changed. The earlier text is kept too.", counted(report.revised, "message"))?;
     }
@@ -73,6 +80,16 @@ pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
         writeln!(out, "Skipped {count}: {}.", one_line(reason))?;
     }
     pending(out, report)
+}
+
+fn memory_summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
+    let with = |action: &'static str| report.memory.iter().filter(move |change| change.action == action);
+    let [added, updated, refused] = ["added", "updated", "refused"].map(|action| with(action).count() as u64);
+    let (read, known) = (memories(report.memories), report.memories.saturating_sub(added + updated + refused));
+    writeln!(out, "Read {read}: {added} added, {updated} updated, {known} already known.")?;
+    let mut reasons = BTreeMap::<&str, u64>::new();
+    with("refused").for_each(|change| *reasons.entry(&change.reason).or_default() += 1);
+    reasons.iter().try_for_each(|(reason, &count)| writeln!(out, "Left out {}: {}.", memories(count), one_line(reason)))
 }
 
 pub fn pending(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {

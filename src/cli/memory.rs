@@ -1,6 +1,7 @@
 //! `remember` and `memory`.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 use ibid::jiff::tz::TimeZone;
@@ -99,6 +100,11 @@ pub enum MemoryCommand {
         /// The new instructions, or "" for none
         text: Option<String>,
     },
+    /// Write the memories as Markdown, which `import` reads back with your edits
+    Export {
+        /// A folder, or a file that ends in .zip
+        path: PathBuf,
+    },
     /// Keep the memories, but neither use nor make any
     Pause,
     /// End the pause
@@ -160,6 +166,13 @@ pub fn run(cx: &mut Context, command: &MemoryCommand) -> Finished {
         MemoryCommand::Unpin { id } => one(cx, "Unpinned: ", &ibid.pin_memory(id, Pin::Auto)?),
         MemoryCommand::Forget { id, .. } => one(cx, "Erased: ", &ibid.forget_memory(id)?),
         MemoryCommand::Instructions { text } => instructions(cx, &ibid, text.as_deref()),
+        MemoryCommand::Export { path } => {
+            cx.print(&ibid.export_memories(path)?, |out, export| {
+                let (count, files) = (memories(export.memories), counted(export.files.len() as u64, "file"));
+                writeln!(out, "Wrote {count} in {files} to {}.", one_line(&path.display().to_string()))
+            })?;
+            Ok(Outcome::Done)
+        }
         MemoryCommand::Pause | MemoryCommand::Resume => {
             let pause = matches!(command, MemoryCommand::Pause);
             let said =

@@ -7,11 +7,13 @@ use super::decode::{head, peek, to_utf8};
 use super::formats::{FORMATS, Layout, Log, transcript};
 use super::json::Json;
 use super::limits::{Flaw, MAX_RECORD_BYTES};
+use super::notes::{self, NoteFile};
 use super::outcome::{FETCH_AGAIN, Outcome, base_name};
 use super::output::Output;
 use super::records::{Record, Records, is_json};
 use crate::error::{Error, Result};
 
+const NOT_UTF8: &str = "not all UTF-8, so some letters were replaced: save it as UTF-8 to keep them";
 const CHUNK_BYTES: usize = 64 << 10;
 /// A file is given up after this many records, if none is in a known format.
 const MAX_RECORDS_TO_DETECT: u64 = 1000;
@@ -26,6 +28,9 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
         return Ok(Outcome::Foreign("the file is empty"));
     }
     let opening = String::from_utf8_lossy(&start);
+    if let Some(kind) = NoteFile::of(&opening, out) {
+        return Ok(read_memories(kind, text, out, tally));
+    }
     if !is_json(&start) || transcript::opens_with_label(&opening) {
         return read_text(text, &opening, out, tally);
     }
@@ -35,6 +40,24 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
         out.report(format, tally);
     }
     Ok(outcome)
+}
+
+fn read_memories(kind: NoteFile, input: impl Read, out: &mut Output, tally: &mut Tally) -> Outcome {
+    let mut bytes = Vec::new();
+    if let Err(error) = input.take(notes::MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        return Outcome::unreadable(out.file, &error);
+    }
+    if bytes.len() > notes::MAX_FILE_BYTES {
+        let problem = format!("a file of memories holds at most {} MiB", notes::MAX_FILE_BYTES >> 20);
+        return Outcome::Unreadable(Error::input(out.file, problem, "Split it, and import the parts"));
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    if text.len() != bytes.len() {
+        out.note(NOT_UTF8.to_owned());
+    }
+    kind.read(&text, out);
+    out.report("memories", tally);
+    Outcome::Read
 }
 
 /// Reads a file that is not JSON, and starts with `opening`.
@@ -53,7 +76,7 @@ fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tall
             return Ok(Outcome::Foreign("unknown format: a transcript needs turns of both a user and an assistant"));
         };
         if text.len() != bytes.len() {
-            out.note("not all UTF-8, so some letters were replaced: save it as UTF-8 to keep them".to_owned());
+            out.note(NOT_UTF8.to_owned());
         }
         out.chat(chat)?;
         out.report("a transcript", tally);
@@ -69,7 +92,7 @@ fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tall
     } else if opening.contains("\0ustar") {
         "unknown format: this is a tar archive, to be unpacked first"
     } else {
-        "unknown format: this is not JSON, a zip, or a transcript with labels such as \"User:\""
+        "unknown format: this is not JSON, a zip, a transcript with labels such as \"User:\", or a list under \"# Memories\""
     }))
 }
 

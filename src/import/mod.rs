@@ -12,6 +12,7 @@ mod ids;
 mod json;
 mod limits;
 mod markup;
+mod notes;
 mod outcome;
 mod output;
 mod records;
@@ -29,6 +30,7 @@ use std::path::Path;
 use crate::chat::{ImportedNote, Transcript};
 use crate::error::Result;
 pub(crate) use limits::MAX_MESSAGE_BYTES;
+pub(crate) use notes::own;
 use unpack::Unpacker;
 
 const MAX_WARNINGS: usize = 50;
@@ -68,7 +70,8 @@ impl Tally {
 
 /// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there.
 pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
-    Unpacker { options, sink, tally }.path(path)?.into_result(&path.display().to_string())
+    let name = &path.display().to_string();
+    Unpacker { named: name, options, sink, tally }.path(path)?.into_result(name)
 }
 
 /// Reads what can be read only once, such as standard input. `name` stands for it in messages.
@@ -79,5 +82,5 @@ pub(crate) fn read_stream(
     sink: &mut dyn Sink,
     tally: &mut Tally,
 ) -> Result<()> {
-    Unpacker { options, sink, tally }.stream(name, input)?.into_result(name)
+    Unpacker { named: name, options, sink, tally }.stream(name, input)?.into_result(name)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
-use crate::chat::Transcript;
+use crate::chat::{ImportedNote, Transcript};
 use crate::error::Result;
 
 /// Type names come from the file, so there can be any number, of any length.
@@ -12,16 +12,28 @@ const MAX_TYPE_CHARS: usize = 40;
 
 pub(super) struct Output<'a> {
     pub file: &'a str,
+    /// The user named this very file, not a folder or an archive around it.
+    pub is_named: bool,
     pub options: &'a ReadOptions,
     sink: &'a mut dyn Sink,
     any_message: bool,
+    holds_memories: bool,
     skipped: BTreeMap<String, u64>,
     notes: BTreeMap<String, u64>,
 }
 
 impl<'a> Output<'a> {
     pub fn new(file: &'a str, options: &'a ReadOptions, sink: &'a mut dyn Sink) -> Self {
-        Self { file, options, sink, any_message: false, skipped: BTreeMap::new(), notes: BTreeMap::new() }
+        Self {
+            file,
+            is_named: false,
+            holds_memories: false,
+            options,
+            sink,
+            any_message: false,
+            skipped: BTreeMap::new(),
+            notes: BTreeMap::new(),
+        }
     }
 
     /// Sends a chat, or its next piece, to the sink, unless it has no turns.
@@ -38,6 +50,12 @@ impl<'a> Output<'a> {
         }
         self.any_message = true;
         self.sink.chat(transcript)
+    }
+
+    /// Sends memories to the sink. A file of them is not expected to hold messages.
+    pub fn memories(&mut self, notes: Vec<ImportedNote>) {
+        self.holds_memories = true;
+        notes.into_iter().filter(|note| !note.text.trim().is_empty()).for_each(|note| self.sink.note(note));
     }
 
     /// Counts a bad record.
@@ -72,7 +90,7 @@ impl<'a> Output<'a> {
             let notes: Vec<_> = self.notes.iter().map(|(note, count)| format!("{note} ({count})")).collect();
             tally.warn(format!("{}: {}", self.file, notes.join("; ")));
         }
-        if !self.any_message {
+        if !self.any_message && !self.holds_memories {
             let skipped: u64 = self.skipped.values().sum();
             tally.warn(format!("{}: recognised as {format}, but gave 0 messages ({skipped} skipped)", self.file));
         }

@@ -21,6 +21,8 @@ const MEDIA: &[&str] = &["dat", "gif", "heic", "jpeg", "jpg", "m4a", "mov", "mp3
 const DOCUMENTS: &[&str] = &["docx", "epub", "jar", "odt", "pptx", "xlsx"];
 
 pub(super) struct Unpacker<'a> {
+    /// What the user asked to import.
+    pub named: &'a str,
     pub options: &'a ReadOptions,
     pub sink: &'a mut dyn Sink,
     pub tally: &'a mut Tally,
@@ -111,7 +113,11 @@ impl Unpacker<'_> {
     fn bytes(&mut self, name: &str, input: &mut dyn Read, allowance: &Allowance, depth: usize) -> Result<Outcome> {
         let mut input = readable!(name, peek(input, 4));
         let unpacked: Box<dyn Read> = match Packing::of(head(&input)) {
-            None => return detect::read(&mut input, &mut Output::new(name, self.options, self.sink), self.tally),
+            None => {
+                let mut out = Output::new(name, self.options, self.sink);
+                out.is_named = name == self.named;
+                return detect::read(&mut input, &mut out, self.tally);
+            }
             Some(_) if depth == MAX_ARCHIVE_DEPTH => {
                 let problem = format!("archives are nested past the limit of {MAX_ARCHIVE_DEPTH} layers");
                 return Ok(Outcome::Unreadable(Error::input(name, problem, "Unpack the outer ones first")));

@@ -1,5 +1,6 @@
 //! How stored memories read: from a viewpoint, at a moment, by priority, and as a summary.
 
+pub(crate) mod markdown;
 mod period;
 mod summary;
 
@@ -8,13 +9,12 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::period::{period_of, with_date};
 pub use self::summary::{Summary, Topic};
+pub(crate) use crate::chat::INSTRUCTIONS;
 use crate::chat::{Memory, MemoryStatus, Pin};
 use crate::error::{Error, Result};
 use crate::ledger::{Reader, Record, Viewpoint};
 use crate::text::dates::DAY;
 
-/// The origin of custom instructions.
-pub(crate) const INSTRUCTIONS: &str = "instructions";
 /// The origin of what the assistant left open.
 pub(crate) const AFTERSTATE: &str = "afterstate";
 pub(crate) const MAX_MEMORY_CHARS: usize = 2000;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Lens, MemoryChange, Store};
@@ -69,6 +70,8 @@ pub struct ImportReport {
     pub masked: u64,
     /// Chunks that are not embedded yet.
     pub pending: u64,
+    /// Memories read from files, whether new or already stored.
+    pub memories: u64,
     /// What a live turn, or a file of memories, did to memory.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub memory: Vec<MemoryChange>,
@@ -90,13 +93,17 @@ pub(super) struct Intake<'a> {
     batch_bytes: usize,
     batches: u32,
     notes: Vec<ImportedNote>,
+    /// ChatGPT repeats its saved memories in every chat.
+    noted: FxHashSet<(String, Option<String>, Option<String>)>,
     pub written: Written,
 }
 
 impl Sink for Intake<'_> {
     fn note(&mut self, mut note: ImportedNote) {
         note.project = self.project.map(str::to_owned).or(note.project);
-        self.notes.push(note);
+        if self.noted.insert((note.text.clone(), note.project.clone(), note.note_id.clone())) {
+            self.notes.push(note);
+        }
     }
 
     fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
@@ -128,6 +135,7 @@ impl<'a> Intake<'a> {
             batch_bytes: 0,
             batches: 0,
             notes: Vec::new(),
+            noted: FxHashSet::default(),
             written: Written::default(),
         }
     }
@@ -165,6 +173,7 @@ impl<'a> Intake<'a> {
             skipped_because: tally.skipped,
             masked,
             pending: self.store.ledger.read(|reader| reader.pending())?,
+            memories: 0,
             memory: Vec::new(),
             warnings: tally.warnings,
         })
@@ -192,7 +201,7 @@ impl Store {
             }
         }
         intake.commit()?;
-        let memory = self.import_notes(lens, &intake.notes, !options.skip_embedding)?;
+        let (memories, memory) = self.import_notes(lens, std::mem::take(&mut intake.notes), !options.skip_embedding)?;
         if self.ledger.exists() {
             self.apply_retention()?;
             self.indexes.keyword.catch_up(&self.ledger)?;
@@ -207,7 +216,7 @@ impl Store {
         if options.skip_embedding || embedding.is_err() {
             self.note_requested_model()?;
         }
-        Ok(ImportReport { memory, ..intake.report(tally, embedding)? })
+        Ok(ImportReport { memories, memory, ..intake.report(tally, embedding)? })
     }
 
     pub fn add(&self, lens: &Lens<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::limits::MAX_ID_BYTES;
 use crate::import::markup::without_recall;
+use crate::import::notes::vendors;
 use crate::import::output::Output;
 use crate::import::time;
 use crate::import::tree::{self, Node};
@@ -57,6 +58,11 @@ pub(super) fn read(chat: &Json, out: &mut Output) -> Result<()> {
         ..ChatHead::default()
     };
     let started = time::parse(&chat["create_time"]).or(head.as_of);
+    let saved = mapping.iter().flat_map(|(_, entry)| vendors::of_chatgpt(&entry["message"], head.project.as_deref()));
+    let saved: Vec<_> = saved.collect();
+    if head.mode.is_none() && !saved.is_empty() {
+        out.memories(saved);
+    }
     out.chat(Transcript { head, turns: tree::thread(nodes, chat["current_node"].label().as_deref(), started) })
 }
 

@@ -14,6 +14,7 @@ mod sharegpt;
 pub(super) mod transcript;
 
 use super::json::Json;
+use super::notes::vendors;
 use super::output::Output;
 use crate::error::Result;
 
@@ -55,6 +56,11 @@ pub(super) trait Log {
 pub(super) const FORMATS: &[Format] = &[
     Format { name: "a ChatGPT export", recognises: chatgpt::recognises, layout: Layout::Chats(chatgpt::read) },
     Format { name: "a Claude.ai export", recognises: claude_ai::recognises, layout: Layout::Chats(claude_ai::read) },
+    Format {
+        name: "Claude.ai's memories",
+        recognises: vendors::is_claude_ai,
+        layout: Layout::Chats(vendors::read_claude_ai),
+    },
     Format { name: "ibid's JSON Lines", recognises: native::recognises, layout: Layout::Log(native::open) },
     Format { name: "a Gemini CLI session", recognises: gemini_cli::recognises, layout: Layout::Log(gemini_cli::open) },
     Format { name: "a Claude Code log", recognises: claude_code::recognises, layout: Layout::Log(claude_code::open) },

@@ -140,6 +140,6 @@ fn notes_and_memories_are_not_transcripts() {
     for name in ["MEMORY.md", "project/memory/tone.md"] {
         let mut text = &b"User: Why?\nAssistant: Yeast."[..];
         let found = Imported::by(|sink, tally| read_stream(name, &mut text, &ReadOptions::default(), sink, tally));
-        assert!(found.chats.is_empty() && !found.error.is_empty());
+        assert!(found.chats.is_empty());
     }
 }

@@ -10,7 +10,7 @@ use crate::memory::{checked, period_of};
 use crate::text::cues::Spaced;
 
 /// New words are their own source, in the place where the memory already lives.
-pub(super) fn reword(writer: &Writer<'_>, lens: &Lens<'_>, record: &Record, note: &Note, reason: &str) -> Result<()> {
+pub(super) fn reworded(writer: &Writer<'_>, lens: &Lens<'_>, record: &Record, note: &Note) -> Result<Body> {
     let old = &record.body;
     let pick = |new: &Option<String>, old: &String| new.as_ref().unwrap_or(old).trim().to_owned();
     let (text, kind) = (pick(&note.text, &old.text), pick(&note.kind, &old.kind));
@@ -32,7 +32,7 @@ pub(super) fn reword(writer: &Writer<'_>, lens: &Lens<'_>, record: &Record, note
         let as_said = period_of(&body.text, &said).filter(|period| Some(*period) == old.period);
         (body.wording, body.period) = (quote.key, as_said.or(period_of(&body.text, &lens.now)).filter(|_| may_end));
     }
-    writer.revise(record, &body, Edit { time: lens.now.timestamp(), reason, dream: None })
+    Ok(body)
 }
 
 impl Store {
@@ -51,6 +51,11 @@ impl Store {
     }
 
     pub fn edit_memory(&self, lens: &Lens<'_>, id: &str, note: &Note) -> Result<Memory> {
+        if note.is_empty() {
+            return Err(Error::Invalid(
+                "there is nothing to change. Give new words, or a kind, topic or subject".into(),
+            ));
+        }
         check_labels(note)?;
         if let Some(text) = note.text.as_deref().map(checked).transpose()? {
             let quote = Quote::saved(text, lens.now.timestamp(), None);
@@ -61,7 +66,8 @@ impl Store {
             }
         }
         let reason = if note.by_assistant { "edited by the assistant" } else { "edited" };
-        self.change(lens, id, |writer, record| reword(writer, lens, record, note, reason))
+        let edit = Edit { time: lens.now.timestamp(), reason, dream: None };
+        self.change(lens, id, |writer, record| writer.revise(record, &reworded(writer, lens, record, note)?, edit))
     }
 
     pub fn mark_memory(&self, lens: &Lens<'_>, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {

@@ -102,7 +102,7 @@ impl Candidate {
         )
     }
 
-    fn body(&self, said: &ZonedDateTime) -> Body {
+    pub fn body(&self, said: &ZonedDateTime) -> Body {
         let verdict = self.judged.as_ref().map(|judged| &judged.verdict);
         let cues = Spaced::new(&self.text);
         let judged_kind = verdict.map_or("fact", |verdict| &verdict.kind);

@@ -2,7 +2,9 @@
 
 mod afterstate;
 mod changing;
+mod exporting;
 mod finding;
+mod importing;
 mod learn;
 mod live;
 mod recalling;
@@ -14,6 +16,7 @@ use serde::Serialize;
 
 pub(super) use self::afterstate::review_afterstate;
 pub(crate) use self::changing::unmute;
+pub use self::exporting::MemoryExport;
 pub(super) use self::finding::MemoryIndex;
 pub(super) use self::learn::{Candidate, Learner, Warrant};
 pub(super) use self::live::is_users_own;
@@ -30,7 +33,7 @@ pub(crate) struct Lens<'a> {
 }
 
 impl Lens<'_> {
-    fn project(&self) -> Option<&str> {
+    pub fn project(&self) -> Option<&str> {
         match self.from {
             Viewpoint::Project(project) => Some(project),
             _ => None,

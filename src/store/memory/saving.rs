@@ -1,8 +1,8 @@
-//! Memories that are handed over: by `remember`, as custom instructions, or in a file.
+//! Memories that are handed over: by `remember`, or as custom instructions.
 
 use super::learn::{Candidate, Learner, Warrant};
 use super::{Lens, MemoryChange, Settings, Store, find};
-use crate::chat::{ImportedNote, Memory, MemoryStatus, Note, words_hash};
+use crate::chat::{Memory, Note};
 use crate::dream::blocks::SUBJECTS;
 use crate::dream::judge::{self, Input, Judged};
 use crate::error::{Error, Result};
@@ -76,115 +76,48 @@ impl Store {
 
     /// Sets the custom instructions of the viewpoint, exactly as given. Blank ones erase them.
     pub fn set_instructions(&self, lens: &Lens<'_>, text: &str) -> Result<()> {
-        if text.chars().count() > MAX_INSTRUCTION_CHARS {
-            return Err(Error::Invalid(format!(
-                "instructions hold at most {MAX_INSTRUCTION_CHARS} characters. Shorten them"
-            )));
-        }
+        check_instructions(text)?;
         self.ledger.write(|writer| {
-            let is_own = |record: &Record| {
-                record.grounds.iter().any(|ground| ground.setting.project.as_deref() == lens.project())
-            };
-            let old = writer.records()?.into_iter().find(|record| record.origin == INSTRUCTIONS && is_own(record));
-            let quote = Quote::saved(text, lens.now.timestamp(), lens.project());
-            let (kind, topic, subject) = ("instruction".into(), INSTRUCTIONS.into(), "agent".into());
-            let body = Body {
-                text: text.to_owned(),
-                wording: quote.key,
-                kind,
-                topic,
-                subject,
-                by_hand: true,
-                ..Body::default()
-            };
             let edit = Edit { time: lens.now.timestamp(), reason: "written by the user", dream: None };
-            let row = match old {
-                _ if text.trim().is_empty() => return writer.erase_memories(old.map(|old| old.row).as_slice(), false),
-                Some(old) if old.body.text == text => return Ok(()),
-                Some(old) => writer.revise(&old, &body, edit).map(|()| old.row)?,
-                None => writer.add_memory(None, (INSTRUCTIONS, "user"), &body, edit)?,
-            };
-            writer.add_evidence(row, &quote, None)
+            match instructions_of(writer, lens.project())? {
+                old if text.trim().is_empty() => writer.erase_memories(old.map(|old| old.row).as_slice(), false),
+                Some(old) if old.body.text == text => Ok(()),
+                old => write_instructions(writer, old.as_ref(), None, lens.project(), text, edit).map(drop),
+            }
         })?;
         self.purge_or_say_so()
     }
+}
 
-    /// Stores a file's memories. One that is known by its id gets a new version if its text was edited.
-    pub(in crate::store) fn import_notes(
-        &self,
-        lens: &Lens<'_>,
-        notes: &[ImportedNote],
-        with_model: bool,
-    ) -> Result<Vec<MemoryChange>> {
-        if notes.is_empty() || !self.ledger.read(Settings::read)?.memory {
-            return Ok(notes.iter().map(|_| MemoryChange::refused("memory is paused")).collect());
-        }
-        let texts: Vec<&str> = notes.iter().map(|note| note.text.trim()).collect();
-        let judged = if with_model { self.judged(&texts) } else { texts.iter().map(|_| None).collect() };
-        self.ledger.write(|writer| {
-            let known = writer.records()?;
-            let mut learner = Learner::new(self, writer, &lens.now, None)?;
-            for (note, judged) in notes.iter().zip(judged) {
-                let candidate = imported(note, lens, judged);
-                let refusal = match checked(&note.text) {
-                    Err(error) if note.origin != INSTRUCTIONS => Some(error.to_string()),
-                    _ => candidate.forbidden().map(str::to_owned),
-                };
-                match known.iter().find(|record| Some(&record.key) == note.note_id.as_ref()) {
-                    _ if refusal.is_some() => learner.changes.extend(refusal.as_deref().map(MemoryChange::refused)),
-                    Some(record) => learner.changes.extend(apply_edit(writer, lens, record, note)?),
-                    None => {
-                        let Some(record) =
-                            learner.learn(&candidate)?.filter(|record| Some(&record.key) == note.note_id.as_ref())
-                        else {
-                            continue;
-                        };
-                        let status = note.status.filter(|&status| status != MemoryStatus::Elapsed).unwrap_or_default();
-                        let (pin, superseded_by) = (note.pin.unwrap_or_default(), note.superseded_by.clone());
-                        let edit = Edit { time: lens.now.timestamp(), reason: "as it was exported", dream: None };
-                        writer.revise(&record, &Body { status, pin, superseded_by, ..record.body.clone() }, edit)?;
-                    }
-                }
-            }
-            Ok(learner.changes)
-        })
+pub(super) fn check_instructions(text: &str) -> Result<()> {
+    match text.chars().count() {
+        ..=MAX_INSTRUCTION_CHARS => Ok(()),
+        _ => Err(Error::Invalid(format!("instructions hold at most {MAX_INSTRUCTION_CHARS} characters. Shorten them"))),
     }
 }
 
-fn imported(note: &ImportedNote, lens: &Lens<'_>, judged: Option<Judged>) -> Candidate {
-    let text = note.text.trim();
-    let quote =
-        Quote::saved(text, note.said.unwrap_or(lens.now.timestamp()), note.project.as_deref().or(lens.project()));
-    let by_assistant = note.attributed_to.as_deref() == Some("assistant");
-    let labels = Note {
-        text: None,
-        kind: note.kind.clone(),
-        topic: note.topic.clone(),
-        subject: note.subject.clone(),
-        by_assistant,
-    };
-    let labels = if check_labels(&labels).is_ok() { labels } else { Note { by_assistant, ..Note::default() } };
-    Candidate {
-        note: labels,
-        key: note.note_id.clone(),
-        ..Candidate::saved(text, quote, judged, Warrant::Imported, &note.origin)
-    }
+/// The custom instructions of a project, or of the account.
+pub(super) fn instructions_of(reader: &Reader<'_>, project: Option<&str>) -> Result<Option<Record>> {
+    let is_own = |record: &Record| record.grounds.iter().any(|ground| ground.setting.project.as_deref() == project);
+    Ok(reader.records()?.into_iter().find(|record| record.origin == INSTRUCTIONS && is_own(record)))
 }
 
-/// A text that the memory has had before is an old copy, unless the file was exported from today's version.
-fn apply_edit(
+/// Revises `old`, or else adds instructions, under `id` if there is one. Returns their row.
+pub(super) fn write_instructions(
     writer: &Writer<'_>,
-    lens: &Lens<'_>,
-    record: &Record,
-    note: &ImportedNote,
-) -> Result<Option<MemoryChange>> {
-    let text = secrets::masked(note.text.trim());
-    let is_old_copy = note.version != Some(record.version)
-        && writer.versions(record.row)?.iter().any(|(.., old)| old.text.trim() == text);
-    if text == record.body.text.trim() || is_old_copy || writer.is_unlearned(words_hash(&text))? {
-        return Ok(None);
-    }
-    let reason = "edited in a file";
-    super::changing::reword(writer, lens, record, &Note::new(text), reason)?;
-    Ok(Some(MemoryChange::new("updated", &writer.record(record.row)?, reason)))
+    old: Option<&Record>,
+    id: Option<&str>,
+    project: Option<&str>,
+    text: &str,
+    edit: Edit<'_>,
+) -> Result<i64> {
+    let quote = Quote::saved(text, edit.time, project);
+    let (kind, topic, subject) = ("instruction".into(), INSTRUCTIONS.into(), "agent".into());
+    let body =
+        Body { text: text.to_owned(), wording: quote.key, kind, topic, subject, by_hand: true, ..Body::default() };
+    let row = match old {
+        Some(old) => writer.revise(old, &body, edit).map(|()| old.row)?,
+        None => writer.add_memory(id, (INSTRUCTIONS, "user"), &body, edit)?,
+    };
+    writer.add_evidence(row, &quote, None).map(|()| row)
 }

@@ -1,0 +1,102 @@
+//! Markdown lists, as assistants write their memories down.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use regex::Regex;
+
+use super::noted;
+use crate::chat::ImportedNote;
+use crate::import::formats::transcript;
+use crate::import::markup::without_recall;
+use crate::import::outcome::base_name;
+use crate::import::output::Output;
+use crate::import::time;
+
+const LONGEST_TITLE: usize = 160;
+
+/// A bullet with what is indented under it, or a line of prose.
+pub(super) struct Item<'a> {
+    pub text: String,
+    pub heading: Option<&'a str>,
+    pub date: Option<Timestamp>,
+    /// It has a bullet, a number or a date.
+    pub is_listed: bool,
+}
+
+/// What follows a line's bullet or number.
+pub(super) fn after_bullet(line: &str) -> Option<&str> {
+    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let marks: &[char] = if unnumbered.len() == line.len() { &['-', '*', '+', '•'] } else { &['.', ')'] };
+    let rest = unnumbered.strip_prefix(marks)?;
+    rest.strip_prefix([' ', '\t']).or(rest.is_empty().then_some(rest))
+}
+
+/// The date in `[2026-03-01] - Likes rye`, and the rest.
+fn dated(text: &str) -> Option<(Option<Timestamp>, &str)> {
+    let (inside, rest) = text.strip_prefix('[')?.split_once(']')?;
+    let is_undated = ["unknown", "undated", "no date", "n/a"].iter().any(|word| inside.to_lowercase().contains(word));
+    let is_date = inside.len() <= 32 && inside.contains(['-', '/', ' ']);
+    let date = is_date.then(|| time::from_text(inside).or_else(|| time::from_text(&format!("{inside}-01")))).flatten();
+    let says_something = rest.starts_with([' ', '.', ':']) && inside.len() <= 32 && !inside.contains('"');
+    ((date.is_some() || is_undated) && says_something)
+        .then(|| (date, rest.trim_start_matches([' ', '.', ':', '-', '–', '—'])))
+}
+
+fn heading(line: &str) -> Option<&str> {
+    let hashed = line.trim_start_matches('#').strip_prefix(' ').filter(|_| line.starts_with('#'));
+    let words = line.trim_matches('*');
+    let starred = (line.starts_with('*') && line.ends_with('*') && !words.contains('*')).then_some(words);
+    hashed.or(starred.filter(|words| !words.starts_with(' '))).map(str::trim)
+}
+
+pub(super) fn items(text: &str) -> Vec<Item<'_>> {
+    let (mut items, mut under) = (Vec::<Item>::new(), None);
+    // The indent of the item that a line may continue.
+    let mut open = None;
+    for line in text.lines().filter(|line| line.contains(char::is_alphanumeric) && !line.starts_with("```")) {
+        let (words, indent) = (line.trim(), line.len() - line.trim_start().len());
+        if let Some(item) = items.last_mut().filter(|_| open.is_some_and(|open| indent > open)) {
+            item.text.extend(["\n", line.trim_end()]);
+        } else if let Some(heading) = heading(words) {
+            (under, open) = (Some(heading), None);
+        } else {
+            let bulleted = after_bullet(words).map(str::trim);
+            let dated = dated(bulleted.unwrap_or(words));
+            let is_listed = bulleted.is_some() || dated.is_some();
+            let (date, text) = dated.unwrap_or((None, bulleted.unwrap_or(words)));
+            items.push(Item { text: text.to_owned(), heading: under, date, is_listed });
+            open = Some(indent);
+        }
+    }
+    items
+}
+
+/// A list under a title that speaks of memories. A file that the user named may instead be dated, or a bare list.
+pub(super) fn is_pasted(opening: &str, out: &Output) -> bool {
+    static TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\bmemories\b|\b(?:remember|know) about (?:you|me)\b|기억|记忆|記憶")
+            .expect("the pattern is valid")
+    });
+    let Some(first) = opening.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("```")) else {
+        return false;
+    };
+    let is_json = first.starts_with('{') || first.starts_with('[') && dated(first).is_none();
+    if is_json || base_name(out.file).starts_with("readme") || transcript::may_start(out.file, opening) {
+        return false;
+    }
+    let items = items(opening);
+    let listed = items.iter().filter(|item| item.is_listed).count();
+    let is_titled = first.len() <= LONGEST_TITLE && after_bullet(first).is_none() && TITLE.is_match(first);
+    let is_dated = items.iter().filter(|item| item.date.is_some()).count() * 2 > listed;
+    let is_bare = items.iter().all(|item| item.is_listed && item.heading.is_none() && !item.text.starts_with('['));
+    // An assistant puts a line or two around its list.
+    let is_list = listed > 0 && items.len() - listed <= 2 + listed / 5;
+    is_list && (is_titled || out.is_named && (is_dated || is_bare))
+}
+
+pub(super) fn pasted(text: &str) -> Vec<ImportedNote> {
+    let text = without_recall(text.to_owned());
+    let listed = items(&text).into_iter().filter(|item| item.is_listed);
+    listed.map(|item| ImportedNote { said: item.date, ..noted("pasted", &item.text) }).collect()
+}

@@ -1,0 +1,136 @@
+//! Reads the Markdown that `memory export` writes, after any editing. The spellings that both sides share are here.
+//!
+//! A memory is a bullet, with its labels in a comment. Headings give its topic, its project and its status. Custom
+//! instructions stand in a fenced block, which keeps them exact.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::list::after_bullet;
+use crate::chat::{INSTRUCTIONS, ImportedNote, MemoryStatus};
+use crate::import::workspace::side_file;
+
+pub(crate) const INDEX: &str = "MEMORY.md";
+/// Every file opens with this, and then says what it is.
+pub(crate) const MARK: &str = "<!-- ibid memory ";
+pub(crate) const INDEX_MARK: &str = "<!-- ibid memory index";
+pub(crate) const PROJECT: &str = "## Project: ";
+pub(crate) const STATUSES: [(MemoryStatus, &str); 2] =
+    [(MemoryStatus::Superseded, "### No longer true"), (MemoryStatus::Muted, "### Muted")];
+/// The origin of a bullet that the user added.
+const ADDED: &str = "file";
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+/// Keeps a statement from opening a comment, with one more backslash than it had.
+pub(crate) fn escaped(text: &str) -> Cow<'_, str> {
+    static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(\\*)!--"));
+    OPENER.replace_all(text, r"<\${1}!--")
+}
+
+fn unescaped(text: &str) -> Cow<'_, str> {
+    static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"<\\(\\*)!--"));
+    OPENER.replace_all(text, "<${1}!--")
+}
+
+/// A value as it is if `is_plain`, or else as a JSON string that cannot end a line or a comment.
+pub(crate) fn spelled(value: &str, is_plain: bool) -> String {
+    if is_plain
+        && !value.is_empty()
+        && value == value.trim()
+        && !value.contains(|c: char| "\"<>".contains(c) || c.is_control())
+    {
+        return value.to_owned();
+    }
+    serde_json::Value::from(value).to_string().replace('<', r"\u003c").replace('>', r"\u003e")
+}
+
+fn unspelled(value: &str) -> String {
+    serde_json::from_str(value.trim()).unwrap_or_else(|_| value.trim().to_owned())
+}
+
+/// A file that the user added beside an export's index is a topic too.
+pub(super) fn recognises(opening: &str, file: &str) -> bool {
+    let is_listed = || opening.lines().any(|line| after_bullet(line).is_some());
+    let index = || side_file(&Path::new(file).with_file_name(INDEX));
+    let is_markdown = file.ends_with(".md") && !file.to_lowercase().ends_with("readme.md");
+    opening.trim_start().starts_with(MARK)
+        || is_markdown && is_listed() && index().is_some_and(|index| index.starts_with(INDEX_MARK))
+}
+
+pub(super) fn read(text: &str) -> Vec<ImportedNote> {
+    let is_index = text.trim_start().starts_with(INDEX_MARK);
+    // An editor may have changed every line ending. Any other carriage return is part of a memory.
+    let has_crlf = text.split('\n').next().is_some_and(|line| line.ends_with('\r'));
+    let text = if has_crlf { text.replace("\r\n", "\n") } else { text.to_owned() };
+    let mut place = ImportedNote { origin: ADDED.to_owned(), ..ImportedNote::default() };
+    let (mut notes, mut lines) = (Vec::new(), text.split('\n').peekable());
+    while let Some(line) = lines.next() {
+        if let Some(topic) = line.strip_prefix("# ") {
+            place.topic = (!is_index).then(|| unspelled(topic));
+        } else if line.starts_with("## ") {
+            (place.project, place.status) = (line.strip_prefix(PROJECT).map(unspelled), None);
+        } else if line.starts_with("### ") {
+            place.status = STATUSES.iter().find(|(_, heading)| *heading == line.trim()).map(|&(status, _)| status);
+        } else if line.starts_with("```") {
+            let (fence, info) = line.split_at(line.len() - line.trim_start_matches('`').len());
+            let block: Vec<&str> = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
+            let is_instructions = info.starts_with("text instructions");
+            let origin = if is_instructions { INSTRUCTIONS } else { ADDED }.to_owned();
+            notes.push(ImportedNote { text: block.join("\n"), origin, ..labelled(place.clone(), info) });
+        } else if let Some(first) = after_bullet(line.trim_start()).or((!is_index).then_some(line)) {
+            let mut words = first.to_owned();
+            let is_bullet = first.len() < line.len();
+            // A line that an editor wrapped has lost its indent, and the labels are still to come.
+            let continues = |words: &str, next: &str| {
+                let is_wrapped =
+                    !words.contains("<!--") && !next.starts_with(['#', '`']) && after_bullet(next).is_none();
+                next.trim().is_empty() || next.starts_with("  ") || is_wrapped && !words.ends_with('\n')
+            };
+            while let Some(next) = lines.next_if(|next| is_bullet && continues(&words, next)) {
+                words.extend(["\n", next.strip_prefix("  ").unwrap_or(next)]);
+            }
+            notes.extend((!(is_index && words.starts_with('['))).then(|| bullet(&words, place.clone())));
+        }
+    }
+    notes
+}
+
+fn bullet(words: &str, place: ImportedNote) -> ImportedNote {
+    static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s) ?<!--(.*?)-->"));
+    let labels = COMMENT.captures_iter(words).last().and_then(|comment| comment.get(1));
+    let text = unescaped(COMMENT.replace_all(words, "").trim()).into_owned();
+    ImportedNote { text, ..labelled(place, labels.map_or("", |labels| labels.as_str())) }
+}
+
+fn labelled(mut note: ImportedNote, labels: &str) -> ImportedNote {
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([a-z]+)=("(?:[^"\\]|\\.)*"|\S+)"#));
+    // These are shown unquoted in a pack.
+    let is_name = |name: &String| {
+        (1..=32).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    };
+    for (_, [key, value]) in LABEL.captures_iter(labels).map(|label| label.extract()) {
+        let value = unspelled(value);
+        match key {
+            "id" => note.note_id = Some(value).filter(is_name),
+            "next" => note.superseded_by = Some(value).filter(is_name),
+            "from" if is_name(&value) && value != INSTRUCTIONS => note.origin = value,
+            "v" => note.version = value.parse().ok(),
+            "kind" => note.kind = Some(value),
+            "about" => note.subject = Some(value),
+            "by" => note.attributed_to = Some(value),
+            "said" => note.said = value.parse().ok(),
+            "priority" => note.pin = value.parse().ok(),
+            "period" => {
+                note.period = value.split_once('/').and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
+            }
+            _ => {}
+        }
+    }
+    note
+}

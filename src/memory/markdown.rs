@@ -1,0 +1,131 @@
+//! Memories as Markdown files that a person can read and edit, and that `import` reads back.
+
+use std::collections::BTreeMap;
+
+use super::{INSTRUCTIONS, Seen};
+use crate::chat::{MemoryStatus, Pin};
+use crate::import::own::{INDEX, INDEX_MARK, MARK, PROJECT, STATUSES, escaped, spelled};
+
+/// An assistant loads only 200 lines or 25 KB of an index. These leave room for its heading and its last link.
+const MOST_LINKS: usize = 190;
+const MOST_LINK_BYTES: usize = 24_000;
+const LONGEST_NAME: usize = 40;
+const HOW_TO_EDIT: &str = "Edit, add or move bullets, then run `ibid import` on this folder. Keep each one's comment.";
+
+pub(crate) struct Page {
+    pub name: String,
+    pub text: String,
+}
+
+/// The files of an export, the index last. None takes a name that `is_taken`.
+pub(crate) fn pages(memories: &[Seen], is_taken: impl Fn(&str) -> bool) -> Vec<Page> {
+    let mut pages = Vec::<Page>::new();
+    let mut add = |title: &str, text: String| {
+        let stem = file_stem(title);
+        let mut names = (1..).map(|n| if n == 1 { format!("{stem}.md") } else { format!("{stem}-{n}.md") });
+        let name =
+            names.find(|name| !is_taken(name) && pages.iter().all(|page| page.name != *name)).unwrap_or_default();
+        pages.push(Page { name: name.clone(), text });
+        let title: String = title.chars().map(|c| if "[]<>\\`".contains(c) { ' ' } else { c }).collect();
+        format!("- [{}]({name})", title.trim())
+    };
+    let (instructions, rest): (Vec<&Seen>, Vec<&Seen>) =
+        memories.iter().partition(|seen| seen.memory.origin == INSTRUCTIONS);
+    let mut topics = Vec::<(&str, Vec<&Seen>)>::new();
+    for seen in rest {
+        match topics.iter_mut().find(|(topic, _)| *topic == seen.memory.topic) {
+            Some((_, members)) => members.push(seen),
+            None => topics.push((&seen.memory.topic, vec![seen])),
+        }
+    }
+    let mut links = Vec::new();
+    if !instructions.is_empty() {
+        let head = format!("{MARK}instructions. Edit inside the fences. -->\n# Custom instructions\n");
+        links.push(add("Custom instructions", head + &sections(&instructions, fenced)) + "\n");
+    }
+    for (topic, members) in topics {
+        let head = format!("{MARK}topic. {HOW_TO_EDIT} -->\n# {}\n", spelled(topic, true));
+        let count = if members.len() == 1 { "1 memory".to_owned() } else { format!("{} memories", members.len()) };
+        links.push(format!("{}: {count}\n", add(topic, head + &sections(&members, bullet))));
+    }
+    let index = |title: &str, links: &[String]| format!("{INDEX_MARK} -->\n# {title}\n\n{}", links.concat());
+    let mut bytes = 0;
+    let fitting = links.iter().take(MOST_LINKS).take_while(|link| {
+        bytes += link.len();
+        bytes <= MOST_LINK_BYTES
+    });
+    let overflow = links.split_off(fitting.count());
+    if !overflow.is_empty() {
+        links.push(add("More topics", index("More topics", &overflow)) + "\n");
+    }
+    pages.push(Page { name: INDEX.to_owned(), text: index("Memory", &links) });
+    pages
+}
+
+/// The files that an index links to.
+pub(crate) fn linked(index: &str) -> impl Iterator<Item = &str> {
+    let names = index.lines().filter_map(|line| Some(line.split_once("](")?.1.split_once(')')?.0));
+    names.filter(|name| {
+        name.strip_suffix(".md").is_some_and(|stem| stem.chars().all(|c| c.is_alphanumeric() || c == '-'))
+    })
+}
+
+/// A name that is safe on any system, whatever the topic holds.
+fn file_stem(topic: &str) -> String {
+    let lower = topic.to_lowercase();
+    let words: Vec<&str> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let stem: String = words.join("-").chars().take(LONGEST_NAME).collect();
+    // Windows keeps some names for devices, and an assistant obeys the files that have some others.
+    let reserved = ["memory", "con", "prn", "aux", "nul", "com", "lpt", "claude", "agents", "gemini"];
+    match stem.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        _ if stem.is_empty() => "topic".to_owned(),
+        name if reserved.contains(&name) => format!("{stem}-topic"),
+        _ => stem,
+    }
+}
+
+/// The account's memories, then each project's. In each, those that no longer count come last.
+fn sections(memories: &[&Seen], entry: fn(&Seen) -> String) -> String {
+    let mut groups = BTreeMap::<(Option<&str>, Option<usize>), String>::new();
+    for seen in memories {
+        let status = STATUSES.iter().position(|&(status, _)| status == seen.memory.status);
+        *groups.entry((seen.memory.project.as_deref(), status)).or_default() += &entry(seen);
+    }
+    let (mut text, mut open) = (String::new(), None);
+    for ((project, status), entries) in groups {
+        if let Some(name) = project.filter(|_| project != open) {
+            text += &format!("\n{PROJECT}{}\n", spelled(name, true));
+        }
+        text.extend(status.map(|place| format!("\n{}\n", STATUSES[place].1)));
+        text.extend(["\n", &entries]);
+        open = project;
+    }
+    text
+}
+
+fn bullet(Seen { memory, record }: &Seen) -> String {
+    let is_superseded = matches!(memory.status, MemoryStatus::Superseded | MemoryStatus::Muted);
+    let labels = [
+        ("id", Some(memory.id.clone())),
+        ("v", Some(memory.version.to_string())),
+        ("kind", Some(memory.kind.clone())),
+        ("said", Some(format!("{:.0}", memory.said))),
+        ("from", Some(memory.origin.clone())),
+        ("about", Some(memory.subject.clone()).filter(|subject| subject != "user")),
+        ("by", Some(memory.attributed_to.clone()).filter(|who| who != "user")),
+        ("priority", (memory.pin != Pin::Auto).then(|| memory.pin.to_string())),
+        ("period", record.body.period.map(|(start, end)| format!("{start}/{end}"))),
+        ("next", memory.superseded_by.clone().filter(|_| is_superseded)),
+    ];
+    let spell = |(key, value): (&str, Option<String>)| {
+        value.map(|value| format!("{key}={} ", spelled(&value, !value.contains(char::is_whitespace))))
+    };
+    let labels: String = labels.into_iter().filter_map(spell).collect();
+    format!("- {} <!-- {labels}-->\n", escaped(&memory.statement).replace('\n', "\n  "))
+}
+
+fn fenced(Seen { memory, .. }: &Seen) -> String {
+    let longest_run = memory.statement.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}text instructions id={} v={}\n{}\n{fence}\n", memory.id, memory.version, memory.statement)
+}

@@ -1,6 +1,6 @@
 //! Families of words, in English, Korean and Chinese. `|` parts the cues of one, and `_` is the edge of a word.
 //!
-//! Those in [`SIGNS`] decide nothing. The fit weighs them, and they let one example teach a whole family.
+//! Those in [`SIGNS`] and [`ATTRIBUTES`] decide nothing. The fit weighs them, and they let one example teach a whole family.
 
 /// Lower-case words without apostrophes, each between two `_`.
 pub(super) struct Words(String);
@@ -72,8 +72,12 @@ pub(super) const CHANGE: &str = "_moved_|_switch|_changed_|_now_|_actually_|_cor
     _resched|_new_|_instead_|_these_days_|_nowadays_|_relocat|_replaced_|_upgraded_|_promoted_|_turned_|_shifted_|\
     _traded_|_migrated_|_again_|_raised_|바뀌|바꿨|바꾸|바꿔|옮겼|옮기|이사|이직|이제|미뤄|미뤘|연기|변경|당겨|갈아|정정|아니라|새로|_새_|다시|올랐|\
     搬|换|換|改|现在|現在|跳槽|推迟|延期|提前|其实|更正|新|升|转|调到|涨|重新";
-pub(super) const ADDITION: &str = "_also_|_too_|_as_well_|_another_|_second_|_in_addition|_besides_|_on_top_of_|_plus_|\
+pub(super) const ADDITION: &str = "_also_|_too_|_add_|_adding_|_as_well_|_another_|_second_|_in_addition|_besides_|_on_top_of_|_plus_|\
     _still_|도_좋아|도_해|도_배|도_키|도_시작|도_있|_또_|또한|하나_더|마리_더|여전히|아직|也|还|還|又|另外|再养|第二";
+pub(super) const MOMENT: &str = "_today_|_tonight_|_this_morning_|_right_now_|_yesterday_|_last_night_|_this_afternoon_|_earlier_|_just_had_|_just_spent_|_just_paid_|\
+    오늘|방금|아까|어제|이따|今天|刚才|刚刚|昨天|昨晚|今晚|今早|待会|一会";
+pub(super) const RATE: &str = "_per_day|_per_week|_per_month|_a_day_|_a_month_|_a_week_|_each_day|_every_day|_daily_|_weekly_|_monthly_|\
+    하루에|한_달에|일주일에|每个月|每月|一周";
 pub(super) const NEGATION: &str = "_not_|_no_|_never_|_dont_|_doesnt_|_cant_|_cannot_|_wont_|_isnt_|_arent_|_didnt_|\
     _안_|_못_|않|없|아니|지_마|不|没|沒|别";
 const LIKING: &str = "_love|_like_|_likes_|_liking_|_enjoy|_prefer|_favorite|_favourite|_fan_|_adore|_im_into_|_really_into_|\
@@ -84,9 +88,11 @@ const DISLIKING: &str = "_hate|_dislike|_cant_stand_|_detest|_loathe|_not_a_fan|
     싫|질색|별로|안_좋아|못_먹|안_먹|극혐|讨厌|討厭|不喜欢|不爱|不吃|受不了|反感|吃不了";
 pub(super) const SUPPOSING: &str = "_what_if_|_if_i_were_|_if_i_was_|_if_i_had_|_if_i_won_|_suppose_|_supposing_|_imagine_|\
     _hypothetical|_lets_say_|_say_i_|_say_im_|_assume_i|_pretend|_thought_experiment|만약|가정해|가정하|상상해|다고_치|라고_치|假如|假设|假設|如果我是|要是我|想象|假装";
+/// Korean marks a supposition after it.
+pub(super) const ASSUMING: &str = "고_가정|고_치자|고_치고|고_치면|고_쳐봐|고_상상|_척하고|_척_하고";
 /// Opens a game that goes on over the next turns.
 pub(super) const ROLE_PLAY: &str = "_role_play_|_roleplay_|_lets_pretend|_pretend_im_|_pretend_i_am_|_pretend_that_i|\
-    _pretend_were_|_pretend_we_|_stay_in_character|_ill_play_the_|_lets_play_a_|역할극|롤플레이|롤플레잉|상황극|角色扮演|我扮演|我来扮演|我来演|我演";
+    _pretend_were_|_pretend_we_|_stay_in_character|_ill_play_the_|_lets_play_a_|역할극|롤플|상황극|角色扮演|我扮演|我来扮演|我来演|我演";
 pub(super) const END_OF_PLAY: &str = "_out_of_character|_ooc_|_end_of_role|_stop_the_role|_end_the_role|_enough_role|\
     _back_to_real|_in_real_life_|_irl_|_real_question|_for_real_|_game_over_|_enough_of_that|_stop_pretending|_end_scene|\
     극_끝|극은_끝|극_그만|극은_그만|여기까지|현실로|실제로|진짜로|不演了|不玩了|扮演结束|结束扮演|退出角色|回到现实|说正经|说正事|现实中|现实里|到此为止";
@@ -94,15 +100,46 @@ pub(super) const END_OF_PLAY: &str = "_out_of_character|_ooc_|_end_of_role|_stop
 pub(super) const HANDING_OVER: &str = "_translat|_proofread|_rewrite_|_reword|_rephrase_|_summari|_polish_|_edit_this|\
     _fix_this|_check_this|_grammar_|_wrote_|_writes_|_sent_|_says_|_said_|_texted_|_forward|_fwd_|_following_|_below_|\
     _draft_|_email_|_message_|_article_|_letter_|_post_|_review_|_essay_|_story_|_poem_|_lyrics_|_paragraph_|_sentence|\
-    _transcript|_excerpt_|_passage_|_quote_|_bio_|_caption_|_speech_|_dialogue_|_monologue_|_this_text|_reply_|_tweet_|_json_|_convert_|_dummy_|_sample_|_example_|_turn_this|_make_this|더미|예문|예시|변환|바꿔|示例|例句|转成|改成|\
+    _transcript|_excerpt_|_passage_|_quote_|_bio_|_caption_|_speech_|_dialogue_|_monologue_|_this_text|_reply_|_tweet_|_json_|_convert_|_dummy_|_sample_|_example_|_turn_this|_make_this|더미|예문|예시|변환|바꿔|语法|检查|示例|例句|转成|改成|\
     번역|교정|다듬|요약|고쳐|첨삭|보낸|보냈|받은|메일|문자|카톡|기사|아래|문장|대사|초안|_글|후기|소설|영어로|\
     翻译|翻譯|润色|潤色|总结|改写|修改|校对|发来|发的|发给|邮件|短信|消息|文章|下面|以下|这段|这句|台词|草稿|文案|写道|说_|作文|小说";
 
-pub(super) const SIGNS: [(&str, &str); 27] = [
+/// Things that a person has one of at a time.
+pub(super) const ATTRIBUTES: [(&str, &str); 6] = [
     (
-        "rate",
-        "_per_day|_per_week|_per_month|_a_day_|_a_month_|_a_week_|_each_day|_every_day|하루에|한_달에|일주일에|每个月|每月|一周",
+        "dwelling",
+        "_i_live_|_we_live_|_living_in_|_based_in_|_here_in_|_my_apartment|_my_flat|_my_house|_my_place|_our_house|\
+         _our_place|_our_flat|_our_apartment|_my_neighbo|_moved_to_|_relocat|_my_town|_my_city|\
+         살아|살고|사는|삽니다|거주|집이_|집은_|동네|이사|자취|我住|住在|我家在|搬到|搬去|搬家|搬来|小区|定居|租的|租房|坐标",
     ),
+    (
+        "employment",
+        "_i_work_|_working_at_|_working_as_|_job_|_employ|_hired_|_role_|_company_|_startup_|_promoted_|_laid_off_|\
+         회사|직장|다녀|다니|다님|일해|일하|근무|입사|퇴사|이직|출근|公司|上班|工作|入职|离职|跳槽|单位",
+    ),
+    (
+        "phone",
+        "phone_|_pixel_|_galaxy_|_android_|_oneplus_|_xperia_|_moto_|_motorola_|_samsung_|_xiaomi_|_redmi_|_huawei_|\
+         폰|갤럭시|픽셀|手机|iphone|华为|小米|红米|荣耀|oppo|vivo|一加|魅族",
+    ),
+    (
+        "computer",
+        "_laptop|macbook|_imac_|_mac_|thinkpad|_dell_|_xps_|_surface_|_chromebook|_zenbook|_desktop_|_pc_|_lenovo_|\
+         노트북|맥북|맥미니|_그램|씽크패드|젠북|서피스|데스크탑|컴퓨터|笔记本|电脑|联想|华硕|戴尔|惠普",
+    ),
+    (
+        "vehicle",
+        "_car_|_truck_|_i_drive_|_suv_|_van_|_my_19|_my_20|_toyota|_honda|_ford_|_subaru|_mazda|_tesla|_kia_|_hyundai|\
+         _nissan|_volvo|_bmw_|_audi_|_vw_|_jeep_|_chevy_|_skoda|_차_|_차가_|_차는_|_차를_|년식|전기차|중고차|我的车|辆|开车|电车|油车|提车",
+    ),
+    (
+        "superior",
+        "_boss_|_manager_|_supervisor_|_advisor_|_report_to_|팀장|부장|상사|지도교수|사수|导师|领导|老板|主管",
+    ),
+];
+
+pub(super) const SIGNS: [(&str, &str); 27] = [
+    ("rate", RATE),
     ("mine", "_my_|_our_|_내_|_제_|_우리_|_저희_|_울_|我的|我家|我们家|我那"),
     ("jest", "_lol_|_lmao_|_haha|_jk_|_kidding_|ㅋㅋ|농담|哈哈|开玩笑|笑死"),
     ("ending", ENDING),
@@ -119,11 +156,7 @@ pub(super) const SIGNS: [(&str, &str); 27] = [
         "_always_|_never_|_every_|_usually_|_daily_|_weekly_|_a_week_|_mostly_|_tend_to_|_for_years_|_since_|days_and_|\
          _weekends_|_years_|항상|_늘_|매일|매주|마다|주로|보통|평소|원래|년째|년_차|년차|每天|每周|每个|每年|一直|总是|通常|平时|从来|从小|一般|经常|年了",
     ),
-    (
-        "moment",
-        "_today_|_tonight_|_this_morning_|_right_now_|_yesterday_|_last_night_|_this_afternoon_|_earlier_|_just_had_|\
-         오늘|방금|아까|어제|이따|今天|刚才|刚刚|昨天|昨晚|今晚|今早|待会|一会",
-    ),
+    ("moment", MOMENT),
     (
         "standing",
         "_from_now_on_|_going_forward_|_in_future_|_in_the_future_|_whenever_|_by_default_|_remember_|_keep_in_mind_|\

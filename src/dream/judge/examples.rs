@@ -19,6 +19,12 @@ pub(super) struct Group {
     pub newer: Vec<(Relation, String)>,
 }
 
+impl Group {
+    pub fn statements(&self) -> impl Iterator<Item = &str> {
+        self.newer.iter().map(|(_, text)| text.as_str()).chain([self.older.as_str()])
+    }
+}
+
 fn lines(folder: &Path, name: &str) -> Vec<String> {
     let text = std::fs::read_to_string(folder.join(name)).unwrap_or_else(|error| panic!("{name}: {error}"));
     text.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect()

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::cues::{self, Words};
 use super::heads::{Head, Reading};
+use super::split::encloses;
 use super::{Input, Judged, KEEP_FROM, Loader, Sensitivity, judge, read, sentences};
 use crate::Result;
 
@@ -45,7 +46,10 @@ pub(crate) fn extract(turns: &[(bool, &str)], load: Loader) -> Result<Vec<Found>
         if playing {
             continue;
         }
-        if let Some(at) = message.iter().position(|(_, reading)| reading.any(Head::Frame) >= FRAME_FROM) {
+        let frames = |(piece, reading): &(Found, Reading)| {
+            reading.any(Head::Frame) >= FRAME_FROM && !encloses(&text[piece.bytes.end..])
+        };
+        if let Some(at) = message.iter().position(frames) {
             playing = !stops && message[at].1.best(Head::Frame) == "roleplay";
             message.truncate(if stops { message.len() } else { at });
         }

@@ -51,7 +51,7 @@ pub(super) fn of(sentence: &str, vector: &[f32]) -> Features {
     let script = if sentence.contains(is_hangul) { "ko" } else { ["", "zh"][usize::from(sentence.contains(is_han))] };
     let form = hash(&["form", script, person, if asks { "?" } else { "" }]);
     sparse.push((form, CUE));
-    let signs = cues::SIGNS.iter().filter(|(_, cues)| words.has(cues)).map(|(name, _)| *name);
+    let signs = cues::SIGNS.iter().chain(&cues::ATTRIBUTES).filter(|(_, cues)| words.has(cues)).map(|(name, _)| *name);
     for sign in signs.chain(shapes(sentence, inner.len())).chain(claims(&inner)) {
         sparse.push((hash(&["cue", sign]), CUE));
         sparse.push((hash(&["cue", sign, person, if asks { "?" } else { "" }]), EDGE));

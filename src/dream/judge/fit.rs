@@ -16,7 +16,7 @@ const FIRST_STEP: f32 = 0.1;
 /// The L2 penalty on the summed loss.
 const PENALTY: f32 = 1.3;
 /// A feature whose weights are all smaller is dropped, to keep the files small.
-const SMALLEST_WEIGHT: f32 = 0.04;
+const SMALLEST_WEIGHT: f32 = 0.05;
 /// Each newer statement is also paired with this many of the nearest statements on other subjects.
 const STRANGERS: usize = 4;
 
@@ -43,13 +43,18 @@ pub(crate) fn fit_all(root: &Path, load: Loader, validate: bool) {
         let embed = |texts: &[&str]| embedder.embed(texts, Purpose::Passage).unwrap();
         let in_language =
             |&language| examples::sentences(&folder, language).into_iter().map(move |one| (language, one));
-        let sentences: Vec<_> = languages.iter().flat_map(in_language).collect();
+        let mut sentences: Vec<_> = languages.iter().flat_map(in_language).collect();
         let mut heads = fit_sentences(&sentences, &embed, validate);
 
         let groups: Vec<_> =
             languages.iter().map(|&language| (language, examples::groups(&folder, language))).collect();
+        // In use the sentence heads meet new text, so the relation must learn from their guesses and not their recall.
+        let statements = groups.iter().flat_map(|(_, groups)| groups).flat_map(Group::statements);
+        let paired: BTreeSet<&str> = statements.collect();
+        sentences.retain(|(_, sentence)| !paired.contains(sentence.text.as_str()));
+        let unknowing = fit_sentences(&sentences, &embed, false);
         let pairs: Vec<_> =
-            groups.iter().map(|(language, groups)| (*language, pairs(groups, &heads, &embed))).collect();
+            groups.iter().map(|(language, groups)| (*language, pairs(groups, &unknowing, &embed))).collect();
         let examples: Vec<_> = (pairs.iter())
             .flat_map(|(language, pairs)| {
                 pairs.iter().map(|(features, relation, group)| Example {

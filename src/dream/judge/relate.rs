@@ -6,11 +6,19 @@ use super::Verdict;
 use super::cues::{self, Words};
 use super::features::{hash, names};
 use super::heads::{Head, Heads, Reading};
-use super::linear::{Features, dot, highest};
+use super::linear::{Features, dot};
+use crate::text::is_hangul;
 use crate::text::tokens::{Shape, tokenize};
 
 /// Rarer terms than this are taken for names, where a script has no capitals.
 const NAME_RARITY: f32 = 0.85;
+
+/// Sets how much the fit's penalty restrains the relation's weights.
+const SCALE: f32 = 0.5;
+/// The probability from which a statement replaces another, unless it more likely repeats it.
+const REPLACES_FROM: f32 = 0.45;
+/// The place of `plan` among the kinds.
+const PLAN: usize = 4;
 
 pub(crate) struct Statement<'a> {
     pub text: &'a str,
@@ -34,10 +42,19 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
         side.ends = side.ends.max(if statement.verdict.ends_something { 0.5 } else { 0.0 });
         side
     });
+    let (new_things, old_things) = (newer.measured(), older.measured());
+    if !new_things.is_empty()
+        && !old_things.is_empty()
+        && new_things.is_disjoint(&older.terms)
+        && old_things.is_disjoint(&newer.terms)
+    {
+        // Amounts of different things read almost alike, and have nothing to do with each other.
+        return (Relation::Unrelated, 1.0);
+    }
     let chances = heads.relation.predict(&compare(&newer, &older, heads));
-    match highest(&chances) {
-        1 if !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, chances[1]),
-        2 => (Relation::Replaces, chances[2]),
+    match chances[..] {
+        [_, repeats, replaces] if replaces >= REPLACES_FROM && replaces > repeats => (Relation::Replaces, replaces),
+        [_, repeats, _] if repeats >= 0.5 && !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, repeats),
         _ => (Relation::Unrelated, 1.0 - chances[2]),
     }
 }
@@ -64,12 +81,33 @@ impl<'a> Side<'a> {
     }
 
     fn numbers(&self) -> BTreeSet<&str> {
-        const SPELLED: &str = "two three four five six seven eight nine ten twice monday tuesday wednesday thursday \
+        const SPELLED: &str = "two three four five six seven eight nine ten twice mon tue tues wed thu thurs fri mondays tuesdays wednesdays thursdays fridays saturdays sundays \
+            monday tuesday wednesday thursday \
             friday saturday sunday january february march april june july august september october november december";
         const WIDE: &str = "두_ 세_ 네_ 월요 화요 수요 목요 금요 토요 일요 周一 二 两 三 四 五 六 七 八 九 十 周日";
         let digits = self.text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
         let spelled = self.words.iter().filter(|word| SPELLED.split(' ').any(|number| number == *word));
         digits.chain(spelled).chain(WIDE.split(' ').filter(|number| self.words.has(number))).collect()
+    }
+
+    /// What an English amount is of, or for: `page` in "20 pages a day", and `fuel` in "$40 a week on fuel".
+    fn measured(&self) -> BTreeSet<u32> {
+        const SUMS: [&str; 9] =
+            ["budget", "spending", "bill", "bills", "cost", "costs", "expenses", "fares", "payment"];
+        const NO_THING: &str = "per day daily week weekly month monthly year yearly every dollars euros pounds bucks";
+        if !self.words.has(cues::RATE) || !self.text.contains(|c: char| c.is_ascii_digit()) {
+            return BTreeSet::new();
+        }
+        let words: Vec<&str> = self.words.iter().collect();
+        let things = words.windows(2).filter_map(|pair| match pair {
+            [first, thing] if ["on", "for"].contains(first) || first.parse::<u64>().is_ok() => Some(*thing),
+            [thing, sum] if SUMS.contains(sum) => Some(*thing),
+            _ => None,
+        });
+        things
+            .filter(|thing| thing.is_ascii() && !NO_THING.split(' ').any(|word| word == *thing))
+            .flat_map(terms)
+            .collect()
     }
 
     fn names(&self) -> BTreeSet<u32> {
@@ -81,7 +119,10 @@ impl<'a> Side<'a> {
 pub(super) fn terms(text: &str) -> BTreeSet<u32> {
     let mut terms = BTreeSet::new();
     tokenize(text, |token| {
-        if matches!(token.shape, Shape::Word | Shape::Pair | Shape::Character) && token.term.parse::<u64>().is_err() {
+        // The rest of a Korean word is mostly particles and endings.
+        let is_ending = token.term.starts_with(is_hangul) && text[..token.bytes.start].ends_with(is_hangul);
+        let is_content = matches!(token.shape, Shape::Word | Shape::Pair | Shape::Character);
+        if is_content && !is_ending && token.term.parse::<u64>().is_err() {
             terms.insert(hash(&[token.term]));
         }
     });
@@ -121,7 +162,8 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         rarest(&newer.ended),
         rarest(&newer.terms) - rarest_own(older, newer),
         flag(!old_names.is_disjoint(&newer.terms)),
-        agreement(Head::Slot, 1) * 2.0,
+        agreement(Head::Slot, 1).sqrt() * 2.0,
+        flag(cues::ATTRIBUTES.iter().any(|(_, cues)| newer.words.has(cues) && older.words.has(cues))),
         agreement(Head::Topic, 0),
         agreement(Head::Kind, 0),
     ];
@@ -143,7 +185,10 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         weight(&mut newer.terms.difference(&older.terms)).min(1.5) / 1.5,
         newer.reading.any(Head::Passing),
         older.reading.any(Head::Slot),
+        flag(newer.words.has(cues::MOMENT)),
+        older.reading.chances(Head::Kind)[PLAN],
+        1.0 - newer.reading.any(Head::Lasting),
     ];
-    let dense = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * 0.6)).collect();
+    let dense = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * SCALE)).collect();
     Features { dense, sparse: Vec::new() }
 }

@@ -21,19 +21,26 @@ pub(crate) fn sentences(message: &str) -> Vec<Range<usize>> {
     for sentence in prose(message).into_iter().flat_map(|line| within_line(message, line)) {
         let text = &message[sentence.clone()];
         let words = Words::new(text);
-        if words.has(cues::ROLE_PLAY) || words.opens(cues::SUPPOSING) {
+        if words.has(cues::ROLE_PLAY) || words.opens(cues::SUPPOSING) || words.has(cues::ASSUMING) {
             break;
         }
         let handed_over = hands_over(message, &sentence);
         let own = sentence.start + clauses::lead_in(text)..handed_over.unwrap_or(sentence.end);
         let own = own.start.min(own.end)..own.end;
         pieces.extend(clauses::split(message, own).into_iter().map(|piece| trimmed(message, piece)));
-        if handed_over.is_some() {
+        if handed_over.is_some_and(|at| !encloses(&message[at..])) {
             break;
         }
     }
     pieces.retain(|piece| piece.len() <= LONGEST_PIECE && message[piece.clone()].contains(char::is_alphabetic));
     pieces
+}
+
+/// Whether announced text comes in marks of its own, so that what follows them is the user's again.
+pub(super) fn encloses(announced: &str) -> bool {
+    let announced = announced.trim_start_matches(|c: char| c.is_whitespace() || ":：".contains(c));
+    let line = announced.lines().next().unwrap_or_default();
+    line.starts_with('>') || first_enclosure(announced, line).is_some_and(|span| span.start == 0)
 }
 
 /// Where the user's own words stop, if the sentence announces other text: "translate this: …".
@@ -43,7 +50,9 @@ fn hands_over(message: &str, sentence: &Range<usize>) -> Option<usize> {
         colon == "：" || !text[at + 1..].starts_with(|c: char| c.is_ascii_digit() || c == '/')
     };
     if let Some((at, _)) = text.match_indices([':', '：']).find(is_colon) {
-        return Words::new(&text[..at]).has(cues::HANDING_OVER).then_some(sentence.start + at);
+        let words = Words::new(&text[..at]);
+        let announces = words.has(cues::HANDING_OVER) && !words.has("_about_my_|_about_our_|_remember_");
+        return announces.then_some(sentence.start + at);
     }
     let ends_line = message[sentence.end..].trim_start_matches([' ', '\r']).starts_with('\n');
     (ends_line && cues::asks(text) && Words::new(text).has(cues::HANDING_OVER)).then_some(sentence.end)

@@ -42,6 +42,7 @@ fn other_peoples_words_are_left_out() {
         assert_eq!(pieces(&format!("I am a baker.\n{other}")), ["I am a baker."], "{other}");
     }
     assert_eq!(pieces("Translate this: I live in Oslo. I ski."), ["Translate this"]);
+    assert_eq!(pieces("Translate: \"I live in Oslo, by the sea\" I am a baker."), ["Translate", "I am a baker."]);
     assert_eq!(pieces("I love \"Blue Train\"."), ["I love \"Blue Train\"."]);
 }
 
@@ -88,6 +89,9 @@ fn a_change_replaces_and_an_addition_does_not() {
     assert_eq!(relation("I no longer like jazz", "I love jazz"), Relation::Replaces);
     assert_eq!(relation("I also like blues", "I love jazz"), Relation::Unrelated);
     assert_eq!(relation("I really love jazz.", "I love jazz"), Relation::Repeats);
+    let budget = "I want to spend under $40 a week on fuel";
+    assert_eq!(relation("Now I want to spend under $30 a week on fuel", budget), Relation::Replaces);
+    assert_eq!(relation("Now I want to spend under $30 a week on flowers", budget), Relation::Unrelated);
     assert_ne!(relation("My son is 7", "My son is 6"), Relation::Repeats);
     assert_ne!(relation("My cat is called Mia", "My cat is called Mila"), Relation::Repeats);
 }

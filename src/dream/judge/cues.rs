@@ -138,7 +138,17 @@ pub(super) const ATTRIBUTES: [(&str, &str); 6] = [
     ),
 ];
 
-pub(super) const SIGNS: [(&str, &str); 27] = [
+pub(super) const SIGNS: [(&str, &str); 29] = [
+    (
+        "for now",
+        "_this_week|_this_month_|_all_week_|_until_|_till_|_for_the_next_|_for_a_few_|_temporar|_at_the_moment_|\
+         이번_주|이번주|이번_달|이달|까지|당분간|잠깐|这周|本周|这个月|这几天|这两天|暂时|之前都",
+    ),
+    (
+        "code",
+        "_repo|_codebase_|_backend|_frontend|_api_|_server|_deploy|_database|_release|_launch|_project_|_tests_|_commit|\
+         _deadline_|서버|배포|백엔드|프론트|저장소|커밋|출시|프로젝트|마감|_db|后端|前端|部署|仓库|数据库|上线|项目|发版|提交",
+    ),
     ("rate", RATE),
     ("mine", "_my_|_our_|_내_|_제_|_우리_|_저희_|_울_|我的|我家|我们家|我那"),
     ("jest", "_lol_|_lmao_|_haha|_jk_|_kidding_|ㅋㅋ|농담|哈哈|开玩笑|笑死"),

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Verdict;
 use super::cues::{self, Words};
 use super::features::{hash, names};
 use super::heads::{Head, Heads, Reading};
 use super::linear::{Features, dot};
+use super::{KEEP_FROM, Verdict};
 use crate::text::is_hangul;
 use crate::text::tokens::{Shape, tokenize};
 
@@ -36,12 +36,17 @@ pub(crate) enum Relation {
 /// The relation and its probability. Both vectors are from `encoder`.
 pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Relation, f32) {
     let heads = Heads::of(encoder);
+    let lasts = newer.verdict.lasting >= KEEP_FROM;
     let [newer, older] = [newer, older].map(|statement| {
         let mut side = Side::new(statement.text, statement.vector, heads.read(statement.text, statement.vector));
         // The verdict may know more than the text, as when it was merged from two sentences.
         side.ends = side.ends.max(if statement.verdict.ends_something { 0.5 } else { 0.0 });
         side
     });
+    if !lasts && newer.words.has(cues::MOMENT) && !newer.words.has(cues::ENDING) {
+        // One day's event changes no standing fact.
+        return (Relation::Unrelated, 1.0);
+    }
     let (new_things, old_things) = (newer.measured(), older.measured());
     if !new_things.is_empty()
         && !old_things.is_empty()

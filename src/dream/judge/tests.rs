@@ -70,6 +70,14 @@ fn facts_last_and_small_talk_does_not() {
 }
 
 #[test]
+fn a_stay_passes_and_a_home_does_not() {
+    for sentence in ["I'm in Berlin this week", "이번 주는 부산에 있어", "我这周在上海"] {
+        assert!(judged(sentence).verdict.passing, "{sentence}");
+    }
+    assert!(!judged("I live in Berlin").verdict.passing);
+}
+
+#[test]
 fn a_diagnosis_is_sensitive_and_a_diet_is_not() {
     for (sentence, expected) in [
         ("I was diagnosed with lupus.", Sensitivity::Sensitive),

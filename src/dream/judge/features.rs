@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 
 use super::cues::{self, Words};
 use super::linear::Features;
+use crate::text::dates::{Mention, When};
 use crate::text::tokens::{Shape, tokenize};
 use crate::text::{dates, is_cjk, is_han, is_hangul};
 
@@ -109,13 +110,22 @@ fn units(words: &Words) -> Vec<&str> {
 }
 
 fn shapes(sentence: &str, units: usize) -> impl Iterator<Item = &'static str> {
-    // Only whether a date is named matters here, so any day will do for today.
-    let dated = !dates::find(sentence, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC)).is_empty();
+    // Only whether a date is named, and lies ahead, matters here, so any day will do for today.
+    let dates = dates::find(sentence, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC));
+    let dated = !dates.is_empty();
+    let is_ahead = |date: &Mention| matches!(date.when, When::Period(period) if period.start.as_second() > dates::DAY);
+    let ahead = dates.iter().any(|date| date.relative && is_ahead(date));
     let short = units <= if sentence.contains(is_cjk) { 5 } else { 3 };
     let long_number = sentence.split_whitespace().any(|word| word.bytes().filter(u8::is_ascii_digit).count() >= 9);
-    [("dated", dated), ("short", short), ("long number", long_number), ("name", names(sentence).next().is_some())]
-        .into_iter()
-        .filter_map(|(name, holds)| holds.then_some(name))
+    [
+        ("dated", dated),
+        ("ahead", ahead),
+        ("short", short),
+        ("long number", long_number),
+        ("name", names(sentence).next().is_some()),
+    ]
+    .into_iter()
+    .filter_map(|(name, holds)| holds.then_some(name))
 }
 
 /// The capitalised words after the first.

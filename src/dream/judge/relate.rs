@@ -17,6 +17,8 @@ const NAME_RARITY: f32 = 0.85;
 const SCALE: f32 = 0.5;
 /// The probability from which a statement replaces another, unless it more likely repeats it.
 const REPLACES_FROM: f32 = 0.45;
+/// The same for a statement that is not kept, and so would leave nothing in the other's place.
+const WITHDRAWS_FROM: f32 = 0.6;
 /// The place of `plan` among the kinds.
 const PLAN: usize = 4;
 
@@ -57,8 +59,9 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
         return (Relation::Unrelated, 1.0);
     }
     let chances = heads.relation.predict(&compare(&newer, &older, heads));
+    let enough = if lasts { REPLACES_FROM } else { WITHDRAWS_FROM };
     match chances[..] {
-        [_, repeats, replaces] if replaces >= REPLACES_FROM && replaces > repeats => (Relation::Replaces, replaces),
+        [_, repeats, replaces] if replaces >= enough && replaces > repeats => (Relation::Replaces, replaces),
         [_, repeats, _] if repeats >= 0.5 && !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, repeats),
         _ => (Relation::Unrelated, 1.0 - chances[2]),
     }

@@ -31,7 +31,8 @@ pub struct NoteArgs {
 impl NoteArgs {
     fn note(&self) -> Note {
         let note = if self.text.is_empty() { Note::default() } else { Note::new(self.text.join(" ")) };
-        let labels: [(_, fn(Note, String) -> Note); 3] =
+        type Setter = fn(Note, String) -> Note;
+        let labels: [(_, Setter); 3] =
             [(&self.kind, Note::kind), (&self.topic, Note::topic), (&self.subject, Note::subject)];
         labels.into_iter().fold(note, |note, (label, set)| label.iter().cloned().fold(note, set))
     }

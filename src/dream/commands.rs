@@ -5,6 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::chunk::sentences;
+
+/// In a longer message, a sentence that reads like a command is more likely part of something pasted.
+const LONGEST_MIXED_MESSAGE: usize = 400;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Command {
     /// The bytes of the statement.
@@ -57,7 +62,16 @@ pub(crate) fn command(message: &str) -> Option<Command> {
     if !triggers.iter().any(|trigger| lower.contains(trigger)) {
         return None;
     }
-    let (indent, text) = (message.len() - message.trim_start().len(), message.trim());
+    // "Remember that I'm vegan. What should I cook?" holds one among other sentences.
+    let is_typed = message.len() <= LONGEST_MIXED_MESSAGE && !message.trim().contains(['\n', '"', '“', ':', '：']);
+    let parts = sentences(message).filter(|_| is_typed);
+    std::iter::once(0..message.len()).chain(parts).find_map(|bytes| command_in(message, bytes))
+}
+
+/// The command that these bytes of a message give, taken as a whole.
+fn command_in(message: &str, bytes: Range<usize>) -> Option<Command> {
+    let (part, lower) = (&message[bytes.clone()], message[bytes.clone()].to_lowercase());
+    let (indent, text) = (bytes.end - part.trim_start().len(), part.trim());
     let find = |patterns: &[Regex]| {
         let found = patterns.iter().find_map(|pattern| pattern.captures(text)?.get(1))?;
         Some(indent + found.start()..indent + found.end())
@@ -95,6 +109,8 @@ mod tests {
             ("Don't forget that my son is allergic to nuts", "+my son is allergic to nuts"),
             ("내 생일은 3월 2일이야. 기억해 줘", "+내 생일은 3월 2일이야"),
             ("请记住我不吃香菜。", "+我不吃香菜"),
+            ("Hi! Remember that I'm vegan. What should I cook?", "+I'm vegan"),
+            ("Translate: Go on. Remember that I love you.", ""),
             ("forget that I live in Leeds", "-I live in Leeds"),
             ("Actually, forget that.", "-"),
             ("내가 부산 산다는 거 잊어줘", "-내가 부산 산다는 거"),

@@ -9,6 +9,7 @@ mod forgetting;
 mod home;
 mod importing;
 mod library;
+mod memory;
 mod models;
 mod old_stores;
 mod processes;

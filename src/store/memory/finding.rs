@@ -12,9 +12,14 @@ use crate::memory::Seen;
 use crate::search::{Relevance, rank_texts};
 use crate::store::model::embed_checked;
 
+/// A memory that shares no word with a query is not listed under this cosine.
+const UNRELATED_BELOW: f32 = 0.1;
+
 /// The index of the memories that were last searched, by their model and their texts.
 #[derive(Default)]
-pub(in crate::store) struct MemoryIndex(Mutex<Option<(Option<String>, Vec<String>, Arc<Snapshot>)>>);
+pub(in crate::store) struct MemoryIndex(Mutex<Option<Indexed>>);
+
+type Indexed = (Option<String>, Vec<String>, Arc<Snapshot>);
 
 /// A question's vector, with the name of its model.
 pub(super) type Asked = Option<(String, Vec<f32>)>;
@@ -82,7 +87,8 @@ impl Store {
         let all = self.memories(lens)?;
         let (ranked, _) = self.rank_memories(lens, &all.iter().collect::<Vec<_>>(), question)?;
         let mut all: Vec<Option<Seen>> = all.into_iter().map(Some).collect();
-        Ok(ranked.iter().filter_map(|found| all[found.place].take()).collect())
+        let bearing = ranked.iter().filter(|found| found.coverage > 0.0 || found.cosine >= UNRELATED_BELOW);
+        Ok(bearing.filter_map(|found| all[found.place].take()).collect())
     }
 
     /// The saved words that `cite` points at, as a message.

@@ -139,5 +139,7 @@ pub(crate) struct Material {
     pub turns: Vec<Turn>,
     /// The question is about all that is known of the user.
     pub wants_summary: bool,
+    /// The question is about what the assistant said, which no memory holds.
+    pub wants_replies: bool,
     pub warnings: Vec<String>,
 }

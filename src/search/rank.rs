@@ -26,6 +26,8 @@ const ASIDE: f32 = -3.0;
 const OWN_PROJECT: f32 = 2.5;
 const FEEDBACK: f32 = 1.5;
 const NAMED_CHAT: f32 = 3.5;
+/// The sets mostly mark the user's turn even for "what did you recommend?", where a person wants the reply.
+const REPLY_WANTED: f32 = 2.5;
 /// Where the words of a question match nothing, its date is all there is to go by.
 const DATE_ALONE: f32 = 8.0;
 /// The same preferences as factors, for the baselines, whose scores have no common scale.
@@ -96,6 +98,7 @@ pub(super) fn fitted(signals: &Signals) -> impl Iterator<Item = Signal> {
 fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) -> Result<Vec<Ranked>> {
     let Evidence { catalog, timing, allowed, .. } = evidence;
     let turns = evidence.candidates(lists, depth);
+    let wants_reply = evidence.question.wants_assistant;
     let date_alone = f32::from(!timing.is_empty() && evidence.is_weak(lists));
     let ranked = turns.iter().zip(signals::measure(evidence, lists, &turns)?).map(|(&turn, (chunk, signals))| {
         let named_chat = f32::from(timing.in_named_chat(catalog, turn));
@@ -103,6 +106,11 @@ fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) 
             Signal::new("aside", catalog.turn(turn).traits.is_aside().into(), ASIDE),
             Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
             Signal::new("feedback", allowed.votes(turn) as f32, FEEDBACK),
+            Signal::new(
+                "reply_wanted",
+                (wants_reply && catalog.turn(turn).traits.role() == Role::Assistant).into(),
+                REPLY_WANTED,
+            ),
             Signal::new("named_chat", named_chat, NAMED_CHAT),
             Signal::new("date_alone", date_alone * timing.within(catalog, turn).max(named_chat), DATE_ALONE),
         ];

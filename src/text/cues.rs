@@ -48,6 +48,14 @@ impl Spaced {
             "list",
             "propos",
             "advis",
+            "came_up",
+            "come_up",
+            "made",
+            "draft",
+            "sent",
+            "show",
+            "pick",
+            "answer",
         ];
         let present = |verb: &&str| self.0.contains(&format!("_you_{verb}"));
         let request = |verb: &&str| {
@@ -55,7 +63,7 @@ impl Spaced {
         };
         verbs.iter().any(|verb| present(verb) && !request(verb))
             || self.has("_your_suggestion|_your_recommendation|_your_advice|_your_answer|_the_assistant_")
-            || self.has("_네가_|_너가_|_니가_|추천해_준|추천해준|알려준|알려_준|你说|你說|你推荐|你推薦|你建议|你建議|你提到|你给|你之前")
+            || self.has("_네가_|_너가_|_니가_|해준|해_준|려준|려_준|어준|어_준|써준|짜준|라준|你说|你說|你推荐|你推薦|你建议|你建議|你提到|你给|你之前|你帮我|你幫我|你上次|你告诉|你写")
     }
 
     pub fn asks_amount(&self) -> bool {
@@ -81,7 +89,7 @@ impl Spaced {
     pub fn looks_ahead(&self) -> bool {
         self.has(
             "_will_|_ll_|_going_to_|_gonna_|_plan_to|_planning_|_m_flying|_m_going|_deadline|_due_|_scheduled|_booked",
-        ) || self.has("예정|계획|거야|거예요|려고|마감|要去|打算|计划|計劃|准备去|截止|将要")
+        ) || self.has("예정|계획|기로|거야|거예요|려고|마감|要去|打算|计划|計劃|准备去|截止|将要")
     }
 
     /// Of a date's phrase: it cannot mean the future.

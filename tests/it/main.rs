@@ -4,6 +4,7 @@
 
 mod damage;
 mod disk;
+mod dreaming;
 mod eval;
 mod forgetting;
 mod home;

@@ -10,9 +10,17 @@ use crate::search::{Hit, Query, Results};
 use crate::text::cues::Spaced;
 
 /// A memory that shares no word with the question bears on it from this cosine on, or if it shares its topic.
-const RELATED: f32 = 0.2;
-/// What a shared topic adds to a memory's score, beside the ranker's signals.
-const SAME_TOPIC: f32 = 1.5;
+const RELATED: f32 = 0.15;
+/// How many hits are looked through for the messages that memories rest on.
+const HITS_FOR_MEMORIES: usize = 30;
+/// What each sign adds to a memory's cosine. They are set by judgement, and checked on invented histories.
+const WORDS: f32 = 0.3;
+const SOURCE_FOUND: f32 = 0.15;
+const SAME_TOPIC: f32 = 0.1;
+const STANDING: f32 = 0.05;
+const ELAPSED: f32 = -0.1;
+const BACKGROUND: f32 = -0.03;
+const VOTE: f32 = 0.15;
 /// A passage takes about this many tokens.
 const PASSAGE_TOKENS: usize = 60;
 
@@ -37,11 +45,17 @@ impl Store {
         material.instructions.sort_by_key(|memory| memory.project.is_none());
         material.memories = usable.iter().map(|seen| seen.memory.clone()).collect();
         if !material.wants_summary {
-            material.relevant = self.relevant(lens, &usable, &request.question)?;
-            if settings.chat_search && request.personalise {
+            let limit = (request.budget / PASSAGE_TOKENS).clamp(6, 100);
+            let query = Query::new(&request.question).limit(limit.max(HITS_FOR_MEMORIES)).now(lens.now.clone());
+            let found =
+                (settings.chat_search && request.personalise).then(|| self.search(lens.from, &query)).transpose()?;
+            material.relevant =
+                self.relevant(lens, &usable, &request.question, found.as_ref().map_or(&[], |found| &found.hits))?;
+            material.wants_replies = cues.asks_what_assistant_said();
+            if let Some(mut found) = found {
                 let muted: Vec<&Memory> =
                     all.iter().map(|seen| &seen.memory).filter(|memory| memory.status == MemoryStatus::Muted).collect();
-                let found = self.passages(lens, request, &cues)?;
+                found.hits.truncate(if calls_for_passages(&cues, &found) { limit } else { 0 });
                 let is_muted = |hit: &Hit| {
                     muted.iter().flat_map(|memory| &memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
                 };
@@ -74,7 +88,7 @@ impl Store {
     }
 
     /// The places of the memories that bear on the question, the best first.
-    fn relevant(&self, lens: &Lens<'_>, memories: &[&Seen], question: &str) -> Result<Vec<usize>> {
+    fn relevant(&self, lens: &Lens<'_>, memories: &[&Seen], question: &str, hits: &[Hit]) -> Result<Vec<usize>> {
         let (mut ranked, asked) = self.rank_memories(lens, memories, question)?;
         let vector = match asked {
             Some((model, vector)) if model == encoder_for(question) => Some(vector),
@@ -85,27 +99,31 @@ impl Store {
         };
         let topic =
             vector.map(|vector| judge::judge_vector(&Input { sentence: question, message: question }, &vector).topic);
+        let topic = topic.filter(|topic| topic != "general");
         let shares_topic = |place: usize| Some(&memories[place].memory.topic) == topic.as_ref();
         ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || shares_topic(found.place));
         for found in &mut ranked {
-            let votes: i32 = memories[found.place].record.grounds.iter().map(|ground| ground.votes).sum();
-            let is_background = memories[found.place].memory.background;
-            found.score += SAME_TOPIC * f32::from(shares_topic(found.place)) + votes.clamp(-3, 3) as f32
-                - 0.5 * f32::from(is_background);
+            let Seen { memory, record } = memories[found.place];
+            // The whole message, and the turns around it, often say what a short statement is about.
+            let cited = hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.cite.key == hit.cite.key));
+            let votes: i32 = record.grounds.iter().map(|ground| ground.votes).sum();
+            // Among so few texts the best word match may be a poor one, so nothing is scaled by the best.
+            found.score = found.cosine
+                + WORDS * found.coverage
+                + SOURCE_FOUND * cited.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0))
+                + SAME_TOPIC * f32::from(shares_topic(found.place))
+                + STANDING * f32::from(matches!(memory.kind.as_str(), "preference" | "profile"))
+                + ELAPSED * f32::from(memory.status == MemoryStatus::Elapsed)
+                + BACKGROUND * f32::from(memory.background)
+                + VOTE * votes.clamp(-3, 3) as f32;
         }
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(ranked.into_iter().map(|found| found.place).collect())
     }
+}
 
-    /// A question that points at neither the user nor the past gets passages only if they match it closely.
-    fn passages(&self, lens: &Lens<'_>, request: &Recall, cues: &Spaced) -> Result<Results> {
-        let query =
-            Query::new(&request.question).limit((request.budget / PASSAGE_TOKENS).clamp(6, 100)).now(lens.now.clone());
-        let mut found = self.search(lens.from, &query)?;
-        let points_back = cues.is_first_person() || cues.asks_what_assistant_said() || found.names_time_or_speaker;
-        if !(points_back || found.is_close || (!found.weak && !cues.is_question())) {
-            found.hits.clear();
-        }
-        Ok(found)
-    }
+/// A question that points at neither the user nor the past gets passages only if they match it closely.
+fn calls_for_passages(cues: &Spaced, found: &Results) -> bool {
+    let points_back = cues.is_first_person() || cues.asks_what_assistant_said() || found.names_time_or_speaker;
+    points_back || found.is_close || (!found.weak && !cues.is_question())
 }

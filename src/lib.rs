@@ -64,11 +64,12 @@ pub use crate::chat::{
     Branch, Chat, ChatMode, Cite, Evidence, Kind, Memory, MemoryStatus, MemoryVersion, Message, Note, Pin, Project,
     ProjectMode, Role,
 };
+pub use crate::dream::llm::{Llm, LlmReport, LlmRequest};
 pub use crate::embed::{Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};
 use crate::ledger::Viewpoint;
 pub use crate::ledger::{Exposure, Forget};
-pub use crate::memory::{Summary, Topic};
+pub use crate::memory::{Section, Summary, Topic};
 pub use crate::options::Options;
 pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::memory::INSTRUCTIONS;
-use crate::store::{find_memory, unmute};
+use crate::store::{find_memory, summary, unmute};
 use crate::{
     Cite, Ibid, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Pack, Pin, Recall, Result, Settings, Summary,
 };
@@ -37,8 +37,7 @@ impl Ibid {
 
     /// What is known of the user, or [`within`](Ibid::within) a project of that project, under topic headings.
     pub fn summary(&self) -> Result<Summary> {
-        let project = self.lens().project().map(str::to_owned);
-        Ok(Summary::new(self.memories()?.into_iter().filter(|memory| memory.project == project)))
+        self.store.ledger.read(|reader| summary(reader, &self.lens()))
     }
 
     /// Writes Markdown to a folder, or to a zip if `path` ends in `.zip`. [`import`](Ibid::import) reads it back.

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use ibid::{DreamOptions, DreamReport, Error, MemoryChange};
+use ibid::{DreamOptions, DreamReport, Error, Llm, LlmReport, MemoryChange};
 use serde_json::json;
 
 use crate::context::Context;
@@ -27,6 +27,18 @@ pub struct DreamArgs {
     /// What to keep: personal, coding, or a TOML file of memory blocks
     #[arg(long, value_name = "NAME|FILE")]
     blocks: Option<PathBuf>,
+    /// Send the chats to this OpenAI-compatible API, such as llama-server's. A key is read from IBID_LLM_KEY
+    #[arg(long, value_name = "URL")]
+    llm: Option<String>,
+    /// The language model's name
+    #[arg(long, value_name = "NAME", requires = "llm")]
+    llm_model: Option<String>,
+    /// The language model's context [default: 4096]
+    #[arg(long, value_name = "TOKENS", requires = "llm")]
+    llm_context: Option<usize>,
+    /// Use the built-in dreamer, although config.toml names a language model
+    #[arg(long, conflicts_with = "llm")]
+    no_llm: bool,
 }
 
 #[derive(Subcommand)]
@@ -45,9 +57,16 @@ pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
             if let Some(blocks) = &args.blocks {
                 options = options.blocks(blocks);
             }
-            let report = ibid.dream(&options)?;
+            if let Some(url) = &args.llm {
+                let llm = args.llm_model.iter().fold(Llm::new(url), Llm::model);
+                options = options.llm(args.llm_context.into_iter().fold(llm, Llm::context));
+            }
+            let report = ibid.dream(&options.built_in(args.no_llm))?;
             cx.print(&report, |out, report| write_report(out, report, args.dry_run))?;
             report.warnings.iter().for_each(|warning| complain("warning", warning));
+            if report.llm.is_some() && report.chats == 0 && report.pending > 0 {
+                return Ok(Outcome::Nothing);
+            }
         }
         Some(DreamCommand::Log { id }) => {
             let mut dreams = ibid.dreams()?;
@@ -88,6 +107,9 @@ pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
 }
 
 fn write_report(out: &mut dyn Write, report: &DreamReport, dry_run: bool) -> io::Result<()> {
+    if let Some(llm) = report.llm.as_ref().filter(|_| dry_run) {
+        return write_unsent(out, llm, report.chats);
+    }
     let shown = if dry_run { usize::MAX } else { SHOWN };
     report.changes.iter().take(shown).try_for_each(|change| write_change(out, change))?;
     let (chats, changes) = (counted(report.chats, "chat"), tally(&report.changes));
@@ -100,12 +122,36 @@ fn write_report(out: &mut dyn Write, report: &DreamReport, dry_run: bool) -> io:
     if report.withheld > 0 {
         writeln!(out, "Withheld {}: sensitive, or forgotten before.", counted(report.withheld, "statement"))?;
     }
+    report.llm.iter().try_for_each(|llm| write_usage(out, llm))?;
     if report.pending > 0 {
         writeln!(out, "{} left for a later dream.", counted(report.pending, "chat"))?;
     }
     report.id.iter().try_for_each(|id| {
         writeln!(out, "`ibid dream log {id}` shows every change, and `ibid dream undo` takes them back.")
     })
+}
+
+fn write_unsent(out: &mut dyn Write, llm: &LlmReport, chats: u64) -> io::Result<()> {
+    for request in &llm.would_send {
+        writeln!(out, "{TITLE}{}{TITLE:#}  {}", request.purpose, one_line(&request.data))?;
+    }
+    writeln!(
+        out,
+        "Nothing was sent. Reading {} would send {} of about {} in all to {}.\n\
+         What the model finds would then be sent with the related memories, and the memories in front for a summary.",
+        counted(chats, "chat"),
+        counted(llm.would_send.len() as u64, "request"),
+        counted(llm.would_send.iter().map(|request| request.tokens as u64).sum(), "token"),
+        one_line(&llm.url)
+    )
+}
+
+fn write_usage(out: &mut dyn Write, llm: &LlmReport) -> io::Result<()> {
+    let LlmReport { prompt_tokens, completion_tokens, retries, proposed, .. } = llm;
+    let requests = counted(llm.requests, "request");
+    writeln!(out, "LLM: {requests} ({retries} retried), {prompt_tokens} tokens in, {completion_tokens} out.")?;
+    let reasons: Vec<String> = llm.dropped.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+    if reasons.is_empty() { Ok(()) } else { writeln!(out, "Dropped, of {proposed} proposed: {}.", reasons.join(", ")) }
 }
 
 pub fn tally(changes: &[MemoryChange]) -> String {

@@ -261,6 +261,12 @@ fn write_summary(out: &mut dyn Write, summary: &Summary, zone: &TimeZone) -> io:
         return writeln!(out, "Nothing is known yet. `ibid remember TEXT` saves a memory.");
     };
     writeln!(out, "{DETAIL}Last updated {}{DETAIL:#}", minute(updated, zone))?;
+    for section in &summary.prose {
+        writeln!(out, "\n{TITLE}{}{TITLE:#}\n{}", one_line(&section.heading), one_line(&section.text))?;
+    }
+    if !summary.prose.is_empty() {
+        writeln!(out, "\n{DETAIL}A language model wrote that from these memories:{DETAIL:#}")?;
+    }
     for topic in &summary.topics {
         writeln!(out, "\n{TITLE}{}{TITLE:#}", one_line(&topic.topic))?;
         for memory in &topic.memories {

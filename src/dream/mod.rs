@@ -4,3 +4,4 @@ pub(crate) mod afterstate;
 pub(crate) mod blocks;
 pub(crate) mod commands;
 pub(crate) mod judge;
+pub(crate) mod llm;

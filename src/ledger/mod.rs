@@ -30,7 +30,7 @@ pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
-pub(crate) use self::memory::{Body, Closure, Edit, Proposal, Quote, Record, Setting, Undreamed};
+pub(crate) use self::memory::{Body, ChatSummary, Closure, Edit, Proposal, Quote, Record, Setting, Undreamed};
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;

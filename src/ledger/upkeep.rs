@@ -40,11 +40,13 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// The same as [`Self::demand_purge`] for what no index holds.
     pub(super) fn demand_rewrite(&self) -> Result<()> {
+        self.erase_summaries()?;
         self.run("UPDATE store SET unpurged = unpurged + 1", []).map(drop)
     }
 
     /// Commits, with the deletion itself, the duty to clear the files. New epochs condemn both indexes.
     pub(super) fn demand_purge(&self) -> Result<()> {
+        self.erase_summaries()?;
         self.run("UPDATE store SET unpurged = unpurged + 1, text_epoch = random(), vector_epoch = random()", [])
             .map(drop)
     }

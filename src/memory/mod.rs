@@ -8,7 +8,7 @@ use jiff::ZonedDateTime;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::period::{period_of, with_date};
-pub use self::summary::{Summary, Topic};
+pub use self::summary::{Section, Summary, Topic};
 pub(crate) use crate::chat::INSTRUCTIONS;
 use crate::chat::{Memory, MemoryStatus, Pin};
 use crate::error::{Error, Result};

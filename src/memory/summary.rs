@@ -1,7 +1,7 @@
 //! What ibid knows, under topic headings. It is made on reading, so it never outlives what it rests on.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::chat::{Memory, MemoryStatus};
 
@@ -15,6 +15,19 @@ pub struct Summary {
     pub topics: Vec<Topic>,
     /// How many more current memories are in the background.
     pub background: u64,
+    /// The same as prose, if a language model has written it from exactly these memories.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub prose: Vec<Section>,
+}
+
+/// A paragraph that a language model wrote. Unlike a memory, it is not checked against a quote.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Section {
+    /// Its heading.
+    pub heading: String,
+    /// The paragraph.
+    pub text: String,
 }
 
 /// The memories under one heading.

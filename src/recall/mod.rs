@@ -9,8 +9,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub(crate) use self::tokens::estimate as estimate_tokens;
 use crate::chat::{Memory, Message};
 use crate::error::{Error, Result};
+use crate::ledger::ChatSummary;
 use crate::search::Hit;
 
 /// The pack's own markers take about half of this.
@@ -137,6 +139,8 @@ pub(crate) struct Material {
     pub relevant: Vec<usize>,
     pub passages: Vec<Hit>,
     pub turns: Vec<Turn>,
+    /// What a language model wrote of the first turns.
+    pub chat_summary: Option<ChatSummary>,
     /// The question is about all that is known of the user.
     pub wants_summary: bool,
     /// The question is about what the assistant said, which no memory holds.

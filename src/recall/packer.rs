@@ -255,7 +255,12 @@ impl Packer<'_> {
     }
 
     fn add_earlier(&mut self, earlier: usize, limit: usize) {
-        let turns = &self.material.turns[..earlier];
+        let mut first = 0;
+        if let Some(summary) = self.material.chat_summary.as_ref().filter(|_| earlier > 0) {
+            let line = format!("- summary by a model: {}\n", quoted(&without_tags(&summary.text)));
+            first = if self.add(Section::Earlier, 0, line, limit) { summary.turns.min(earlier) } else { 0 };
+        }
+        let turns = &self.material.turns[first..earlier];
         for (number, bytes) in
             key_sentences(turns, &self.request.question, (limit.saturating_sub(self.spent) / 15).min(200))
         {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::Store;
+use crate::dream::llm::Llm;
 use crate::error::{Error, Result};
 
 /// Every key is optional. An unknown one is refused, since a mistyped exclusion would otherwise pass unseen.
@@ -14,6 +15,8 @@ use crate::error::{Error, Result};
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
     pub sync: SyncConfig,
+    /// Without it, no chat leaves the machine.
+    pub llm: Option<Llm>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

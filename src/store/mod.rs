@@ -23,7 +23,7 @@ pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};
 pub(crate) use self::ingest::Input;
 pub use self::ingest::{ImportOptions, ImportReport};
-pub(crate) use self::memory::{Lens, find as find_memory, unmute};
+pub(crate) use self::memory::{Lens, find as find_memory, summary, unmute};
 pub use self::memory::{MemoryChange, MemoryExport, Settings};
 pub(crate) use self::model::{Models, Requested};
 pub use self::reading::{Cited, Excerpt, Status};

@@ -40,7 +40,12 @@ impl Home {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ibid"));
         command.arg("--home").arg(&self.home).args(args).current_dir(self.scratch.path());
-        command.env("TZ", "UTC").env_remove("IBID_USER").env_remove("CLICOLOR_FORCE").stdin(Stdio::null());
+        command
+            .env("TZ", "UTC")
+            .env_remove("IBID_USER")
+            .env_remove("IBID_LLM_KEY")
+            .env_remove("CLICOLOR_FORCE")
+            .stdin(Stdio::null());
         // No test may find the real user's histories, while all of them share the real cache of models.
         let person = self.scratch.path().join("person");
         command.env("HOME", &person).env("GEMINI_CLI_HOME", &person);

@@ -10,6 +10,7 @@ mod forgetting;
 mod home;
 mod importing;
 mod library;
+mod llm;
 mod memory;
 mod models;
 mod old_stores;

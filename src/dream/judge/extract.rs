@@ -28,6 +28,11 @@ pub(crate) struct Found {
 
 /// The statements that last, or that end something, in order. `turns` tells of each whether the user wrote it.
 pub(crate) fn extract(turns: &[(bool, &str)], load: Loader) -> Result<Vec<Found>> {
+    own_words(turns, KEEP_FROM, load)
+}
+
+/// [`extract`], from any [`lasting`](super::Verdict::lasting) up. At zero, all that the user says in their own voice.
+pub(crate) fn own_words(turns: &[(bool, &str)], keep_from: f32, load: Loader) -> Result<Vec<Found>> {
     let own = || turns.iter().enumerate().filter(|(_, (is_user, _))| *is_user).map(|(turn, &(_, text))| (turn, text));
     let pieces: Vec<_> = own().flat_map(|(turn, text)| worth_reading(text).map(move |bytes| (turn, bytes))).collect();
     let input =
@@ -57,7 +62,7 @@ pub(crate) fn extract(turns: &[(bool, &str)], load: Loader) -> Result<Vec<Found>
         spread_sensitivity(&mut message);
         for (piece, _) in message {
             let verdict = &piece.judged.verdict;
-            if verdict.lasting < KEEP_FROM && !verdict.ends_something {
+            if verdict.lasting < keep_from && !verdict.ends_something {
                 continue;
             }
             match found.last_mut().filter(|last| continues(last, &piece, text)) {

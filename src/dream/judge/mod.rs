@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::extract::{Found, extract};
+pub(crate) use self::extract::{Found, extract, own_words};
 use self::heads::{Head, Heads, Reading};
 pub(crate) use self::relate::{Relation, Statement, relate};
 pub(crate) use self::split::sentences;

@@ -52,6 +52,11 @@ impl Reader<'_> {
         self.value("SELECT EXISTS (SELECT 1 FROM candidates)", [])
     }
 
+    pub fn chats_with_candidates(&self) -> Result<u64> {
+        let sql = "SELECT count(DISTINCT m.chat) FROM candidates CROSS JOIN messages m ON m.id = message";
+        self.value::<u32>(sql, []).map(u64::from)
+    }
+
     /// Each dream's id, time and dreamer, and whether it was undone. The latest first.
     pub fn dreams(&self) -> Result<Vec<(i64, Timestamp, String, bool)>> {
         let sql = "SELECT id, time, dreamer, undone FROM dreams ORDER BY id DESC";

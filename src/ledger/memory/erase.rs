@@ -131,7 +131,12 @@ impl Writer<'_> {
             };
             let body = match has_wording {
                 true => record.body.clone(),
-                false => Body { text: latest.quote.clone(), wording: latest.cite.key, ..record.body.clone() },
+                false => Body {
+                    text: latest.quote.clone(),
+                    wording: latest.cite.key,
+                    fields: Default::default(),
+                    ..record.body.clone()
+                },
             };
             self.run("DELETE FROM memory_versions WHERE memory = ?1", [row])?;
             self.run("DELETE FROM memory_vectors WHERE memory = ?1", [row])?;
@@ -153,7 +158,8 @@ impl Writer<'_> {
             })?
         {
             let body = parse(&json)?;
-            if !secrets::find(&body.text).is_empty() {
+            let mut texts = body.fields.values().filter_map(|value| value.as_str()).chain([body.text.as_str()]);
+            if texts.any(|text| !secrets::find(text).is_empty()) {
                 changed += self
                     .run("UPDATE memory_versions SET body = ?2 WHERE rowid = ?1", params![row, masked_json(&body)?])?;
                 self.run("DELETE FROM memory_vectors WHERE memory = ?1", [memory])?;

@@ -3,6 +3,7 @@
 mod dreams;
 mod erase;
 mod settings;
+mod summaries;
 mod write;
 
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dreams::{Proposal, Undreamed};
 pub(crate) use self::settings::Closure;
+pub(crate) use self::summaries::ChatSummary;
 pub(crate) use self::write::{Edit, Quote};
 use super::values::time;
 use super::{Reader, Viewpoint};

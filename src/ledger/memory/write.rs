@@ -60,7 +60,11 @@ impl Quote {
 
 pub(super) fn masked_json(body: &Body) -> Result<String> {
     let mut body = body.clone();
-    for text in [&mut body.text, &mut body.topic, &mut body.kind] {
+    let fields = body.fields.values_mut().filter_map(|value| match value {
+        serde_json::Value::String(text) => Some(text),
+        _ => None,
+    });
+    for text in fields.chain([&mut body.text, &mut body.topic, &mut body.kind]) {
         secrets::mask(text);
     }
     serde_json::to_string(&body).map_err(|error| Error::Storage(error.to_string()))

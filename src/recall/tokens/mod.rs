@@ -6,7 +6,7 @@ use crate::text::words::is_stop_word;
 use crate::text::{is_han, is_hangul};
 
 /// Line by line, so that a pack counts as the sum of its parts.
-pub(super) fn estimate(text: &str) -> usize {
+pub(crate) fn estimate(text: &str) -> usize {
     text.split_inclusive('\n').map(of_line).sum()
 }
 

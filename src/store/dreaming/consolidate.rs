@@ -4,31 +4,48 @@ use super::extract::Reading;
 use super::{DreamOptions, DreamReport};
 use crate::chat::{MemoryStatus, Pin};
 use crate::dream::judge::Judged;
+use crate::dream::llm::Decision;
 use crate::error::Result;
 use crate::index::decode;
 use crate::ledger::{Body, Closure, Edit, Proposal, Record, Viewpoint, Writer};
 use crate::store::memory::{Candidate, Learner, Warrant, is_users_own, review_afterstate};
 use crate::store::{Lens, MemoryChange, Store};
 
+/// One transaction's share of the work.
+pub(super) struct Step<'a> {
+    /// How many candidates to take.
+    pub limit: u32,
+    /// Its name in the log.
+    pub dreamer: &'a str,
+    pub decision: Option<&'a Decision>,
+}
+
+impl Step<'_> {
+    pub fn built_in(limit: u32) -> Self {
+        Self { limit, dreamer: "built-in", decision: None }
+    }
+}
+
 impl Store {
-    /// Takes up to `limit` candidates, and returns whether that was all of them.
+    /// Takes a step's candidates, and returns whether that was all of them.
     pub(super) fn consolidate(
         &self,
         writer: &Writer<'_>,
         lens: &Lens<'_>,
         options: &DreamOptions,
-        limit: u32,
+        step: &Step<'_>,
         report: &mut DreamReport,
     ) -> Result<bool> {
         let (now, is_first_step) = (lens.now.timestamp(), report.id.is_none());
-        let dream = report.id.map_or_else(|| writer.begin_dream(now, "built-in"), Ok)?;
+        let dream = report.id.map_or_else(|| writer.begin_dream(now, step.dreamer), Ok)?;
         report.id = Some(dream);
         let edit = |reason| Edit { time: now, reason, dream: Some(dream) };
         if options.rebuild && is_first_step {
             report.changes.extend(withdraw_dreamed(writer, edit("derived again by a rebuild"))?);
         }
-        let proposals = writer.take_candidates(limit)?;
+        let proposals = writer.take_candidates(step.limit)?;
         let mut learner = Learner::new(self, writer, &lens.now, Some(dream))?;
+        learner.decision = step.decision;
         for proposal in &proposals {
             if let Some(candidate) = candidate(writer, proposal)? {
                 report.candidates += 1;
@@ -37,7 +54,7 @@ impl Store {
         }
         report.withheld += learner.changes.extract_if(.., |change| change.action == "refused").count() as u64;
         report.changes.append(&mut learner.changes);
-        let is_last_step = proposals.len() < limit as usize;
+        let is_last_step = proposals.len() < step.limit as usize;
         if is_last_step {
             report
                 .changes
@@ -50,7 +67,7 @@ impl Store {
 }
 
 /// `None` if the message may not feed memory, as things stand now.
-fn candidate(writer: &Writer<'_>, proposal: &Proposal) -> Result<Option<Candidate>> {
+pub(super) fn candidate(writer: &Writer<'_>, proposal: &Proposal) -> Result<Option<Candidate>> {
     let stored = writer.message(&Viewpoint::Owner, proposal.message)?.filter(is_users_own);
     let (Some(stored), Ok(reading)) = (stored, serde_json::from_str::<Reading>(&proposal.reading)) else {
         return Ok(None);

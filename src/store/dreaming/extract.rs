@@ -55,6 +55,15 @@ impl<'a> Dreamer<'a> {
     }
 
     pub fn extract(&self, chat: &Undreamed) -> Result<Extraction> {
+        self.extract_with(chat, |turns| self.propose(turns, chat.read_up_to))
+    }
+
+    /// `propose` gets the new turns, after a few old ones.
+    pub fn extract_with<E: From<Error>>(
+        &self,
+        chat: &Undreamed,
+        propose: impl FnOnce(&[Stored]) -> Result<Vec<Proposal>, E>,
+    ) -> Result<Extraction, E> {
         let mut turns = self.store.ledger.read(|reader| reader.messages_of(&Viewpoint::Owner, chat.chat))?;
         let last_message = turns.iter().map(|turn| turn.row).fold(chat.read_up_to, i64::max);
         turns.retain(|turn| {
@@ -66,16 +75,20 @@ impl<'a> Dreamer<'a> {
         let is_group = speakers.next().is_some_and(|first| speakers.any(|other| other != first));
         let first_new = turns.iter().position(|turn| turn.row > chat.read_up_to).filter(|_| !is_group);
         let found = match first_new {
-            Some(first) => self.propose(&turns[first.saturating_sub(CONTEXT_TURNS)..], chat.read_up_to)?,
+            Some(first) => propose(&turns[first.saturating_sub(CONTEXT_TURNS)..])?,
             None => Vec::new(),
         };
         Ok(Extraction { chat: chat.clone(), last_message, found })
     }
 
+    pub fn blocks_for(&self, turns: &[Stored]) -> &Blocks {
+        let is_of_agent = turns.first().is_some_and(|turn| turn.message.folder.is_some());
+        self.coding_blocks.as_ref().filter(|_| is_of_agent).unwrap_or(&self.blocks)
+    }
+
     fn propose(&self, turns: &[Stored], read_up_to: i64) -> Result<Vec<Proposal>> {
         let load: Loader<'_> = &|name| self.store.embedder(name);
-        let is_of_agent = turns.first().is_some_and(|turn| turn.message.folder.is_some());
-        let blocks = self.coding_blocks.as_ref().filter(|_| is_of_agent).unwrap_or(&self.blocks);
+        let blocks = self.blocks_for(turns);
         let plain: Vec<(bool, &str)> =
             turns.iter().map(|turn| (is_users_own(turn), turn.message.text.as_str())).collect();
         let lasting = judge::extract(&plain, load)?;

@@ -2,6 +2,7 @@
 
 mod consolidate;
 mod extract;
+mod llm;
 mod log;
 
 use std::path::PathBuf;
@@ -10,9 +11,12 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::consolidate::Step;
 use self::extract::{Dreamer, Extraction};
+use self::llm::LlmDream;
 pub use self::log::Dream;
 use super::{Lens, MemoryChange, Settings, Store};
+use crate::dream::llm::{Client, Llm, LlmReport};
 use crate::error::Result;
 use crate::files::Lock;
 use crate::ledger::{Undreamed, Writer};
@@ -32,6 +36,8 @@ pub struct DreamOptions {
     blocks: Option<PathBuf>,
     idle_for: Option<Duration>,
     most_chats: Option<usize>,
+    llm: Option<Llm>,
+    built_in: bool,
 }
 
 impl DreamOptions {
@@ -51,6 +57,18 @@ impl DreamOptions {
     /// otherwise `coding` for a coding agent's chats and `personal` for the rest.
     pub fn blocks(mut self, blocks: impl Into<PathBuf>) -> Self {
         self.blocks = Some(blocks.into());
+        self
+    }
+
+    /// Sends the chats to this language model, in place of the one that `config.toml` may name.
+    pub fn llm(mut self, llm: Llm) -> Self {
+        self.llm = Some(llm);
+        self
+    }
+
+    /// Uses the built-in dreamer, whatever language model is named.
+    pub fn built_in(mut self, built_in: bool) -> Self {
+        self.built_in = built_in;
         self
     }
 
@@ -85,6 +103,9 @@ pub struct DreamReport {
     pub withheld: u64,
     /// The difference that it made.
     pub changes: Vec<MemoryChange>,
+    /// What it asked of a language model, if it used one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub llm: Option<LlmReport>,
     /// What the user should know.
     pub warnings: Vec<String>,
 }
@@ -92,6 +113,9 @@ pub struct DreamReport {
 impl Store {
     pub fn dream(&self, lens: &Lens<'_>, options: &DreamOptions) -> Result<DreamReport> {
         let dreamer = Dreamer::new(self, options)?;
+        let configured = self.config()?.llm;
+        let llm = options.llm.clone().map(|llm| llm.or(configured.clone())).or(configured);
+        let client = llm.filter(|_| !options.built_in).map(|llm| Client::new(&llm, options.dry_run)).transpose()?;
         let mut report = DreamReport::default();
         if !self.ledger.exists() {
             return self.ledger.read(|_| Ok(report));
@@ -112,6 +136,9 @@ impl Store {
         let (due, mut waiting) = options.due(changed, lens);
         if due.is_empty() && !has_candidates && options.idle_for.is_some() {
             return Ok(DreamReport { pending: waiting.len() as u64, ..report });
+        }
+        if let Some(client) = &client {
+            return LlmDream { store: self, client, dreamer: &dreamer, lens, options }.run(&due, waiting, head);
         }
 
         let mut unsaved = Vec::new();
@@ -135,11 +162,12 @@ impl Store {
         if options.dry_run {
             self.ledger.rehearse(|writer| {
                 save(writer, &unsaved, options.rebuild)?;
-                self.consolidate(writer, lens, options, u32::MAX, &mut report)
+                self.consolidate(writer, lens, options, &Step::built_in(u32::MAX), &mut report)
             })?;
             return Ok(DreamReport { id: None, ..report });
         }
-        while !self.ledger.write(|writer| self.consolidate(writer, lens, options, CANDIDATES_PER_STEP, &mut report))? {}
+        let step = Step::built_in(CANDIDATES_PER_STEP);
+        while !self.ledger.write(|writer| self.consolidate(writer, lens, options, &step, &mut report))? {}
         self.ledger.write(|writer| writer.set_dreamed(dreamed))?;
         Ok(report)
     }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::{MemoryChange, Store};
 use crate::chat::{MemoryStatus, Note, words_hash};
 use crate::dream::judge::{self, Input, Judged, KEEP_FROM, Relation, Sensitivity, Statement, encoder_for};
+use crate::dream::llm::{Decision, Known};
 use crate::embed::{MULTILINGUAL_MODEL, Purpose};
 use crate::error::Result;
 use crate::index::{decode, encode};
@@ -25,6 +26,10 @@ use crate::top::Top;
 const NEIGHBOURS: usize = 20;
 /// One statement seldom replaces more.
 const MOST_REPLACED: usize = 2;
+/// A language model is shown so many memories, and none that is further from the statement than this cosine unless
+/// it shares its topic. That bounds what a misled model can retire.
+const RIVALS: usize = 6;
+const RIVAL_FROM: f32 = 0.3;
 
 /// On whose word a statement is offered, which decides what it may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,6 +151,8 @@ struct Bearing {
     outdated_by: Option<usize>,
 }
 
+type Neighbour = (usize, Relation, f32, bool, f32);
+
 /// Learns within one transaction.
 pub(crate) struct Learner<'a> {
     store: &'a Store,
@@ -158,6 +165,8 @@ pub(crate) struct Learner<'a> {
     /// By model, then by row.
     vectors: FxHashMap<&'static str, FxHashMap<i64, Vec<f32>>>,
     pub changes: Vec<MemoryChange>,
+    /// Stands in for the judge, on the memories that a language model was shown.
+    pub decision: Option<&'a Decision>,
 }
 
 impl<'a> Learner<'a> {
@@ -165,7 +174,17 @@ impl<'a> Learner<'a> {
         let mut records = writer.records()?;
         records.retain(|record| !record.body.withdrawn && record.origin != INSTRUCTIONS && record.origin != AFTERSTATE);
         let traits = records.iter().map(traits_of).collect();
-        Ok(Self { store, writer, now, dream, records, traits, vectors: FxHashMap::default(), changes: Vec::new() })
+        Ok(Self {
+            store,
+            writer,
+            now,
+            dream,
+            records,
+            traits,
+            vectors: FxHashMap::default(),
+            changes: Vec::new(),
+            decision: None,
+        })
     }
 
     /// Returns the memory that now holds the statement, if any does.
@@ -224,6 +243,31 @@ impl<'a> Learner<'a> {
         Ok(Some(record))
     }
 
+    /// The current memories that a language model may weigh the statement against, the nearest first. There are none
+    /// if the statement may not be saved.
+    pub fn rivals(&mut self, candidate: &Candidate) -> Result<Vec<Known>> {
+        let said = candidate.quote.time.unwrap_or(self.now.timestamp()).to_zoned_datetime(self.now.time_zone().clone());
+        let body = candidate.body(&said);
+        let (Some(judged), true) = (&candidate.judged, self.admits(candidate, &body)?) else { return Ok(Vec::new()) };
+        let peers = self.peers(candidate, &body);
+        let rivals = self.relations(candidate, judged, &peers, &said)?.into_iter().filter_map(|(place, .., cosine)| {
+            let record = &self.records[place];
+            let is_near = cosine >= RIVAL_FROM || (record.body.topic == body.topic && body.topic != "general");
+            // Its words may come from a chat that has since left this scope.
+            let is_worded_here = record.grounds.iter().all(|ground| {
+                ground.evidence.cite.key != record.body.wording
+                    || (!ground.setting.is_barred
+                        && ground.setting.home(&record.body.subject) == candidate.setting.home(&body.subject))
+            });
+            (is_near && is_worded_here && record.body.status == MemoryStatus::Current).then(|| Known {
+                identity: (record.row, record.version),
+                text: record.body.text.clone(),
+                said: record.said(),
+            })
+        });
+        Ok(rivals.take(RIVALS).collect())
+    }
+
     fn admits(&mut self, candidate: &Candidate, body: &Body) -> Result<bool> {
         let (writer, words) = (self.writer, [words_hash(&candidate.text), words_hash(&candidate.quote.text)]);
         let is_withheld = || -> Result<bool> {
@@ -267,15 +311,20 @@ impl<'a> Learner<'a> {
         Ok(self.records[place].clone())
     }
 
-    fn bearing(&mut self, candidate: &Candidate, body: &Body, said: &ZonedDateTime) -> Result<Bearing> {
-        let (home, words) = (candidate.setting.home(&body.subject), words_hash(&candidate.text));
+    /// The places of the memories in the statement's own scope.
+    fn peers(&self, candidate: &Candidate, body: &Body) -> Vec<usize> {
+        let home = candidate.setting.home(&body.subject);
         let shares_home = |record: &Record| {
             record
                 .grounds
                 .iter()
                 .any(|ground| !ground.setting.is_barred && ground.setting.home(&record.body.subject) == home)
         };
-        let peers: Vec<usize> = (0..self.records.len()).filter(|&place| shares_home(&self.records[place])).collect();
+        (0..self.records.len()).filter(|&place| shares_home(&self.records[place])).collect()
+    }
+
+    fn bearing(&mut self, candidate: &Candidate, body: &Body, said: &ZonedDateTime) -> Result<Bearing> {
+        let (peers, words) = (self.peers(candidate, body), words_hash(&candidate.text));
         // Saying an old thing again after it was replaced is news, and so is the same plan for another date.
         let may_join = |records: &[Record], record: &Record| {
             let successor = records.iter().find(|later| Some(&later.key) == record.body.superseded_by.as_ref());
@@ -298,8 +347,10 @@ impl<'a> Learner<'a> {
         let mut bearing = Bearing { repeats: peers.iter().copied().find(is_same), ..Bearing::default() };
         let Some(judged) = candidate.judged.as_ref().filter(|_| bearing.repeats.is_none()) else { return Ok(bearing) };
         let mut replaces = Vec::new();
-        for (place, relation, confidence, is_later) in self.relations(candidate, judged, &peers, said)? {
+        for (place, relation, confidence, is_later, _) in self.relations(candidate, judged, &peers, said)? {
             let record = &self.records[place];
+            let decided = self.decision.and_then(|decision| decision.relation_to((record.row, record.version)));
+            let (relation, confidence) = decided.map_or((relation, confidence), |relation| (relation, 1.0));
             let may_replace = match candidate.warrant {
                 Warrant::Asked | Warrant::Live => true,
                 Warrant::Dreamed => !record.body.by_hand,
@@ -334,14 +385,14 @@ impl<'a> Learner<'a> {
         Ok(bearing)
     }
 
-    /// For each of the nearest `peers`: its place, the relation, the confidence, and whether it was said later.
+    /// For each of the nearest `peers`: its place, the relation, the confidence, whether it was said later, and the cosine.
     fn relations(
         &mut self,
         candidate: &Candidate,
         judged: &Judged,
         peers: &[usize],
         said: &ZonedDateTime,
-    ) -> Result<Vec<(usize, Relation, f32, bool)>> {
+    ) -> Result<Vec<Neighbour>> {
         let own_encoder = encoder_for(&candidate.text);
         let shared_encoder = |place: usize| {
             if self.traits[place].1 == own_encoder { own_encoder } else { MULTILINGUAL_MODEL }
@@ -356,7 +407,7 @@ impl<'a> Learner<'a> {
             nearest.offer(number, own[encoder].iter().zip(self.vector(place, encoder)?).map(|(a, b)| a * b).sum());
         }
         let mut relations = Vec::new();
-        for (number, _) in nearest.into_sorted() {
+        for (number, cosine) in nearest.into_sorted() {
             let (place, encoder) = (peers[number as usize], encoders[number as usize]);
             let text = own_words(&self.records[place]).to_owned();
             let verdict = judge::judge_vector(
@@ -371,7 +422,7 @@ impl<'a> Learner<'a> {
             } else {
                 judge::relate(&offered, &stored, encoder)
             };
-            relations.push((place, relation, confidence, is_later));
+            relations.push((place, relation, confidence, is_later, cosine));
         }
         Ok(relations)
     }

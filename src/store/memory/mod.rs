@@ -24,7 +24,7 @@ pub use self::settings::Settings;
 use super::Store;
 use crate::error::{Error, Result};
 use crate::ledger::{Reader, Viewpoint};
-use crate::memory::{self, Seen};
+use crate::memory::{self, Seen, Summary};
 
 /// From where, and when, memory is read or written.
 pub(crate) struct Lens<'a> {
@@ -66,6 +66,13 @@ impl Store {
 
 fn seen(reader: &Reader<'_>, lens: &Lens<'_>) -> Result<Vec<Seen>> {
     memory::seen(reader, lens.from, &lens.now, Settings::read(reader)?.priority)
+}
+
+/// What is known, with its prose if that is up to date.
+pub(crate) fn summary(reader: &Reader<'_>, lens: &Lens<'_>) -> Result<Summary> {
+    let memories = seen(reader, lens)?.into_iter().map(|seen| seen.memory);
+    let summary = Summary::new(memories.filter(|memory| memory.project.as_deref() == lens.project()));
+    Ok(Summary { prose: reader.prose_of(&summary)?.unwrap_or_default(), ..summary })
 }
 
 pub(crate) fn find(reader: &Reader<'_>, lens: &Lens<'_>, id: &str) -> Result<Seen> {

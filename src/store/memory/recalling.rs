@@ -4,6 +4,7 @@ use super::{Lens, Settings, Store};
 use crate::chat::{ChatMode, Memory, MemoryStatus, Role};
 use crate::dream::judge::{self, Input, encoder_for};
 use crate::error::{Error, Result};
+use crate::ledger::ChatSummary;
 use crate::memory::{AFTERSTATE, INSTRUCTIONS, Seen};
 use crate::recall::{Material, Pack, Recall, Turn};
 use crate::search::{Hit, Query, Results};
@@ -37,6 +38,8 @@ impl Store {
         usable.retain(|seen| seen.memory.origin != AFTERSTATE || seen.memory.status == MemoryStatus::Current);
 
         let mut material = Material { turns, wants_summary: cues.asks_about_self(), ..Material::default() };
+        material.chat_summary =
+            self.chat_summary(lens, request, &all)?.filter(|_| settings.memory && chat_reads_memory);
         material.instructions = instructions
             .iter()
             .filter(|seen| seen.memory.status == MemoryStatus::Current)
@@ -85,6 +88,19 @@ impl Store {
             spoken.map(|turn| Turn { key: Some(turn.key), message: turn.message }).chain(passed_in).collect(),
             reads_memory,
         ))
+    }
+
+    /// A summary cannot leave out what has been muted since, so it then gives way to the chat's own sentences.
+    fn chat_summary(&self, lens: &Lens<'_>, request: &Recall, memories: &[Seen]) -> Result<Option<ChatSummary>> {
+        let Some((chat_id, source)) = request.chat.as_ref().filter(|_| request.personalise) else { return Ok(None) };
+        let muted = || memories.iter().filter(|seen| seen.memory.status == MemoryStatus::Muted);
+        let mut quoted_chats = muted().flat_map(|seen| &seen.record.grounds).filter_map(|ground| ground.place);
+        self.ledger.read(|reader| match reader.find_chat(lens.from, chat_id, source.as_deref()) {
+            Ok(chat) if !quoted_chats.any(|(quoted, _)| quoted == chat) => {
+                reader.chat_summary(&reader.spoken_turns(lens.from, chat)?)
+            }
+            _ => Ok(None),
+        })
     }
 
     /// The places of the memories that bear on the question, the best first.

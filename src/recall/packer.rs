@@ -114,7 +114,7 @@ impl Packer<'_> {
             .chain(in_front().filter(|memory| memory.kind == "instruction"));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
-        let limit = share(self.spent, 12);
+        let limit = share(self.spent, if material.wants_summary { 50 } else { 12 });
         let profile = || in_front().filter(|memory| memory.kind == "profile" && !memory.sensitive);
         profile().take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
         self.add_earlier(earlier, share(self.spent, if material.passages.is_empty() { 40 } else { 15 }));

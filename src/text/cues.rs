@@ -75,6 +75,12 @@ impl Spaced {
             || self.has("지금|현재|요즘|최신|가장_최근|아직|现在|現在|目前|最新|如今|当前|當前")
     }
 
+    /// As [`Self::is_first_person`], but the "I" of "how do I …" is anyone.
+    pub fn speaks_of_self(&self) -> bool {
+        let how_to = ["_how_do_i_", "_how_can_i_", "_how_would_i_"];
+        Self(how_to.iter().fold(self.0.clone(), |text, opening| text.replace(opening, "_"))).is_first_person()
+    }
+
     /// "What do you remember about me?"
     pub fn asks_about_self(&self) -> bool {
         let about_me = self.0.ends_with("_about_me_") || self.has("_about_me_so_far|_about_myself_");

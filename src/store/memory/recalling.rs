@@ -40,6 +40,9 @@ impl Store {
         let mut material = Material { turns, wants_summary: cues.asks_about_self(), ..Material::default() };
         material.chat_summary =
             self.chat_summary(lens, request, &all)?.filter(|_| settings.memory && chat_reads_memory);
+        if let Some((chat_id, _)) = request.chat.as_ref().filter(|_| material.turns.is_empty()) {
+            material.warnings.push(format!("There is no chat {chat_id:?} in sight, so it is taken to be a new one"));
+        }
         material.instructions = instructions
             .iter()
             .filter(|seen| seen.memory.status == MemoryStatus::Current)
@@ -63,7 +66,7 @@ impl Store {
                     muted.iter().flat_map(|memory| &memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
                 };
                 material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
-                material.warnings = found.warnings;
+                material.warnings.extend(found.warnings);
             }
         }
         Ok(material.pack(request, &lens.now))
@@ -140,6 +143,6 @@ impl Store {
 
 /// A question that points at neither the user nor the past gets passages only if they match it closely.
 fn calls_for_passages(cues: &Spaced, found: &Results) -> bool {
-    let points_back = cues.is_first_person() || cues.asks_what_assistant_said() || found.names_time_or_speaker;
+    let points_back = cues.speaks_of_self() || cues.asks_what_assistant_said() || found.names_time_or_speaker;
     points_back || found.is_close || (!found.weak && !cues.is_question())
 }

@@ -18,7 +18,7 @@ fn a_memory_is_recalled_with_no_shared_word_and_a_general_question_gets_no_passa
     home.remember(&["My laptop runs Debian", "--kind", "fact"]);
     let pack = home.pack(&["where should we go for dinner tonight?", "--budget", "500"]);
     assert!(pack.contains("I am vegetarian") && !pack.contains("Debian"), "{pack}");
-    for general in ["what is the capital of Peru?", "who painted the Mona Lisa?"] {
+    for general in ["what is the capital of Peru?", "how do I tie a bowline?"] {
         assert_eq!(home.json(&["recall", general])["passages"], json!([]), "{general}");
     }
     let about_me = home.json(&["recall", "What do you remember about me?"]);
@@ -50,6 +50,7 @@ fn a_chat_gets_its_window_and_a_summary_of_the_rest() {
     let (earlier, recent) = pack.split_once("This chat:").unwrap();
     assert!(earlier.contains("F28") && recent.contains("Step 7") && !recent.contains("Step 6"), "{pack}");
     assert!(home.pack(&["and the boiler?"]).is_empty());
+    assert!(home.json(&["recall", "and the boiler?", "--chat", "d"])["warnings"].to_string().contains("no chat"));
 }
 
 #[test]

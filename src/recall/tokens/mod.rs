@@ -48,7 +48,7 @@ fn of_word(word: &str, is_english: bool) -> usize {
     match word.len() {
         length if word.bytes().all(|byte| byte.is_ascii_digit()) => 10 * length.div_ceil(2) + 2,
         length if is_plain && has_vowel && length <= 16 => {
-            (if is_english { length * 5 / 2 } else { length * 4 }).max(10)
+            (if is_english { length * 5 / 2 } else { length * 5 }).max(10)
         }
         length => length * 10,
     }

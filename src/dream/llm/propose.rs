@@ -25,7 +25,8 @@ Keep corrections and cancellations.
 Reply in JSON, as {\"memories\": [...]}. Each memory has:
 id: the id of the user's message.
 quote: the user's sentence, copied exactly.
-text: the fact as one short sentence, in the first person and the user's language. Add nothing. Leave dates as said.
+statement: what the quote says, as one short sentence, in the first person and the user's language. Add nothing. \
+Leave dates as said.
 type: profile, preference, instruction (how to answer), fact or plan.
 sensitive: true for health, ethnicity, religion, politics or sexuality.
 ";
@@ -36,6 +37,8 @@ pub(crate) struct Proposed {
     /// The place of the cited turn.
     pub id: Value,
     pub quote: String,
+    /// Under the name `text`, which the chat's messages have, a small model copies a message.
+    #[serde(rename = "statement")]
     pub text: String,
     #[serde(default, rename = "type")]
     pub kind: String,
@@ -107,7 +110,7 @@ fn schema(piece: &[Part<'_>], blocks: &Blocks, most: usize) -> Value {
         ("id", json!({ "type": "integer", "enum": ids })),
         ("quote", string(longest)),
         ("sensitive", json!({ "type": "boolean" })),
-        ("text", string(longest + 60)),
+        ("statement", string(longest + 60)),
         ("type", one_of(&KINDS)),
         ("under", one_of(&names)),
     ];

@@ -76,7 +76,7 @@ impl Fake {
 }
 
 pub fn memory(id: u64, quote: &str, text: &str) -> Value {
-    json!({ "id": id, "quote": quote, "text": text, "type": "fact", "sensitive": false, "under": "personal" })
+    json!({ "id": id, "quote": quote, "statement": text, "type": "fact", "sensitive": false, "under": "personal" })
 }
 
 fn faithful(request: &Request) -> Value {

@@ -49,12 +49,12 @@ pub(super) fn newest_first(evidence: &Evidence<'_>, ranked: &mut [Ranked]) {
         let only_asks = turn.traits.has(Traits::ASKS) && !turn.traits.has(Traits::PERSONAL);
         let alike = vectors.cosine(&like_best, rival.chunk).filter(|_| evidence.probe.is_some());
         let same_words = coverage(rival.turn) > 0.0 && coverage(rival.turn) >= 0.8 * coverage(best.turn);
-        let same_matter =
-            alike.is_some_and(|alike| alike >= SAME_MATTER) && nearness(rival.turn) >= 0.6 * nearness(best.turn);
-        same_voice
-            && !only_asks
-            && !turn.traits.is_aside()
-            && (same_matter || (same_words && alike.is_none_or(|alike| alike >= SAME_MATTER / 2.0)))
+        let as_near = |share: f32| nearness(rival.turn) >= share * nearness(best.turn);
+        // The better the rival answers the question itself, the less it need resemble the best hit.
+        let same_matter = alike.map_or(same_words, |alike| {
+            (alike >= SAME_MATTER && as_near(0.6)) || (alike >= SAME_MATTER / 2.0 && (same_words || as_near(0.85)))
+        });
+        same_voice && !only_asks && !turn.traits.is_aside() && same_matter
     };
     // Of equal times, the later turn in a chat is the newer.
     let age = |hit: &Ranked| {

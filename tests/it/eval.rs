@@ -30,7 +30,7 @@ fn the_sample_set_guards_the_ranking() {
     let home = Home::new();
     let report = home.json(&["eval", "jsonl", SAMPLE]);
     assert_eq!(report["embedded"].as_object().unwrap().len(), 2, "each history gets the model for its language");
-    let floors = [("keyword", 0.43, 0.38), ("vector", 0.77, 0.47), ("fusion", 0.75, 0.45), ("hybrid", 0.75, 0.47)];
+    let floors = [("keyword", 0.43, 0.38), ("vector", 0.77, 0.47), ("fusion", 0.75, 0.45), ("hybrid", 0.92, 0.72)];
     for (place, (mode, recall, mrr)) in floors.into_iter().enumerate() {
         let (name, overall) = (&report["modes"][place]["mode"], &report["modes"][place]["overall"]);
         assert_eq!(name, mode);

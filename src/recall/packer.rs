@@ -22,7 +22,7 @@ const FIRST_MEMORIES: usize = 3;
 /// A memory takes far less room than a passage.
 const MEMORIES_PER_PASSAGE: usize = 4;
 /// So many passages go first where the question is about the assistant's words.
-const FIRST_REPLIES: usize = 4;
+const FIRST_REPLIES: usize = 8;
 const CORE_PROFILE: usize = 4;
 
 /// In the order that they are written.
@@ -102,10 +102,9 @@ impl Packer<'_> {
             share(self.spent, if material.relevant.is_empty() && material.passages.is_empty() { 80 } else { 50 }),
         );
         let mut relevant = material.relevant.iter().map(|&place| &material.memories[place]);
-        let mut passages = material.passages.iter();
-        let first_passages = if material.wants_replies { FIRST_REPLIES } else { 0 };
-        passages.by_ref().take(first_passages).for_each(|hit| self.add_passage(hit));
-        relevant.by_ref().take(FIRST_MEMORIES).for_each(|memory| self.add_current(memory));
+        let (first_memories, first_passages) =
+            if material.wants_replies { (0, FIRST_REPLIES) } else { (FIRST_MEMORIES, 0) };
+        relevant.by_ref().take(first_memories).for_each(|memory| self.add_current(memory));
 
         let in_front =
             || material.memories.iter().filter(|memory| memory.status == MemoryStatus::Current && !memory.background);
@@ -114,6 +113,8 @@ impl Packer<'_> {
             .chain(in_front().filter(|memory| memory.kind == "instruction"));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
+        let mut passages = material.passages.iter();
+        passages.by_ref().take(first_passages).for_each(|hit| self.add_passage(hit));
         let limit = share(self.spent, if material.wants_summary { 50 } else { 12 });
         let profile = || in_front().filter(|memory| memory.kind == "profile" && !memory.sensitive);
         profile().take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));

@@ -112,6 +112,7 @@ fn named_speakers(text: &str, speakers: &[String]) -> Vec<(u32, Range<usize>)> {
         }
     }
     found.sort_by_key(|(_, place)| place.start);
+    found.dedup();
     found
 }
 

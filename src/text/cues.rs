@@ -109,6 +109,11 @@ impl Spaced {
             && !self.has("_to_|_until_|_till_|_through_|까지|到|至")
     }
 
+    /// "I started a new job this week" goes on after that week.
+    pub fn begins_something(&self) -> bool {
+        self.has("_started_|_began_|_moved_|_joined_|_from_now|부터|시작|이사|开始|開始|搬到")
+    }
+
     pub fn recurs(&self) -> bool {
         self.has("_every_|_each_|_always_|_birthday_is|_anniversary_is|매주|매년|매달|마다|생일은|每|生日是")
     }

@@ -113,7 +113,7 @@ impl Candidate {
         let judged_kind = verdict.map_or("fact", |verdict| &verdict.kind);
         let lasts = self.note.kind.as_deref().is_some_and(|kind| kind != "plan" && kind != "fact") || cues.recurs();
         let is_plan = self.note.kind.as_deref().unwrap_or(judged_kind) == "plan" || cues.looks_ahead();
-        let is_passing = verdict.is_some_and(|verdict| verdict.passing);
+        let is_passing = verdict.is_some_and(|verdict| verdict.passing) && !cues.begins_something();
         let period = period_of(&self.text, said).filter(|_| !lasts && (is_plan || is_passing));
         let kind = if period.is_some() && is_plan { "plan" } else { judged_kind };
         let is_of_project = self.setting.project.is_some() && verdict.is_some_and(|verdict| verdict.about_project);

@@ -16,6 +16,7 @@ const RELATED: f32 = 0.15;
 const HITS_FOR_MEMORIES: usize = 30;
 /// What each sign adds to a memory's cosine. They are set by judgement, and checked on invented histories.
 const WORDS: f32 = 0.3;
+const RANKED_FIRST: f32 = 0.15;
 const SOURCE_FOUND: f32 = 0.15;
 const SAME_TOPIC: f32 = 0.1;
 const STANDING: f32 = 0.05;
@@ -121,7 +122,7 @@ impl Store {
         let topic = topic.filter(|topic| topic != "general");
         let shares_topic = |place: usize| Some(&memories[place].memory.topic) == topic.as_ref();
         ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || shares_topic(found.place));
-        for found in &mut ranked {
+        for (found, rank) in ranked.iter_mut().zip(0u16..=u16::MAX) {
             let Seen { memory, record } = memories[found.place];
             // The whole message, and the turns around it, often say what a short statement is about.
             let cited = hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.cite.key == hit.cite.key));
@@ -129,6 +130,7 @@ impl Store {
             // Among so few texts the best word match may be a poor one, so nothing is scaled by the best.
             found.score = found.cosine
                 + WORDS * found.coverage
+                + RANKED_FIRST / (1.0 + f32::from(rank))
                 + SOURCE_FOUND * cited.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0))
                 + SAME_TOPIC * f32::from(shares_topic(found.place))
                 + STANDING * f32::from(matches!(memory.kind.as_str(), "preference" | "profile"))

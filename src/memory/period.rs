@@ -13,9 +13,12 @@ pub(crate) fn period_of(text: &str, said: &ZonedDateTime) -> Option<(Timestamp, 
         let When::Period(period) = mention.when else { return None };
         let phrase = Spaced::new(&text[mention.range]);
         let is_weekday = mention.relative && period.end.as_second() - period.start.as_second() <= 3 * DAY;
+        let is_recent = said.timestamp().as_second() - period.end.as_second() <= 62 * DAY;
         let step = match () {
             () if period.end > said.timestamp() => Span::new(),
             () if phrase.looks_back() => return None,
+            // "In December", said in January, is the one just gone.
+            () if mention.yearless && is_recent && !Spaced::new(text).looks_ahead() => return None,
             () if mention.yearless => Span::new().years(1),
             () if is_weekday => Span::new().weeks(1),
             () => return None,
@@ -66,6 +69,7 @@ fn spell_period((start, end): (Timestamp, Timestamp), zone: &TimeZone, like: &st
 /// The statement as a thing of the past. It does not claim that a plan was carried out.
 pub(super) fn as_past(statement: &str, is_plan: bool, period: (Timestamp, Timestamp), zone: &TimeZone) -> String {
     let when = spell_period(period, zone, statement);
+    let statement = statement.strip_suffix(&format!(" ({when})")).unwrap_or(statement);
     match (statement.contains(is_hangul), statement.contains(is_han), is_plan) {
         (true, _, true) => format!("지난 계획({when}, 실행 여부는 모름): {statement}"),
         (true, _, false) => format!("지난 상황({when}): {statement}"),
@@ -93,7 +97,12 @@ mod tests {
         ] {
             assert_eq!(spelled(text).as_deref(), Some(period));
         }
-        for text in ["I signed up yesterday", "I have lived here since March", "I want to learn Greek"] {
+        for text in [
+            "I signed up yesterday",
+            "I left the firm in April",
+            "I have lived here since March",
+            "I want to learn Greek",
+        ] {
             assert_eq!(spelled(text), None, "{text}");
         }
     }

@@ -137,6 +137,8 @@ pub(crate) struct Material {
     pub memories: Vec<Memory>,
     /// Places in `memories`, the most relevant first.
     pub relevant: Vec<usize>,
+    /// Places in `memories`: one that may no longer hold, and the later one that goes in instead.
+    pub doubted: Vec<(usize, usize)>,
     pub passages: Vec<Hit>,
     pub turns: Vec<Turn>,
     /// What a language model wrote of the first turns.

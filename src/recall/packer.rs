@@ -24,6 +24,7 @@ const MEMORIES_PER_PASSAGE: usize = 4;
 /// So many passages go first where the question is about the assistant's words.
 const FIRST_REPLIES: usize = 8;
 const CORE_PROFILE: usize = 4;
+const CORE_TOPICS: [&str; 4] = ["identity", "home", "work", "food"];
 
 /// In the order that they are written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,6 +83,11 @@ impl Material {
         }
         pack
     }
+
+    fn instead_of(&self, memory: &Memory) -> Option<&Memory> {
+        let (_, later) = self.doubted.iter().find(|(doubted, _)| self.memories[*doubted].id == memory.id)?;
+        Some(&self.memories[*later])
+    }
 }
 
 impl Packer<'_> {
@@ -115,9 +121,10 @@ impl Packer<'_> {
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
         let mut passages = material.passages.iter();
         passages.by_ref().take(first_passages).for_each(|hit| self.add_passage(hit));
-        let limit = share(self.spent, if material.wants_summary { 50 } else { 12 });
+        let limit = share(self.spent, if material.wants_summary { 50 } else { 8 });
         let profile = || in_front().filter(|memory| memory.kind == "profile" && !memory.sensitive);
-        profile().take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
+        let core = profile().filter(|memory| CORE_TOPICS.contains(&memory.topic.as_str()));
+        core.take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
         self.add_earlier(earlier, share(self.spent, if material.passages.is_empty() { 40 } else { 15 }));
 
         for _ in 0..material.passages.len().max(material.relevant.len()) {
@@ -152,6 +159,9 @@ impl Packer<'_> {
     fn add_memory(&mut self, memory: &Memory, limit: usize) -> bool {
         if self.pack.memories.iter().any(|known| known.id == memory.id) {
             return true;
+        }
+        if let Some(later) = self.material.instead_of(memory) {
+            return self.add_memory(later, limit);
         }
         let label = match (memory.status, self.successor(memory)) {
             (MemoryStatus::Superseded, Some(now)) if self.add_memory(&now, limit) => {
@@ -198,7 +208,10 @@ impl Packer<'_> {
                     && hit.start < quote.cite.range().end
             })
         };
-        let says_as_much = |memory: &Memory| memory.statement.len() * 3 >= hit.message.text.len();
+        // What became of a past plan is unknown, so its passage is the better witness.
+        let says_as_much = |memory: &Memory| {
+            memory.status != MemoryStatus::Elapsed && memory.statement.len() * 3 >= hit.message.text.len()
+        };
         let in_window =
             material.turns.iter().rev().take(self.request.window).any(|turn| turn.key == Some(hit.cite.key));
         if in_window || self.pack.memories.iter().filter(cites).any(says_as_much) {
@@ -208,6 +221,9 @@ impl Packer<'_> {
         let label = match replaced.map(|memory| self.successor(memory)) {
             Some(Some(now)) if self.add_memory(&now, budget) => format!("since changed, see {}; ", now.id),
             Some(_) => "since changed; ".to_owned(),
+            None if material.memories.iter().filter(cites).any(|memory| material.instead_of(memory).is_some()) => {
+                "may have changed; ".to_owned()
+            }
             None => String::new(),
         };
         let bytes = self.excerpt(&hit.message.text, &hit.matches, (budget / 7).max(60));

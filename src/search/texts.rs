@@ -18,6 +18,8 @@ pub(crate) struct Relevance {
     /// The share of the question's words that it holds.
     pub coverage: f32,
     pub cosine: f32,
+    /// Its cosine with what all the texts have in common. A bland text is near to any question.
+    pub blandness: f32,
 }
 
 /// The best first.
@@ -32,11 +34,14 @@ pub(crate) fn rank_texts(
     let timing = Timing::new(&question.dates, now.timestamp(), &snapshot.keywords.catalog, &allowed);
     let evidence = Evidence::new(snapshot, &question, &allowed, &timing, probe)?;
     let ranked = rank::rank(&evidence, &evidence.lists(DEPTH), Mode::Hybrid, DEPTH, false)?;
+    let common = probe.map(|_| snapshot.vectors.probe_of(0..evidence.catalog.chunks.len() as u32));
+    let cosine = |probe: Option<&Probe>, turn| probe.and_then(|probe| evidence.cosine(probe, turn)).unwrap_or(0.0);
     let relevance = ranked.into_iter().map(|found| Relevance {
         place: found.turn as usize,
         score: found.score,
         coverage: evidence.lexical.coverage(found.turn..found.turn + 1),
-        cosine: probe.and_then(|probe| evidence.cosine(probe, found.turn)).unwrap_or(0.0),
+        cosine: cosine(probe, found.turn),
+        blandness: cosine(common.as_ref(), found.turn),
     });
     Ok(relevance.collect())
 }

@@ -98,7 +98,7 @@ fn a_relative_date_is_resolved_and_a_pause_is_respected() {
     assert_eq!(home.json(&["dream"])["chats"], 0);
     home.json(&["memory", "resume"]);
     home.json(&["dream", "--rebuild"]);
-    assert!(statuses(&home, "wedding. (April 2025)") == ["elapsed"] && statuses(&home, "Pickle").is_empty());
+    assert!(statuses(&home, "April 2025, outcome unknown") == ["elapsed"] && statuses(&home, "Pickle").is_empty());
 }
 
 #[test]
@@ -143,4 +143,17 @@ fn memory_beats_search_alone_on_what_has_changed() {
     let axes = Home::new().json(&["eval", "memory", set])["axes"].clone();
     let share = |axis: &str, arm: &str| axes[axis][arm].as_f64().unwrap();
     assert!(share("fresh", "both") > share("fresh", "search") && share("recall", "both") >= 0.8, "{axes}");
+}
+
+#[test]
+fn a_change_retires_one_thing_and_leaves_its_neighbours() {
+    let home = Home::with(&[
+        on(1, "choir", "I sing in a choir every Thursday."),
+        on(2, "bank", "I bank with Nordea."),
+        on(3, "olives", "I can't stand olives."),
+        on(9, "left", "I no longer sing in the choir."),
+    ]);
+    home.json(&["dream"]);
+    assert_eq!(statuses(&home, "every Thursday"), ["superseded"]);
+    assert_eq!([statuses(&home, "Nordea"), statuses(&home, "olives")], [["current"], ["current"]]);
 }

@@ -1,9 +1,10 @@
 //! `sync`: what it finds, what it reads again, and watching.
 
 use std::fs::{self, OpenOptions};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::process::Stdio;
 
 use ibid::{Ibid, SyncOptions, WatchEvent};
 use serde_json::{Value, json};
@@ -185,4 +186,24 @@ fn watching_follows_a_late_folder_past_a_bad_file_and_embeds() {
     watched.unwrap();
     assert_eq!(passes, [(0, 1), (1, 1), (1, 0)]);
     assert_eq!(ibid.search("firing").unwrap().hits.len(), 2);
+}
+
+#[test]
+fn watching_dreams_over_a_chat_that_has_gone_idle() {
+    let home = Home::new();
+    home.file(
+        "chats/bees.jsonl",
+        jsonl(&[with(said("1", "I work as a beekeeper in Tartu."), json!({ "time": "2026-03-01T09:00:00Z" }))]),
+    );
+    let mut watcher = home
+        .command(&["sync", "--watch", "--folder", "chats"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut notes = BufReader::new(watcher.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let dreamed = notes.find(|line| line.contains("ream"));
+    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+    assert!(dreamed.as_ref().is_some_and(|line| line.starts_with("note: Dream 1")), "{dreamed:?}");
+    assert_eq!(home.json(&["memory", "list"])["memories"][0]["text"], "I work as a beekeeper in Tartu.");
 }

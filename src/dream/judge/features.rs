@@ -68,18 +68,18 @@ fn claims(words: &[&str]) -> Vec<&'static str> {
     const SKIPPED: &str = "really just also actually always absolutely definitely do totally quite truly still so \
         never not dont honestly kind of much been have am a an big huge such very more especially particularly simply";
     const TASTES: &str = "like love enjoy adore prefer dislike hate loved liked enjoyed enjoying loving fan fond \
-        into keen drawn obsessed lean gravitate favor favour detest avoid hated disliked";
+        into keen drawn obsessed lean gravitate favor favour detest avoid hated disliked rather";
     const DOINGS: &str = "live work own drive teach study run play use keep manage speak grew moved bought started";
     const MUSINGS: &str =
         "think guess wonder wondering thinking suppose see agree hope heard curious sure imagine mean";
     const POINTERS: &str = "that how it this the those these your you to hearing learning what when";
     let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
-    let subjects = (0..words.len()).filter(|&at| is_in("i im ive we weve", words[at]));
+    let subjects = (0..words.len()).filter(|&at| is_in("i im ive id we weve", words[at]));
     let claims = subjects.filter_map(|at| {
         let mut rest = words[at + 1..].iter().skip_while(|word| is_in(SKIPPED, word));
         match *rest.next()? {
             verb if is_in(TASTES, verb) => {
-                Some(if is_in(POINTERS, rest.next().unwrap_or(&"it")) { "praise" } else { "taste" })
+                Some(if is_in(POINTERS, rest.next().unwrap_or(&"")) { "praise" } else { "taste" })
             }
             verb if is_in(DOINGS, verb) => Some("doing"),
             verb if is_in(MUSINGS, verb) => Some("thought"),

@@ -19,6 +19,8 @@ const PENALTY: f32 = 1.3;
 const SMALLEST_WEIGHT: f32 = 0.05;
 /// Each newer statement is also paired with this many of the nearest statements on other subjects.
 const STRANGERS: usize = 4;
+/// Every statement is paired with this many at random too, since in use most neighbours are that far off.
+const PASSERS_BY: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Example<'a> {
@@ -133,6 +135,12 @@ fn pairs(groups: &[Group], heads: &Heads, embed: Embed) -> Vec<(Features, Relati
                 strangers.map(|&(_, other)| (compare(&sides[at], &sides[other], heads), Relation::Unrelated, group)),
             );
         }
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for (at, group) in (0..groups.len()).chain(newer().map(|(group, _)| group)).enumerate() {
+        let drawn = std::iter::repeat_with(|| random.usize(..groups.len()));
+        let others = drawn.filter(|&other| groups[other].subject != groups[group].subject).take(PASSERS_BY);
+        pairs.extend(others.map(|other| (compare(&sides[at], &sides[other], heads), Relation::Unrelated, group)));
     }
     pairs
 }

@@ -32,6 +32,8 @@ use crate::{Error, Result};
 
 /// A sentence is worth keeping from this [`Verdict::lasting`] up.
 pub(crate) const KEEP_FROM: f32 = 0.45;
+/// From this probability that one statement replaces another, a pack does not give both as current.
+pub(crate) const DOUBT_FROM: f32 = 0.2;
 /// Lower than a half, since saving a sensitive fact does more harm than missing an ordinary one.
 const SENSITIVE_FROM: f32 = 0.35;
 /// Few people type this much about themselves, so a longer message is likely to hold pasted text.
@@ -99,6 +101,12 @@ pub(crate) fn judge_vector(input: &Input, vector: &[f32]) -> Verdict {
     verdict(input, &Heads::of(encoder_for(input.sentence)).read(input.sentence, vector))
 }
 
+/// Each topic with the probability that the text is about it. The vector is from [`encoder_for`].
+pub(crate) fn topics(text: &str, vector: &[f32]) -> Vec<(&'static str, f32)> {
+    let chances = Heads::of(encoder_for(text)).sentence[Head::Topic as usize].predict(&features::of(text, vector));
+    Head::Topic.classes().zip(chances).collect()
+}
+
 /// [`judge`], with the probabilities behind each verdict.
 fn read(inputs: &[Input], load: Loader) -> Result<Vec<(Judged, Reading)>> {
     let encoders: Vec<_> = inputs.iter().map(|input| encoder_for(input.sentence)).collect();
@@ -130,8 +138,11 @@ fn verdict(input: &Input, reading: &Reading) -> Verdict {
         _ => Sensitivity::Sensitive,
     };
     let lasting = reading.any(Head::Lasting);
+    let only_asks = cues::asks(input.sentence)
+        && !cues::Words::new(input.sentence).has(cues::FIRST_PERSON)
+        && matches!(reading.best(Head::Kind), "profile" | "fact");
     Verdict {
-        lasting: if input.message.len() > TYPED_BYTES { lasting.powi(3) } else { lasting },
+        lasting: if only_asks || input.message.len() > TYPED_BYTES { lasting.powi(3) } else { lasting },
         kind: reading.best(Head::Kind).to_owned(),
         topic: reading.best(Head::Topic).to_owned(),
         sensitivity,

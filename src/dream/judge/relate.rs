@@ -13,13 +13,22 @@ use crate::text::tokens::{Shape, tokenize};
 /// Rarer terms than this are taken for names, where a script has no capitals.
 const NAME_RARITY: f32 = 0.85;
 
+/// Two statements concern one thing from any of these on.
+const LINKING_RARITY: f32 = 0.6;
+const LINKING_SLOT: f32 = 0.2;
+const LINKING_COSINE: f32 = 0.6;
+
 /// Sets how much the fit's penalty restrains the relation's weights.
 const SCALE: f32 = 0.5;
+const VECTOR_SCALE: f32 = 2.0;
 /// The probability from which a statement replaces another, unless it more likely repeats it.
 const REPLACES_FROM: f32 = 0.45;
 /// The same for a statement that is not kept, and so would leave nothing in the other's place.
 const WITHDRAWS_FROM: f32 = 0.6;
-/// The place of `plan` among the kinds.
+const TASTE_MARGIN: f32 = 0.2;
+/// Places among the kinds.
+const PREFERENCE: usize = 1;
+const INSTRUCTION: usize = 2;
 const PLAN: usize = 4;
 
 pub(crate) struct Statement<'a> {
@@ -59,11 +68,16 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
         return (Relation::Unrelated, 1.0);
     }
     let chances = heads.relation.predict(&compare(&newer, &older, heads));
-    let enough = if lasts { REPLACES_FROM } else { WITHDRAWS_FROM };
+    // Tastes sound alike whatever they are for, and seldom rule each other out.
+    let kinds = older.reading.chances(Head::Kind);
+    let is_taste = older.reading.any(Head::Stance).max(kinds[PREFERENCE] + kinds[INSTRUCTION]);
+    let enough = (if lasts { REPLACES_FROM } else { WITHDRAWS_FROM }) + TASTE_MARGIN * is_taste;
     match chances[..] {
-        [_, repeats, replaces] if replaces >= enough && replaces > repeats => (Relation::Replaces, replaces),
+        [_, repeats, replaces] if may_replace(&newer, &older, heads) && replaces >= enough && replaces > repeats => {
+            (Relation::Replaces, replaces)
+        }
         [_, repeats, _] if repeats >= 0.5 && !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, repeats),
-        _ => (Relation::Unrelated, 1.0 - chances[2]),
+        _ => (Relation::Unrelated, (1.0 - chances[2] + TASTE_MARGIN * is_taste).min(1.0)),
     }
 }
 
@@ -118,6 +132,15 @@ impl<'a> Side<'a> {
             .collect()
     }
 
+    /// The probability that both are of one class of `head`, from the class at `from` on.
+    fn agreement(&self, other: &Self, head: Head, from: usize) -> f32 {
+        dot(&self.reading.chances(head)[from..], &other.reading.chances(head)[from..])
+    }
+
+    fn shares_attribute(&self, other: &Self) -> bool {
+        cues::ATTRIBUTES.iter().any(|(_, cues)| self.words.has(cues) && other.words.has(cues))
+    }
+
     fn names(&self) -> BTreeSet<u32> {
         names(self.text).flat_map(terms).collect()
     }
@@ -137,6 +160,18 @@ pub(super) fn terms(text: &str) -> BTreeSet<u32> {
     terms
 }
 
+/// Without this, a likely change only casts doubt on the older statement.
+fn may_replace(newer: &Side, older: &Side, heads: &Heads) -> bool {
+    let is_plan = |side: &Side| side.reading.chances(Head::Kind)[PLAN] >= 0.5;
+    let is_an_event = newer.words.has(cues::MOMENT) || (is_plan(newer) && !is_plan(older));
+    let tells_of_change = newer.words.has(cues::ENDING) || newer.words.has(cues::CHANGE);
+    let concern_one_thing = newer.terms.intersection(&older.terms).any(|&term| heads.rarity(term) >= LINKING_RARITY)
+        || newer.shares_attribute(older)
+        || newer.agreement(older, Head::Slot, 1) >= LINKING_SLOT
+        || dot(newer.vector, older.vector) + newer.agreement(older, Head::Topic, 0) / 4.0 >= LINKING_COSINE;
+    concern_one_thing && (tells_of_change || !is_an_event)
+}
+
 /// Whether the newer has a number or a name that the older lacks, so that joining them would lose it.
 fn differ_in_detail(newer: &Side, older: &Side, heads: &Heads) -> bool {
     let has_own_rarity =
@@ -146,12 +181,12 @@ fn differ_in_detail(newer: &Side, older: &Side, heads: &Heads) -> bool {
         || has_own_rarity(newer, older) && has_own_rarity(older, newer)
 }
 
-/// What the relation's regression sees: each measure of likeness, alone and under each sign of change.
+/// What the relation's regression sees: each measure of likeness, alone and under each sign of change, and the
+/// newer statement's vector.
 pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
     let flag = |holds: bool| f32::from(u8::from(holds));
     let weight = |terms: &mut dyn Iterator<Item = &u32>| terms.map(|&term| heads.rarity(term).powi(2)).sum::<f32>();
-    let agreement =
-        |head: Head, from: usize| dot(&newer.reading.chances(head)[from..], &older.reading.chances(head)[from..]);
+    let agreement = |head: Head, from: usize| newer.agreement(older, head, from);
     let shared = weight(&mut newer.terms.intersection(&older.terms));
     let rarest = |terms: &BTreeSet<u32>| {
         terms.intersection(&older.terms).map(|&term| heads.rarity(term).powi(2)).fold(0.0, f32::max)
@@ -171,7 +206,7 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         rarest(&newer.terms) - rarest_own(older, newer),
         flag(!old_names.is_disjoint(&newer.terms)),
         agreement(Head::Slot, 1).sqrt() * 2.0,
-        flag(cues::ATTRIBUTES.iter().any(|(_, cues)| newer.words.has(cues) && older.words.has(cues))),
+        flag(newer.shares_attribute(older)),
         agreement(Head::Topic, 0),
         agreement(Head::Kind, 0),
     ];
@@ -197,6 +232,8 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         older.reading.chances(Head::Kind)[PLAN],
         1.0 - newer.reading.any(Head::Lasting),
     ];
-    let dense = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * SCALE)).collect();
+    let crossed = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * SCALE));
+    // Many changes have no cue word, and still read like news.
+    let dense = crossed.chain(newer.vector.iter().map(|x| x * VECTOR_SCALE)).collect();
     Features { dense, sparse: Vec::new() }
 }

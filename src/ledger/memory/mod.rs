@@ -35,6 +35,9 @@ pub(crate) struct Body {
     /// Never `Elapsed`, which is a matter of when it is read.
     pub status: MemoryStatus,
     pub superseded_by: Option<String>,
+    /// Memories that it may replace, or be replaced by, though not surely enough to supersede either.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub at_odds_with: Vec<String>,
     pub pin: Pin,
     /// The period of a plan or a passing state.
     pub period: Option<(Timestamp, Timestamp)>,

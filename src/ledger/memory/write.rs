@@ -82,6 +82,8 @@ impl Writer<'_> {
         let fresh = std::iter::repeat_with(|| {
             format!("m{}", &derived_id(&[&fastrand::u64(..).to_string(), &edit.time.to_string()])[..6])
         });
+        // An id of letters alone would pass for a word, and be counted as fewer tokens than it takes.
+        let fresh = fresh.filter(|key| key.contains(|c: char| c.is_ascii_digit()));
         for key in key.map(str::to_owned).into_iter().chain(fresh) {
             let sql = "INSERT OR IGNORE INTO memories (key, origin, attributed_to, version) VALUES (?1, ?2, ?3, 0)";
             if self.run(sql, [&key, origin, attributed_to])? > 0 {

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::learn::{Candidate, Warrant};
+use super::{Candidate, Warrant};
 use super::{Lens, MemoryChange, Settings, Store};
 use crate::chat::{MemoryStatus, Role};
 use crate::dream::afterstate::{PROMISE, QUESTION, left_open};

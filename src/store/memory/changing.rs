@@ -1,7 +1,7 @@
 //! What the user does to a memory. Every change is a version, and only forgetting destroys one.
 
-use super::learn::{Candidate, Warrant};
 use super::saving::check_labels;
+use super::{Candidate, Warrant};
 use super::{Lens, Store, find};
 use crate::chat::{Cite, Memory, MemoryStatus, MemoryVersion, Note, words_hash};
 use crate::error::{Error, Result};

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changing::reworded;
-use super::learn::{Candidate, Learner, Warrant};
 use super::saving::{check_instructions, check_labels, instructions_of, write_instructions};
+use super::{Candidate, Learner, Warrant};
 use super::{Lens, MemoryChange, Settings, Store};
 use crate::chat::{ImportedNote, MemoryStatus, Note, derived_id, words_hash};
 use crate::dream::judge::encoder_for;

@@ -1,6 +1,6 @@
 //! The fast path: what a live turn asks for, or plainly states, takes effect before `add` returns.
 
-use super::learn::{Candidate, Learner, Warrant};
+use super::{Candidate, Learner, Warrant};
 use super::{Lens, MemoryChange, Settings, Store};
 use crate::chat::{MemoryStatus, Role};
 use crate::dream::commands::{Command, command};
@@ -60,6 +60,9 @@ impl Store {
                     candidates.iter().try_for_each(|candidate| learner.learn(candidate).map(drop))?;
                     Ok(learner.changes)
                 })?);
+            }
+            // Only a request lifts a tombstone.
+            if candidates.iter().any(|candidate| candidate.warrant == Warrant::Asked) {
                 self.ledger.mend_tombstone_copy()?;
             }
         }

@@ -1,6 +1,7 @@
 //! Memory's side of the store: saving, learning, changing, finding and recalling.
 
 mod afterstate;
+mod candidate;
 mod changing;
 mod exporting;
 mod finding;
@@ -15,10 +16,11 @@ use jiff::ZonedDateTime;
 use serde::Serialize;
 
 pub(super) use self::afterstate::review_afterstate;
+pub(super) use self::candidate::{Candidate, Warrant};
 pub(crate) use self::changing::unmute;
 pub use self::exporting::MemoryExport;
 pub(super) use self::finding::MemoryIndex;
-pub(super) use self::learn::{Candidate, Learner, Warrant};
+pub(super) use self::learn::Learner;
 pub(super) use self::live::is_users_own;
 pub use self::settings::Settings;
 use super::Store;

@@ -1,10 +1,10 @@
 //! Gathers what a pack may hold.
 
 use super::{Lens, Settings, Store};
-use crate::chat::{ChatMode, Memory, MemoryStatus, Role};
-use crate::dream::judge::{self, Input, encoder_for};
+use crate::chat::{ChatMode, MemoryStatus, Pin};
+use crate::dream::judge::{self, encoder_for};
 use crate::error::{Error, Result};
-use crate::ledger::ChatSummary;
+use crate::ledger::{ChatSummary, Stored};
 use crate::memory::{AFTERSTATE, INSTRUCTIONS, Seen};
 use crate::recall::{Material, Pack, Recall, Turn};
 use crate::search::{Hit, Query, Results};
@@ -12,25 +12,42 @@ use crate::text::cues::Spaced;
 
 /// A memory that shares no word with the question bears on it from this cosine on, or if it shares its topic.
 const RELATED: f32 = 0.15;
+/// The probability from which a question is taken to have a topic.
+const ON_TOPIC: f32 = 0.15;
 /// How many hits are looked through for the messages that memories rest on.
 const HITS_FOR_MEMORIES: usize = 30;
-/// What each sign adds to a memory's cosine. They are set by judgement, and checked on invented histories.
-const WORDS: f32 = 0.3;
+/// What each sign adds to a memory's cosine. They are round figures that suited six invented histories.
+const WORDS: f32 = 0.1;
 const RANKED_FIRST: f32 = 0.15;
-const SOURCE_FOUND: f32 = 0.15;
-const SAME_TOPIC: f32 = 0.1;
-const STANDING: f32 = 0.05;
-const ELAPSED: f32 = -0.1;
+const SOURCE_FOUND: f32 = 0.1;
+const CHAT_FOUND: f32 = 0.15;
+const SAME_TOPIC: f32 = 0.4;
+const BLAND: f32 = -0.7;
+const DETAIL: f32 = 0.08;
+const STANDING: f32 = 0.04;
+/// For a preference, where the question is a task and not about the user.
+const WISH: f32 = 0.08;
+const ELAPSED: f32 = -0.25;
 const BACKGROUND: f32 = -0.03;
 const VOTE: f32 = 0.15;
+/// So many of the most relevant memories are taken to answer the question.
+const ANSWERS: usize = 5;
 /// A passage takes about this many tokens.
 const PASSAGE_TOKENS: usize = 60;
+
+/// What is stored of the conversation so far.
+#[derive(Default)]
+struct ChatAtHand {
+    turns: Vec<Stored>,
+    summary: Option<ChatSummary>,
+}
 
 impl Store {
     pub fn recall(&self, lens: &Lens<'_>, request: &Recall) -> Result<Pack> {
         request.check()?;
         let settings = self.ledger.read(Settings::read)?;
-        let (turns, chat_reads_memory) = self.turns_of(lens, request)?;
+        let chat = self.chat_at_hand(lens, request)?;
+        let chat_reads_memory = chat.turns.iter().all(|turn| turn.message.mode != Some(ChatMode::NoMemory));
         let cues = Spaced::new(&request.question);
         let all = if request.personalise { self.memories(lens)? } else { Vec::new() };
         let (instructions, mut usable): (Vec<&Seen>, Vec<&Seen>) =
@@ -38,9 +55,16 @@ impl Store {
         usable.retain(|seen| settings.memory && chat_reads_memory && seen.memory.status != MemoryStatus::Muted);
         usable.retain(|seen| seen.memory.origin != AFTERSTATE || seen.memory.status == MemoryStatus::Current);
 
-        let mut material = Material { turns, wants_summary: cues.asks_about_self(), ..Material::default() };
-        material.chat_summary =
-            self.chat_summary(lens, request, &all)?.filter(|_| settings.memory && chat_reads_memory);
+        let muted: Vec<&Seen> = all.iter().filter(|seen| seen.memory.status == MemoryStatus::Muted).collect();
+        let mut material = Material { wants_summary: cues.asks_about_self(), ..Material::default() };
+        // A summary cannot leave out what has been muted since, so it then gives way to the chat's own sentences.
+        let row = chat.turns.first().map(|turn| turn.chat);
+        let mut muted_places = muted.iter().flat_map(|seen| &seen.record.grounds).filter_map(|ground| ground.place);
+        let may_summarise = request.personalise && settings.memory && chat_reads_memory;
+        material.chat_summary = chat.summary.filter(|_| may_summarise && !muted_places.any(|(of, _)| Some(of) == row));
+        let stored = chat.turns.into_iter().map(|turn| Turn { key: Some(turn.key), message: turn.message });
+        let passed_in = request.turns.iter().map(|message| Turn { message: message.clone(), key: None });
+        material.turns = stored.chain(passed_in).collect();
         if let Some((chat_id, _)) = request.chat.as_ref().filter(|_| material.turns.is_empty()) {
             material.warnings.push(format!("There is no chat {chat_id:?} in sight, so it is taken to be a new one"));
         }
@@ -58,13 +82,12 @@ impl Store {
                 (settings.chat_search && request.personalise).then(|| self.search(lens.from, &query)).transpose()?;
             material.relevant =
                 self.relevant(lens, &usable, &request.question, found.as_ref().map_or(&[], |found| &found.hits))?;
+            material.doubted = doubted(&usable, &material.relevant);
             material.wants_replies = cues.asks_what_assistant_said();
             if let Some(mut found) = found {
-                let muted: Vec<&Memory> =
-                    all.iter().map(|seen| &seen.memory).filter(|memory| memory.status == MemoryStatus::Muted).collect();
                 found.hits.truncate(if calls_for_passages(&cues, &found) { limit } else { 0 });
                 let is_muted = |hit: &Hit| {
-                    muted.iter().flat_map(|memory| &memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
+                    muted.iter().flat_map(|seen| &seen.memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
                 };
                 material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
                 material.warnings.extend(found.warnings);
@@ -73,37 +96,15 @@ impl Store {
         Ok(material.pack(request, &lens.now))
     }
 
-    /// The conversation so far, and whether it may read memory.
-    fn turns_of(&self, lens: &Lens<'_>, request: &Recall) -> Result<(Vec<Turn>, bool)> {
-        let passed_in = request.turns.iter().map(|message| Turn { message: message.clone(), key: None });
-        let stored = match &request.chat {
-            None => Vec::new(),
-            Some((chat_id, source)) => {
-                self.ledger.read(|reader| match reader.find_chat(lens.from, chat_id, source.as_deref()) {
-                    // A new chat has no turns yet.
-                    Err(Error::NotFound(_)) => Ok(Vec::new()),
-                    chat => reader.messages_of(lens.from, chat?),
-                })?
-            }
-        };
-        let reads_memory = stored.iter().all(|turn| turn.message.mode != Some(ChatMode::NoMemory));
-        let spoken = stored.into_iter().filter(|turn| turn.message.branch.is_none() && turn.message.role != Role::Tool);
-        Ok((
-            spoken.map(|turn| Turn { key: Some(turn.key), message: turn.message }).chain(passed_in).collect(),
-            reads_memory,
-        ))
-    }
-
-    /// A summary cannot leave out what has been muted since, so it then gives way to the chat's own sentences.
-    fn chat_summary(&self, lens: &Lens<'_>, request: &Recall, memories: &[Seen]) -> Result<Option<ChatSummary>> {
-        let Some((chat_id, source)) = request.chat.as_ref().filter(|_| request.personalise) else { return Ok(None) };
-        let muted = || memories.iter().filter(|seen| seen.memory.status == MemoryStatus::Muted);
-        let mut quoted_chats = muted().flat_map(|seen| &seen.record.grounds).filter_map(|ground| ground.place);
+    fn chat_at_hand(&self, lens: &Lens<'_>, request: &Recall) -> Result<ChatAtHand> {
+        let Some((chat_id, source)) = &request.chat else { return Ok(ChatAtHand::default()) };
         self.ledger.read(|reader| match reader.find_chat(lens.from, chat_id, source.as_deref()) {
-            Ok(chat) if !quoted_chats.any(|(quoted, _)| quoted == chat) => {
-                reader.chat_summary(&reader.spoken_turns(lens.from, chat)?)
+            // A new chat has no turns yet.
+            Err(Error::NotFound(_)) => Ok(ChatAtHand::default()),
+            chat => {
+                let turns = reader.spoken_turns(lens.from, chat?)?;
+                Ok(ChatAtHand { summary: reader.chat_summary(&turns)?, turns })
             }
-            _ => Ok(None),
         })
     }
 
@@ -117,22 +118,31 @@ impl Store {
             }
             _ => None,
         };
-        let topic =
-            vector.map(|vector| judge::judge_vector(&Input { sentence: question, message: question }, &vector).topic);
-        let topic = topic.filter(|topic| topic != "general");
-        let shares_topic = |place: usize| Some(&memories[place].memory.topic) == topic.as_ref();
-        ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || shares_topic(found.place));
+        let topics = vector.map_or_else(Vec::new, |vector| judge::topics(question, &vector));
+        let on_topic = |place: usize| {
+            let topic = &memories[place].memory.topic;
+            topics.iter().find(|(name, _)| name == topic && topic != "general").map_or(0.0, |&(_, chance)| chance)
+        };
+        ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || on_topic(found.place) >= ON_TOPIC);
+        let is_a_task = !Spaced::new(question).speaks_of_self();
+        let by_rank = |rank: Option<usize>| rank.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0));
         for (found, rank) in ranked.iter_mut().zip(0u16..=u16::MAX) {
             let Seen { memory, record } = memories[found.place];
             // The whole message, and the turns around it, often say what a short statement is about.
             let cited = hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.cite.key == hit.cite.key));
             let votes: i32 = record.grounds.iter().map(|ground| ground.votes).sum();
+            let in_chat =
+                hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.chat_id == hit.message.chat_id));
             // Among so few texts the best word match may be a poor one, so nothing is scaled by the best.
             found.score = found.cosine
                 + WORDS * found.coverage
                 + RANKED_FIRST / (1.0 + f32::from(rank))
-                + SOURCE_FOUND * cited.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0))
-                + SAME_TOPIC * f32::from(shares_topic(found.place))
+                + SOURCE_FOUND * by_rank(cited)
+                + CHAT_FOUND * by_rank(in_chat)
+                + BLAND * found.blandness
+                + DETAIL * (memory.statement.len().clamp(20, 200) as f32).ln()
+                + SAME_TOPIC * on_topic(found.place).sqrt()
+                + WISH * f32::from(is_a_task && matches!(memory.kind.as_str(), "preference" | "instruction"))
                 + STANDING * f32::from(matches!(memory.kind.as_str(), "preference" | "profile"))
                 + ELAPSED * f32::from(memory.status == MemoryStatus::Elapsed)
                 + BACKGROUND * f32::from(memory.background)
@@ -141,6 +151,22 @@ impl Store {
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(ranked.into_iter().map(|found| found.place).collect())
     }
+}
+
+/// Each memory that a later one may have replaced, with that one. That it answers the question settles the doubt.
+fn doubted(memories: &[&Seen], relevant: &[usize]) -> Vec<(usize, usize)> {
+    let is_current = |&place: &usize| memories[place].memory.status == MemoryStatus::Current;
+    let answers: Vec<usize> = relevant.iter().copied().filter(is_current).take(ANSWERS).collect();
+    let names = |one: &Seen, other: &Seen| one.record.body.at_odds_with.contains(&other.memory.id);
+    let outdates = |later: &Seen, seen: &Seen| {
+        let stands = seen.record.body.by_hand || seen.memory.pin == Pin::Pinned;
+        !stands && later.memory.said > seen.memory.said && (names(later, seen) || names(seen, later))
+    };
+    let with_later = |&place: &usize| {
+        let later = answers.iter().find(|&&later| outdates(memories[later], memories[place]));
+        later.map(|&later| (place, later))
+    };
+    relevant.iter().filter(|place| is_current(place)).filter_map(with_later).collect()
 }
 
 /// A question that points at neither the user nor the past gets passages only if they match it closely.

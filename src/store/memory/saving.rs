@@ -1,6 +1,6 @@
 //! Memories that are handed over: by `remember`, or as custom instructions.
 
-use super::learn::{Candidate, Learner, Warrant};
+use super::{Candidate, Learner, Warrant};
 use super::{Lens, MemoryChange, Settings, Store, find};
 use crate::chat::{Memory, Note};
 use crate::dream::blocks::SUBJECTS;

@@ -109,9 +109,13 @@ fn units(words: &Words) -> Vec<&str> {
     units
 }
 
+/// Only whether a date is named, and lies ahead, matters here, so any day will do for today.
+pub(super) fn dates_of(sentence: &str) -> Vec<Mention> {
+    dates::find(sentence, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC))
+}
+
 fn shapes(sentence: &str, units: usize) -> impl Iterator<Item = &'static str> {
-    // Only whether a date is named, and lies ahead, matters here, so any day will do for today.
-    let dates = dates::find(sentence, &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC));
+    let dates = dates_of(sentence);
     let dated = !dates.is_empty();
     let is_ahead = |date: &Mention| matches!(date.when, When::Period(period) if period.start.as_second() > dates::DAY);
     let ahead = dates.iter().any(|date| date.relative && is_ahead(date));

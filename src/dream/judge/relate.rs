@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cues::{self, Words};
-use super::features::{hash, names};
+use super::features::{dates_of, hash, names};
 use super::heads::{Head, Heads, Reading};
 use super::linear::{Features, dot};
 use super::{KEEP_FROM, Verdict};
@@ -73,7 +73,7 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
     let is_taste = older.reading.any(Head::Stance).max(kinds[PREFERENCE] + kinds[INSTRUCTION]);
     let enough = (if lasts { REPLACES_FROM } else { WITHDRAWS_FROM }) + TASTE_MARGIN * is_taste;
     match chances[..] {
-        [_, repeats, replaces] if may_replace(&newer, &older, heads) && replaces >= enough && replaces > repeats => {
+        [_, repeats, replaces] if replaces >= enough && replaces > repeats && may_replace(&newer, &older, heads) => {
             (Relation::Replaces, replaces)
         }
         [_, repeats, _] if repeats >= 0.5 && !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, repeats),
@@ -162,13 +162,15 @@ pub(super) fn terms(text: &str) -> BTreeSet<u32> {
 
 /// Without this, a likely change only casts doubt on the older statement.
 fn may_replace(newer: &Side, older: &Side, heads: &Heads) -> bool {
-    let is_plan = |side: &Side| side.reading.chances(Head::Kind)[PLAN] >= 0.5;
-    let is_an_event = newer.words.has(cues::MOMENT) || (is_plan(newer) && !is_plan(older));
+    let is_dated = |side: &Side| side.reading.chances(Head::Kind)[PLAN] >= 0.5 || !dates_of(side.text).is_empty();
+    let is_an_event = newer.words.has(cues::MOMENT) || (is_dated(newer) && !is_dated(older));
     let tells_of_change = newer.words.has(cues::ENDING) || newer.words.has(cues::CHANGE);
+    // Any two appointments sound alike.
+    let discount = if is_dated(newer) && is_dated(older) { 0.25 } else { 0.0 };
     let concern_one_thing = newer.terms.intersection(&older.terms).any(|&term| heads.rarity(term) >= LINKING_RARITY)
         || newer.shares_attribute(older)
         || newer.agreement(older, Head::Slot, 1) >= LINKING_SLOT
-        || dot(newer.vector, older.vector) + newer.agreement(older, Head::Topic, 0) / 4.0 >= LINKING_COSINE;
+        || dot(newer.vector, older.vector) + newer.agreement(older, Head::Topic, 0) / 4.0 - discount >= LINKING_COSINE;
     concern_one_thing && (tells_of_change || !is_an_event)
 }
 

@@ -75,6 +75,9 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<recall::ConfigCommand>,
     },
+    #[cfg(feature = "serve")]
+    #[command(flatten)]
+    Serve(crate::serve::ServeCommand),
     /// List projects, or close one off
     #[command(subcommand)]
     Project(scopes::ProjectCommand),

@@ -15,6 +15,8 @@ mod recall;
 mod render;
 mod scopes;
 mod search;
+#[cfg(feature = "serve")]
+mod serve;
 mod sync;
 mod upkeep;
 
@@ -58,6 +60,8 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Dream(args) => dream::run(cx, &args),
         Command::Feedback { cite, verdict } => recall::feedback(cx, cite, verdict),
         Command::Config { command } => recall::config(cx, command.as_ref()),
+        #[cfg(feature = "serve")]
+        Command::Serve(command) => serve::run(cx, command),
         Command::Project(command) => scopes::project(cx, &command),
         Command::Forget(args) => forget::forget(cx, &args),
         Command::Scrub(consent) => forget::scrub(cx, &consent),

@@ -72,7 +72,7 @@ pub use crate::ledger::{Exposure, Forget};
 pub use crate::memory::{Section, Summary, Topic};
 pub use crate::options::Options;
 pub use crate::progress::Progress;
-pub use crate::recall::{Pack, Recall};
+pub use crate::recall::{Pack, Recall, quote};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
     Cited, Diagnosis, Dream, DreamOptions, DreamReport, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions,
@@ -114,8 +114,13 @@ impl Ibid {
         Self { clock: Some(now), ..self.clone() }
     }
 
+    /// The time that dates and plans are read against: the one given to [`at`](Self::at), or else the system's.
+    pub fn now(&self) -> ZonedDateTime {
+        self.clock.clone().unwrap_or_else(ZonedDateTime::now)
+    }
+
     fn lens(&self) -> Lens<'_> {
-        Lens { from: &self.viewpoint, now: self.clock.clone().unwrap_or_else(ZonedDateTime::now) }
+        Lens { from: &self.viewpoint, now: self.now() }
     }
 
     /// Imports a file, a zip or a folder, whose format is told by its content, and embeds what is new.

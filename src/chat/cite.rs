@@ -32,6 +32,12 @@ impl Cite {
     pub fn range(&self) -> Range<usize> {
         self.start..self.end
     }
+
+    /// A citation of other bytes of the same message.
+    #[must_use]
+    pub fn with_range(self, range: Range<usize>) -> Self {
+        Self::new(self.key, range.start..range.end.max(range.start))
+    }
 }
 
 impl fmt::Display for Cite {

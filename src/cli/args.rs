@@ -19,7 +19,7 @@ pub struct Args {
     pub command: Command,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
     /// The folder that holds the stores [default: ibid in the platform's data folder]
@@ -75,6 +75,12 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<recall::ConfigCommand>,
     },
+    /// Give an assistant the memory as MCP tools, over standard input and output
+    #[cfg(feature = "serve")]
+    Mcp(crate::mcp::McpArgs),
+    /// Print the line or snippet that connects an assistant
+    #[cfg(feature = "serve")]
+    Setup(crate::mcp::setup::SetupArgs),
     #[cfg(feature = "serve")]
     #[command(flatten)]
     Serve(crate::serve::ServeCommand),
@@ -110,16 +116,16 @@ pub enum Command {
 pub struct FilterArgs {
     /// From the start of this date on: 2026-03-01, March, "last week", 지난주, 上个月
     #[arg(long, value_name = "DATE")]
-    after: Option<String>,
+    pub after: Option<String>,
     /// Before the start of this date
     #[arg(long, value_name = "DATE")]
-    before: Option<String>,
+    pub before: Option<String>,
     /// Only chats from this source, such as chatgpt or claude-ai
     #[arg(long)]
-    source: Option<String>,
+    pub source: Option<String>,
     /// Only chats of this project
     #[arg(long)]
-    project: Option<String>,
+    pub project: Option<String>,
 }
 
 impl FilterArgs {

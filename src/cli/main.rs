@@ -7,6 +7,8 @@ mod dream;
 mod eval;
 mod forget;
 mod ingest;
+#[cfg(feature = "serve")]
+mod mcp;
 mod memory;
 mod output;
 mod progress;
@@ -43,7 +45,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<Outcome, Failure> {
-    let cx = &mut Context::new(args.global)?;
+    let cx = &mut Context::new(args.global.clone())?;
     let outcome = match args.command {
         Command::Import(args) => ingest::import(cx, &args),
         Command::Sync(args) => sync::run(cx, &args),
@@ -60,6 +62,10 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         Command::Dream(args) => dream::run(cx, &args),
         Command::Feedback { cite, verdict } => recall::feedback(cx, cite, verdict),
         Command::Config { command } => recall::config(cx, command.as_ref()),
+        #[cfg(feature = "serve")]
+        Command::Mcp(args) => mcp::run(cx, &args),
+        #[cfg(feature = "serve")]
+        Command::Setup(setup) => mcp::setup::run(cx, &args.global, &setup),
         #[cfg(feature = "serve")]
         Command::Serve(command) => serve::run(cx, command),
         Command::Project(command) => scopes::project(cx, &command),

@@ -62,7 +62,7 @@ fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
         other => bars.show(other),
     }))?;
     let (mut is_first, mut told) = (true, Ok(()));
-    let (mut last_dream, mut dream_again_in) = (Instant::now(), if dreams { Duration::ZERO } else { Duration::MAX });
+    let mut dreams = dreams.then(IdleDreams::default);
     ibid.watch(options, |event| {
         if let WatchEvent::Synced(report) = event {
             let now = cx.now();
@@ -79,9 +79,8 @@ fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
             });
             is_first = false;
         }
-        if matches!(event, WatchEvent::Idle) && last_dream.elapsed() >= dream_again_in {
-            let more = dream_a_little(cx, &ibid);
-            (last_dream, dream_again_in) = (Instant::now(), if more { Duration::ZERO } else { DREAM_EVERY });
+        if let (WatchEvent::Idle, Some(dreams)) = (event, &mut dreams) {
+            dreams.dream_if_due(&ibid);
         }
         if told.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     })?;
@@ -89,18 +88,26 @@ fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
     Ok(Outcome::Done)
 }
 
-/// A few idle chats at a time, since no file is read meanwhile. Returns whether more may be due.
-fn dream_a_little(cx: &Context, ibid: &Ibid) -> bool {
-    match ibid.dream(&DreamOptions::default().idle_for(IDLE_AFTER).most_chats(CHATS_PER_DREAM)) {
-        Ok(report) => {
-            report.id.iter().for_each(|id| complain("note", &format!("Dream {id}: {}.", tally(&report.changes))));
-            cx.bars.clear();
-            report.chats == CHATS_PER_DREAM as u64
+/// Dreams over a few idle chats at a time, since no file is read meanwhile.
+#[derive(Default)]
+pub struct IdleDreams {
+    resting_until: Option<Instant>,
+}
+
+impl IdleDreams {
+    pub fn dream_if_due(&mut self, ibid: &Ibid) {
+        if self.resting_until.is_some_and(|until| Instant::now() < until) {
+            return;
         }
-        Err(error) => {
-            complain("warning", &format!("The dream will be tried again: {error}"));
-            false
+        let dreamed = ibid.dream(&DreamOptions::default().idle_for(IDLE_AFTER).most_chats(CHATS_PER_DREAM));
+        match &dreamed {
+            Ok(report) => {
+                report.id.iter().for_each(|id| complain("note", &format!("Dream {id}: {}.", tally(&report.changes))));
+            }
+            Err(error) => complain("warning", &format!("The dream will be tried again: {error}")),
         }
+        let more_may_be_due = dreamed.is_ok_and(|report| report.chats == CHATS_PER_DREAM as u64);
+        self.resting_until = (!more_may_be_due).then(|| Instant::now() + DREAM_EVERY);
     }
 }
 

@@ -1,6 +1,7 @@
 //! One pack for a prompt: instructions, memories, passages and recent turns, within a budget.
 
 mod packer;
+mod quoting;
 mod rolling;
 mod tokens;
 
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use self::quoting::quote;
 pub(crate) use self::tokens::estimate as estimate_tokens;
 use crate::chat::{Memory, Message};
 use crate::error::{Error, Result};

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use jiff::{Timestamp, ZonedDateTime};
 
+use super::quoting::{longest_without_tags, quoted, without_tags};
 use super::rolling::key_sentences;
 use super::{Material, Pack, Recall, Turn};
 use crate::chat::{Cite, Memory, MemoryStatus, Message, Pin};
@@ -310,36 +311,4 @@ fn turn_line(turn: &Turn, bytes: Range<usize>) -> String {
 fn who(message: &Message) -> String {
     let name = message.speaker.as_deref().unwrap_or(message.role.as_str());
     name.chars().filter(|&c| c.is_alphanumeric() || c == ' ').take(40).collect()
-}
-
-fn quoted(text: &str) -> String {
-    let longest_run = text.split(|c| c != '«' && c != '»').map(|run| run.chars().count()).max().unwrap_or(0);
-    let pad = if longest_run > 0 { " " } else { "" };
-    format!("{}{pad}{text}{pad}{}", "«".repeat(longest_run + 1), "»".repeat(longest_run + 1))
-}
-
-/// Where each `<` stands that opens something like one of ibid's tags.
-fn tags(text: &str) -> impl Iterator<Item = usize> {
-    text.match_indices('<').map(|(at, _)| at).filter(|&at| {
-        let name = text[at + 1..].trim_start_matches(|c: char| c == '/' || c.is_whitespace());
-        name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("ibid-"))
-    })
-}
-
-fn without_tags(text: &str) -> String {
-    let tags: Vec<usize> = tags(text).collect();
-    text.char_indices().map(|(at, c)| if tags.contains(&at) { '‹' } else { c }).collect()
-}
-
-/// A passage must stay verbatim, so it is cut at a tag, where a memory is only respelled.
-fn longest_without_tags(text: &str) -> Range<usize> {
-    let (mut start, mut longest) = (0, 0..0);
-    for end in tags(text).chain([text.len()]) {
-        if end.saturating_sub(start) > longest.len() {
-            longest = start..end;
-        }
-        let tag = text[end..].bytes().take(40).position(|byte| byte == b'>').unwrap_or(0);
-        start = end + tag + 1;
-    }
-    longest
 }

@@ -11,6 +11,8 @@ mod home;
 mod importing;
 mod library;
 mod llm;
+#[cfg(feature = "serve")]
+mod mcp;
 mod memory;
 mod models;
 mod old_stores;

@@ -1,0 +1,184 @@
+//! The tools that read past chats.
+
+use std::ops::Range;
+
+use ibid::{Cite, Cited, Error, Ibid, Message, Query, Result, quote};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::reply::{PAGE_BYTES, Reply, byline, day, label};
+use crate::args::FilterArgs;
+
+const MOST_HITS: usize = 20;
+const MOST_CHATS: u32 = 50;
+const MOST_AROUND: u32 = 10;
+const MESSAGES_PER_PAGE: usize = 50;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// The subject, in the user's language. Words in double quotes must occur as they stand.
+    query: String,
+    /// From the start of this date on, such as 2026-03-01, March or "last week".
+    after: Option<String>,
+    /// Before the start of this date.
+    before: Option<String>,
+    /// Only chats of this project.
+    project: Option<String>,
+    /// How many passages: 10 by default, and at most 20.
+    limit: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Recent {
+    /// From the start of this date on, such as 2026-03-01 or yesterday.
+    after: Option<String>,
+    /// Before the start of this date.
+    before: Option<String>,
+    /// Only chats of this project.
+    project: Option<String>,
+    /// How many chats: 10 by default, and at most 50.
+    limit: Option<u32>,
+    /// The next_offset of the page before.
+    offset: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Read {
+    /// A citation from another tool, such as 7k2m9x4qv1bd:0-118. Give this or chat_id.
+    cite: Option<String>,
+    /// With cite, the turns on each side: 2 by default, and at most 10.
+    around: Option<u32>,
+    /// A chat to read from its start.
+    chat_id: Option<String>,
+    /// The chat's source, where two use the same id.
+    source: Option<String>,
+    /// With chat_id, the next_cursor of the page before.
+    cursor: Option<String>,
+}
+
+/// As much of a message as a page has room for.
+#[derive(Serialize)]
+struct Part {
+    #[serde(flatten)]
+    message: Message,
+    start: usize,
+    end: usize,
+    cite: Cite,
+    /// Opens what follows `end`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rest: Option<Cite>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    superseded: bool,
+}
+
+fn refuse_if_switched_off(ibid: &Ibid) -> Result<()> {
+    let why = "the user has switched chat search off. They can run `ibid config set chat-search on`";
+    if ibid.settings()?.chat_search { Ok(()) } else { Err(Error::Invalid(why.into())) }
+}
+
+pub fn search(ibid: &Ibid, Search { query, after, before, project, limit }: Search) -> Result<Reply> {
+    refuse_if_switched_off(ibid)?;
+    let filter = FilterArgs { after, before, project, source: None }.resolve(&ibid.now())?;
+    let results = ibid.search(Query::new(query).filter(filter).limit(limit.unwrap_or(10).clamp(1, MOST_HITS)))?;
+    let mut lines = results.warnings.clone();
+    match () {
+        () if results.hits.is_empty() => lines.push("Nothing was found. Try other words, or no filter.".into()),
+        () if results.weak => lines.push("Nothing matches well. These are only the nearest passages.".into()),
+        () => {}
+    }
+    for hit in &results.hits {
+        let title = hit.message.title.as_deref().map(|title| format!(", in {}", label(title))).unwrap_or_default();
+        lines.push(format!("[{}] {}{title}: {}", hit.cite, byline(ibid, &hit.message), quote(&hit.message.text)));
+        lines.extend(hit.answer.iter().map(|answer| format!("  reply [{}]: {}", answer.cite, quote(&answer.text))));
+    }
+    Ok(Reply::new(&lines, json!(results)))
+}
+
+pub fn recent(ibid: &Ibid, Recent { after, before, project, limit, offset }: Recent) -> Result<Reply> {
+    refuse_if_switched_off(ibid)?;
+    let filter = FilterArgs { after, before, project, source: None }.resolve(&ibid.now())?;
+    let (start, limit) = (offset.unwrap_or(0), limit.unwrap_or(10).clamp(1, MOST_CHATS));
+    let end = start.saturating_add(limit);
+    let mut chats = ibid.chats(&filter, start..end.saturating_add(1))?;
+    let next_offset = (chats.len() > limit as usize).then_some(end);
+    chats.truncate(limit as usize);
+    let line = |chat: &ibid::Chat| {
+        let (title, source) = (label(chat.title.as_deref().unwrap_or("untitled")), label(&chat.source));
+        let (when, id) = (day(ibid, chat.updated), quote(&chat.chat_id));
+        format!("{when} {title}: {} messages, chat_id {id}, source {source}", chat.messages)
+    };
+    let mut lines: Vec<String> = chats.iter().map(line).collect();
+    lines.extend(chats.is_empty().then(|| "There are no such chats.".into()));
+    lines.extend(next_offset.map(|offset| format!("Older chats follow with offset {offset}.")));
+    Ok(Reply::new(&lines, json!({ "chats": chats, "next_offset": next_offset })))
+}
+
+pub fn read(ibid: &Ibid, read: Read) -> Result<Reply> {
+    refuse_if_switched_off(ibid)?;
+    let (parts, next_cursor) = match (&read.cite, &read.chat_id) {
+        (Some(cite), _) => (around(ibid, cite.parse()?, read.around.unwrap_or(2).min(MOST_AROUND))?, None),
+        (None, Some(chat_id)) => page(ibid.show_chat(chat_id, read.source.as_deref())?.messages, read.cursor)?,
+        (None, None) => return Err(Error::Invalid("give a cite or a chat_id, from a search or recent_chats".into())),
+    };
+    let heading = parts.first().map(|Part { message, .. }| {
+        format!("{}, chat_id {}", label(message.title.as_deref().unwrap_or("untitled")), quote(&message.chat_id))
+    });
+    let mut lines = Vec::from_iter(heading);
+    for Part { message, cite, rest, superseded, .. } in &parts {
+        let edited = if *superseded { ", since edited" } else { "" };
+        lines.push(format!("[{cite}] {}{edited}: {}", byline(ibid, message), quote(&message.text)));
+        lines.extend(rest.map(|rest| format!("  It goes on at {rest}.")));
+    }
+    lines.extend(next_cursor.iter().map(|cursor| format!("The chat goes on with cursor \"{cursor}\".")));
+    Ok(Reply::new(&lines, json!({ "messages": parts, "next_cursor": next_cursor })))
+}
+
+/// The cited message gets half of the page, and the others share the rest.
+fn around(ibid: &Ibid, cite: Cite, turns: u32) -> Result<Vec<Part>> {
+    let messages = ibid.show(cite, turns)?.messages;
+    let share = PAGE_BYTES / 2 / messages.len().saturating_sub(1).max(1);
+    let part = |cited: Cited| {
+        let is_centre = cited.cite == cite;
+        let room = if is_centre { PAGE_BYTES / 2 } else { share };
+        let start = if is_centre && cite.range().end > room { cite.range().start } else { 0 };
+        Part::of(cited, start..start.saturating_add(room))
+    };
+    Ok(messages.into_iter().map(part).collect())
+}
+
+/// A cursor is a message's place and a byte within it, so that one long message can fill several pages.
+fn page(messages: Vec<Cited>, cursor: Option<String>) -> Result<(Vec<Part>, Option<String>)> {
+    let parse = |cursor: &str| cursor.split_once('.').and_then(|(a, b)| a.parse().ok().zip(b.parse().ok()));
+    let place = cursor.as_deref().map_or(Some((0, 0)), parse).filter(|&(first, _)| first < messages.len().max(1));
+    let (first, mut start): (usize, usize) =
+        place.ok_or_else(|| Error::Invalid("that is no cursor of this chat. Leave it out to start again".into()))?;
+    let (mut parts, mut room) = (Vec::new(), PAGE_BYTES);
+    for (number, cited) in messages.into_iter().enumerate().skip(first) {
+        if !parts.is_empty() && (parts.len() == MESSAGES_PER_PAGE || cited.message.text.len() > room) {
+            return Ok((parts, Some(format!("{number}.0"))));
+        }
+        let part = Part::of(cited, start..start.saturating_add(room));
+        let goes_on = part.rest.map(|_| format!("{number}.{}", part.end));
+        (room, start) = (room.saturating_sub(part.message.text.len()), 0);
+        parts.push(part);
+        if goes_on.is_some() {
+            return Ok((parts, goes_on));
+        }
+    }
+    Ok((parts, None))
+}
+
+impl Part {
+    fn of(Cited { mut message, cite, superseded, .. }: Cited, bytes: Range<usize>) -> Self {
+        let length = message.text.len();
+        let (start, end) = (message.text.floor_char_boundary(bytes.start), message.text.floor_char_boundary(bytes.end));
+        message.text = message.text[start..end].to_owned();
+        let rest = (end < length).then(|| cite.with_range(end..length));
+        let cite = if start == 0 && end == length { cite } else { cite.with_range(start..end) };
+        Self { message, start, end, cite, rest, superseded }
+    }
+}

@@ -1,0 +1,75 @@
+//! `ibid mcp`: the memory as tools for an assistant.
+
+mod chats;
+mod memories;
+mod reply;
+mod server;
+pub mod setup;
+mod tools;
+
+use std::ops::ControlFlow;
+use std::{io, thread};
+
+use ibid::{Options, Progress, SyncOptions, WatchEvent};
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use self::server::Server;
+use crate::context::Context;
+use crate::output::{Finished, Outcome, complain};
+use crate::sync::IdleDreams;
+
+#[derive(clap::Args)]
+pub struct McpArgs {
+    /// Leave out the tools that write
+    #[arg(long, conflicts_with = "sync")]
+    read_only: bool,
+    /// Keep the histories of local coding agents current, and dream when idle
+    #[arg(long)]
+    sync: bool,
+}
+
+pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
+    let options = cx.options.clone().on_progress(|progress| {
+        if let Progress::Notice(text) = progress {
+            complain("note", text);
+        }
+    });
+    let server = Server::of_one_user(cx.open_with(options.clone())?, args.read_only);
+    if args.sync {
+        // It ends with the process. The store survives that at any point, and the next sync carries on.
+        thread::Builder::new().name("ibid-sync".into()).spawn(move || {
+            if let Err(error) = keep_current(options) {
+                complain("warning", &format!("Syncing has stopped, and searching goes on: {error}"));
+            }
+        })?;
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        match server.serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    });
+    // A read of standard input cannot be cancelled, so waiting for it could last for ever.
+    runtime.shutdown_background();
+    served.map_err(|error| {
+        ibid::Error::Invalid(format!(
+            "the client did not speak MCP ({error}). `ibid setup CLIENT` shows how to start it"
+        ))
+    })?;
+    Ok(Outcome::Done)
+}
+
+/// From outside any project, so that the server's viewpoint does not decide where chats are filed.
+fn keep_current(options: Options) -> ibid::Result<()> {
+    let (ibid, mut dreams) = (options.open()?, IdleDreams::default());
+    ibid.watch(&SyncOptions::default(), |event| {
+        match event {
+            WatchEvent::Synced(report) => report.import.warnings.iter().for_each(|text| complain("warning", text)),
+            _ => dreams.dream_if_due(&ibid),
+        }
+        ControlFlow::Continue(())
+    })
+}

@@ -121,8 +121,8 @@ fn sync_reads_local_history_and_dreams() {
     });
     home.file("person/.claude/projects/-code-kiln/s.jsonl", jsonl(&[turn]));
     let mut client = Client::start(&home, &["--sync"]);
-    let notes = client.server.stderr.take().unwrap();
-    let dreamed = BufReader::new(&notes).lines().map(Result::unwrap).find(|line| line.contains("ream"));
+    let mut notes = client.server.stderr.take().unwrap();
+    let dreamed = BufReader::new(&mut notes).lines().map(Result::unwrap).find(|line| line.contains("ream"));
     assert!(dreamed.as_ref().is_some_and(|line| line.starts_with("note: Dream 1")), "{dreamed:?}");
     assert_eq!(client.data("conversation_search", json!({ "query": "tabs" }))["hits"][0]["chat_id"], "s");
 }

@@ -54,9 +54,14 @@ impl Options {
         self
     }
 
+    /// The home that [`open`](Self::open) will use.
+    pub fn home_dir(&self) -> Result<PathBuf> {
+        self.home.clone().map_or_else(default_home, Ok)
+    }
+
     /// Opens the store. Nothing is created before the first write, and no model is loaded before it is needed.
     pub fn open(self) -> Result<Ibid> {
-        let home = self.home.map_or_else(default_home, Ok)?;
+        let home = self.home_dir()?;
         let dir = user_dir(&home, self.user.as_deref().unwrap_or("default"))?;
         let model = match self.model {
             Some(Requested::Named(name)) => Some(Requested::Named(embed::canonical_name(&name)?)),

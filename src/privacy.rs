@@ -20,6 +20,13 @@ impl Ibid {
         self.store.ledger.write(|writer| writer.set_project_mode(named(project)?, mode))
     }
 
+    /// Describes one chat. `source` is needed only where two sources use the id.
+    pub fn chat(&self, chat_id: &str, source: Option<&str>) -> Result<Chat> {
+        let from = self.viewpoint.as_owner();
+        let chat = self.store.ledger.read(|reader| reader.chat(reader.find_chat(from, chat_id, source)?))?;
+        chat.ok_or_else(|| just_forgotten(chat_id))
+    }
+
     /// Moves a chat to a project, or with `None` out of any. No later import undoes it.
     pub fn move_chat(&self, chat_id: &str, source: Option<&str>, project: Option<&str>) -> Result<Chat> {
         self.change_chat(chat_id, source, |writer, chat| writer.set_chat_project(chat, project.map(named).transpose()?))
@@ -39,7 +46,7 @@ impl Ibid {
         // Looking first keeps a mistyped home from being created.
         let chat = self.store.ledger.read(|reader| reader.find_chat(self.viewpoint.as_owner(), chat_id, source))?;
         let changed = self.store.ledger.write(|writer| change(writer, chat).and_then(|()| writer.chat(chat)))?;
-        changed.ok_or_else(|| Error::NotFound(format!("the chat {chat_id:?} has just been forgotten")))
+        changed.ok_or_else(|| just_forgotten(chat_id))
     }
 
     /// What [`forget`](Self::forget) would erase.
@@ -90,6 +97,10 @@ impl Ibid {
     pub fn restore(&self, file: impl AsRef<Path>) -> Result<RestoreReport> {
         self.store.restore(file.as_ref())
     }
+}
+
+fn just_forgotten(chat_id: &str) -> Error {
+    Error::NotFound(format!("the chat {chat_id:?} has just been forgotten"))
 }
 
 fn named(project: &str) -> Result<&str> {

@@ -12,6 +12,7 @@ pub(crate) const INSTRUCTIONS: &str = "instructions";
 
 /// One statement that ibid keeps, as it reads at one moment and from one viewpoint.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Memory {
     /// Stays the same through edits, and through an export into another store.
@@ -35,11 +36,14 @@ pub struct Memory {
     /// The project that it stays with. `None` for the account.
     pub project: Option<String>,
     /// When it was last said.
+    #[cfg_attr(feature = "serve", schemars(with = "crate::chat::Time"))]
     pub said: Timestamp,
     /// When it last changed.
+    #[cfg_attr(feature = "serve", schemars(with = "crate::chat::Time"))]
     pub updated: Timestamp,
     /// When a plan or a passing state is over.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::chat::Time>"))]
     pub until: Option<Timestamp>,
     /// The id of the memory that replaced it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,6 +70,7 @@ pub struct Memory {
 
 /// An exact quote that a memory rests on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Evidence {
     /// Opens the quote.
@@ -77,16 +82,19 @@ pub struct Evidence {
     /// The words.
     pub quote: String,
     /// When they were said.
+    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::chat::Time>"))]
     pub time: Option<Timestamp>,
 }
 
 /// One state that a memory has been in.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemoryVersion {
     /// From 1.
     pub version: u32,
     /// When it was made.
+    #[cfg_attr(feature = "serve", schemars(with = "crate::chat::Time"))]
     pub time: Timestamp,
     /// Why.
     pub reason: String,

@@ -5,8 +5,12 @@ mod labels;
 mod memory;
 mod message;
 mod resume;
+#[cfg(feature = "serve")]
+mod schema;
 mod transcript;
 
+#[cfg(feature = "serve")]
+pub(crate) use self::schema::Time;
 pub use cite::Cite;
 pub(crate) use cite::{derived_id, id_hash, message_key, words_hash};
 pub use labels::{Branch, ChatMode, Kind, MemoryStatus, Pin, ProjectMode, Role};

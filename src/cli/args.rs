@@ -112,6 +112,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[cfg_attr(feature = "serve", derive(serde::Deserialize, schemars::JsonSchema))]
 #[command(next_help_heading = "Filters")]
 pub struct FilterArgs {
     /// From the start of this date on: 2026-03-01, March, "last week", 지난주, 上个月

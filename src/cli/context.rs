@@ -19,15 +19,17 @@ pub struct Context {
     pub out: BufWriter<AutoStream<io::Stdout>>,
     pub bars: Arc<Bars>,
     pub options: Options,
-    viewpoint: Option<String>,
-    fixed_now: Option<ZonedDateTime>,
+    #[cfg(feature = "serve")]
+    pub user: String,
+    pub viewpoint: Option<String>,
+    pub fixed_now: Option<ZonedDateTime>,
 }
 
 impl Context {
     pub fn new(global: Global) -> ibid::Result<Self> {
         let bars = Arc::new(Bars::default());
         let observer = Arc::clone(&bars);
-        let mut options = Ibid::options().user(global.user).on_progress(move |progress| observer.show(progress));
+        let mut options = Ibid::options().user(&global.user).on_progress(move |progress| observer.show(progress));
         if let Some(home) = global.home {
             options = options.home(home);
         }
@@ -39,6 +41,8 @@ impl Context {
             out: BufWriter::new(stdout),
             bars,
             options,
+            #[cfg(feature = "serve")]
+            user: global.user,
             viewpoint: global.viewpoint,
             fixed_now,
         })

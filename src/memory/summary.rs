@@ -7,9 +7,11 @@ use crate::chat::{Memory, MemoryStatus};
 
 /// The memories in front, by topic.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// When any of them last changed.
+    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::chat::Time>"))]
     pub updated: Option<Timestamp>,
     /// The topic with the highest priority first.
     pub topics: Vec<Topic>,
@@ -22,6 +24,7 @@ pub struct Summary {
 
 /// A paragraph that a language model wrote. Unlike a memory, it is not checked against a quote.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Section {
     /// Its heading.
@@ -32,6 +35,7 @@ pub struct Section {
 
 /// The memories under one heading.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Topic {
     /// The heading.

@@ -17,6 +17,7 @@ const WAIT_ON_OPENING: Duration = Duration::from_millis(100);
 
 /// What a `forget` erased, or would erase.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ForgetReport {
     /// The number of chats that go whole.

@@ -52,6 +52,7 @@ impl ImportOptions {
 
 /// What an import did.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ImportReport {
     /// Chats read.

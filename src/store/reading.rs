@@ -15,6 +15,7 @@ use crate::search::{Query, Results, Search};
 
 /// A whole message with its citation.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cited {
     /// The message.
@@ -39,6 +40,7 @@ impl From<Stored> for Cited {
 
 /// Consecutive messages of one chat.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Excerpt {
     /// In the chat's order.
@@ -47,6 +49,7 @@ pub struct Excerpt {
 
 /// What a store holds.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// The user's folder.

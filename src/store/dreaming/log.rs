@@ -14,11 +14,13 @@ use crate::store::{Lens, MemoryChange, Store};
 
 /// A dream in the log.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Dream {
     /// What [`Ibid::undo_dream`](crate::Ibid::undo_dream) takes.
     pub id: i64,
     /// When it ran.
+    #[cfg_attr(feature = "serve", schemars(with = "crate::chat::Time"))]
     pub time: Timestamp,
     /// `built-in`, or an LLM's name.
     pub dreamer: String,

@@ -87,6 +87,7 @@ impl DreamOptions {
 
 /// What a dream did, or would do.
 #[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DreamReport {
     /// Its id in the log. `None` if it changed nothing.

@@ -45,6 +45,7 @@ impl Lens<'_> {
 
 /// One thing that happened to a memory.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemoryChange {
     /// `added`, `joined` (a repeat gave it more evidence), `updated`, `superseded`, `muted`, `withdrawn` or `refused`.

@@ -15,6 +15,7 @@ const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
 
 /// The user's switches. [`Ibid::configure`](crate::Ibid::configure) sets one by its name in JSON.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Settings {

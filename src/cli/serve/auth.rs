@@ -1,0 +1,123 @@
+//! Finds out whose request it is, and gives it that user's store.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes, to_bytes};
+use axum::extract::{Query, Request, State};
+use axum::http::header::AUTHORIZATION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::Response;
+use ibid::Ibid;
+use ibid::jiff::ZonedDateTime;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, timeout};
+
+use super::listen::GRACE;
+use super::problem::{Answer, Problem};
+use super::tokens::Grant;
+use super::{ReadOnly, Server};
+use crate::context::clock;
+
+const MAX_BODY_MIB: usize = 4;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Viewpoint {
+    /// Look from inside this project. A token that is fixed to a project takes no other.
+    #[serde(rename = "in")]
+    #[schemars(length(min = 1))]
+    project: Option<String>,
+}
+
+/// An authorised request's view of its user's store.
+#[derive(Clone)]
+pub struct Caller {
+    /// From the request's viewpoint.
+    pub ibid: Ibid,
+    /// From outside any project. It is for checks: nothing that it reads may reach the caller.
+    pub owner: Ibid,
+    pub fixed_project: Option<String>,
+    pub now: ZonedDateTime,
+}
+
+impl Caller {
+    /// The clock that a request names, or else the server's.
+    pub fn clock(&self, now: Option<&str>) -> ibid::Result<ZonedDateTime> {
+        now.map_or_else(|| Ok(self.now.clone()), |text| clock(text, &self.now))
+    }
+
+    /// Refuses a token that is fixed to a project.
+    pub fn whole_store(&self) -> Answer<&Ibid> {
+        match &self.fixed_project {
+            Some(project) => Err(beyond(project)),
+            None => Ok(&self.ibid),
+        }
+    }
+}
+
+pub fn beyond(project: &str) -> Problem {
+    Problem::forbidden(format!("this reaches beyond {project:?}, which the token is fixed to. Use another token"))
+}
+
+pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Request, next: Next) -> Answer<Response> {
+    let (mut head, body) = request.into_parts();
+    let grant = grant(&server, &head.headers)?;
+    let viewpoint = match (&grant.project, Query::<Viewpoint>::try_from_uri(&head.uri)?.0.project) {
+        (_, Some(asked)) if asked.is_empty() => {
+            return Err(Problem::invalid("`in` is empty. Name a project, or omit it"));
+        }
+        (Some(fixed), Some(asked)) if *fixed != asked => return Err(beyond(fixed)),
+        (fixed, asked) => fixed.clone().or(asked).or_else(|| server.viewpoint.clone()),
+    };
+    let ticket = server.queue.join(&grant.user)?;
+    let body = receive(&server, body).await?;
+    let _turn = ticket.turn().await;
+    let now = server.stores.fixed_now.clone().unwrap_or_else(ZonedDateTime::now);
+    let owner = match server.stores.if_open(&grant.user) {
+        Some(open) => open,
+        None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
+    };
+    let ibid = viewpoint.map_or_else(|| owner.clone(), |project| owner.within(project));
+    head.extensions.insert(ibid.clone());
+    head.extensions.insert(ReadOnly(grant.read_only));
+    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project, now });
+    Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+/// This reads one small file in place, so that a request without a token never takes a worker.
+fn grant(server: &Server, headers: &HeaderMap) -> Answer<Grant> {
+    let refused = |why: &str| Problem::new(StatusCode::UNAUTHORIZED, why);
+    let (_, token) = headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.split_once(' '))
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+        .ok_or_else(|| refused("there is no token. Send `Authorization: Bearer TOKEN`"))?;
+    // The cause would tell a stranger where the home is.
+    let grant = server.tokens.grant(token.trim()).map_err(|_| {
+        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the tokens cannot be read. `ibid token list` says why")
+    })?;
+    grant.ok_or_else(|| refused("the token is unknown, or was revoked. `ibid token create` makes another"))
+}
+
+async fn receive(server: &Server, body: Body) -> Answer<Bytes> {
+    let out_of_grace = async {
+        server.stopping.cancelled().await;
+        sleep(GRACE).await;
+    };
+    let received = tokio::select! {
+        received = timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_MIB << 20)) => received.ok(),
+        () = out_of_grace => None,
+    };
+    let late = || Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time. Send it again");
+    received.ok_or_else(late)?.map_err(|error| match std::error::Error::source(&error) {
+        Some(cause) if cause.is::<http_body_util::LengthLimitError>() => Problem::new(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("the body is over {MAX_BODY_MIB} MiB. Send it in parts, or use `ibid import`"),
+        ),
+        _ => Problem::invalid("the body broke off. Send it again"),
+    })
+}

@@ -1,0 +1,90 @@
+//! One route: a plain function, whose types give both its axum handler and its OpenAPI operation.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Extension, Path, Query};
+use axum::http::{Method, Uri};
+use axum::response::IntoResponse;
+use axum::routing::{MethodFilter, MethodRouter, on};
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::ReadOnly;
+use super::auth::Caller;
+use super::openapi;
+use super::problem::{Answer, Problem};
+
+/// In place of a path parameter, a query or a body that a route does not take.
+#[derive(Deserialize, JsonSchema)]
+pub struct Nothing {}
+
+pub trait Input: DeserializeOwned + JsonSchema + Send + 'static {}
+
+impl<T: DeserializeOwned + JsonSchema + Send + 'static> Input for T {}
+
+pub trait Reply: IntoResponse + 'static {
+    /// The `content` of its OpenAPI response.
+    fn content(schemas: &mut SchemaGenerator) -> Value;
+}
+
+impl<T: Serialize + JsonSchema + 'static> Reply for Json<T> {
+    fn content(schemas: &mut SchemaGenerator) -> Value {
+        json!({ "application/json": { "schema": schemas.subschema_for::<T>() } })
+    }
+}
+
+/// Takes the path's parameter, the query and the body. It may block.
+type Work<P, Q, B, R> = fn(&Caller, P, Q, B) -> Answer<R>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Reads,
+    Writes,
+}
+
+pub struct Route {
+    pub method: Method,
+    pub path: &'static str,
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub access: Access,
+    pub describe: fn(&Self, &mut SchemaGenerator) -> Value,
+    pub handler: MethodRouter,
+}
+
+pub fn route<P: Input, Q: Input, B: Input, R: Reply>(
+    (method, path): (Method, &'static str),
+    name: &'static str,
+    access: Access,
+    work: Work<P, Q, B, R>,
+    summary: &'static str,
+) -> Route {
+    let handle = move |Extension(caller): Extension<Caller>,
+                       Extension(ReadOnly(read_only)): Extension<ReadOnly>,
+                       path: Result<Path<P>, PathRejection>,
+                       uri: Uri,
+                       body: Bytes| async move {
+        if read_only && access == Access::Writes {
+            return Err(Problem::forbidden("the token is read-only. Use one that may write"));
+        }
+        let (Path(path), Query(query)) = (path?, Query::try_from_uri(&uri)?);
+        let answer = move || Ok(work(&caller, path, query, parse(&body)?)?.into_response());
+        tokio::task::spawn_blocking(answer).await?
+    };
+    let filter = MethodFilter::try_from(method.clone()).expect("the table holds only standard methods");
+    let describe = openapi::operation::<P, Q, B, R>;
+    Route { method, path, name, summary, access, describe, handler: on(filter, handle) }
+}
+
+/// No body counts as `{}`. The content type is not checked: the token is what keeps other sites' forms out.
+fn parse<B: Input>(body: &[u8]) -> Answer<B> {
+    match body.trim_ascii_start().first() {
+        None => Ok(Json::from_bytes(b"{}")?.0),
+        Some(b'{') => Ok(Json::from_bytes(body)?.0),
+        // serde would fill a struct's fields from an array, in order.
+        Some(_) => Err(Problem::invalid("the body is not a JSON object. /openapi.json describes it")),
+    }
+}

@@ -1,0 +1,130 @@
+//! Lists and opens chats.
+
+use axum::Json;
+use axum::http::StatusCode;
+use ibid::{Chat, Cite, Cited};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::args::FilterArgs;
+use crate::serve::auth::Caller;
+use crate::serve::markdown::{Node, blocks};
+use crate::serve::problem::{Answer, Problem, bounded};
+use crate::serve::route::Nothing;
+
+const MAX_AROUND: u32 = 100;
+const MAX_PAGE: u32 = 1000;
+const DEFAULT_PAGE: u32 = 100;
+
+#[derive(Serialize, JsonSchema)]
+struct Shown {
+    #[serde(flatten)]
+    cited: Cited,
+    /// The text as parsed Markdown, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocks: Option<Vec<Node>>,
+}
+
+fn shown(messages: impl IntoIterator<Item = Cited>, markdown: bool) -> Vec<Shown> {
+    messages.into_iter().map(|cited| Shown { blocks: markdown.then(|| blocks(&cited.message.text)), cited }).collect()
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Around {
+    /// Also this many messages on each side.
+    #[serde(default)]
+    #[schemars(range(max = MAX_AROUND))]
+    around: u32,
+    /// Adds `blocks` to each message.
+    #[serde(default)]
+    markdown: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Messages {
+    /// In the chat's order.
+    messages: Vec<Shown>,
+}
+
+pub fn cited(caller: &Caller, cite: Cite, asked: Around, _: Nothing) -> Answer<Json<Messages>> {
+    let excerpt = caller.ibid.show(cite, bounded("around", asked.around, 0..=MAX_AROUND)?)?;
+    Ok(Json(Messages { messages: shown(excerpt.messages, asked.markdown) }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichChats {
+    #[serde(flatten)]
+    filter: FilterArgs,
+    /// Leave out this many of the most recent.
+    #[serde(default)]
+    offset: u32,
+    /// How many chats. By default 100.
+    #[schemars(range(min = 1, max = MAX_PAGE))]
+    limit: Option<u32>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Chats {
+    chats: Vec<Chat>,
+    /// Older chats follow.
+    more: bool,
+}
+
+fn page_size(limit: Option<u32>) -> Answer<u32> {
+    bounded("limit", limit.unwrap_or(DEFAULT_PAGE), 1..=MAX_PAGE)
+}
+
+pub fn list(caller: &Caller, _: Nothing, asked: WhichChats, _: Nothing) -> Answer<Json<Chats>> {
+    let (filter, limit) = (asked.filter.resolve(&caller.now)?, page_size(asked.limit)?);
+    let mut chats = caller.ibid.chats(&filter, asked.offset..asked.offset.saturating_add(limit + 1))?;
+    let more = chats.len() > limit as usize;
+    chats.truncate(limit as usize);
+    Ok(Json(Chats { chats, more }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichMessages {
+    /// The chat's source, where two use the same id.
+    source: Option<String>,
+    /// Leave out this many of the first messages.
+    #[serde(default)]
+    offset: u32,
+    /// How many messages. By default 100.
+    #[schemars(range(min = 1, max = MAX_PAGE))]
+    limit: Option<u32>,
+    /// In place of `offset`, centre the page on this citation.
+    at: Option<Cite>,
+    /// Adds `blocks` to each message.
+    #[serde(default)]
+    markdown: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ChatPage {
+    /// In the chat's order.
+    messages: Vec<Shown>,
+    /// How many messages come before these.
+    offset: usize,
+    /// How many the chat has.
+    total: usize,
+}
+
+pub fn read(caller: &Caller, chat_id: String, asked: WhichMessages, _: Nothing) -> Answer<Json<ChatPage>> {
+    let limit = page_size(asked.limit)? as usize;
+    let centre = asked.at.map(|cite| caller.ibid.show(cite, 0)).transpose()?;
+    let centre = centre.and_then(|mut excerpt| excerpt.messages.pop()).map(|cited| cited.message);
+    let source = asked.source.or_else(|| centre.as_ref()?.source.clone());
+    let all = caller.ibid.show_chat(&chat_id, source.as_deref())?.messages;
+    let total = all.len();
+    let offset = match centre {
+        None => asked.offset as usize,
+        Some(centre) => {
+            let is_centre = |cited: &Cited| centre.chat_id == chat_id && cited.message.message_id == centre.message_id;
+            let at = all.iter().position(is_centre).ok_or_else(|| {
+                Problem::new(StatusCode::NOT_FOUND, "`at` cites no message of this chat. Open it under /v1/citations")
+            })?;
+            at.saturating_sub(limit / 2).min(total.saturating_sub(limit))
+        }
+    };
+    Ok(Json(ChatPage { messages: shown(all.into_iter().skip(offset).take(limit), asked.markdown), offset, total }))
+}

@@ -1,0 +1,138 @@
+//! Memories, and the dreams that make them.
+
+use axum::Json;
+use ibid::{Dream, DreamOptions, DreamReport, Memory, MemoryStatus, MemoryVersion, Note, Pin, Summary};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::serve::auth::Caller;
+use crate::serve::problem::Answer;
+use crate::serve::route::Nothing;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichMemories {
+    /// Also those that are superseded, elapsed or muted.
+    #[serde(default)]
+    all: bool,
+    /// Find them by their words or their meaning, the most relevant first.
+    query: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Memories {
+    memories: Vec<Memory>,
+}
+
+pub fn list(caller: &Caller, _: Nothing, asked: WhichMemories, _: Nothing) -> Answer<Json<Memories>> {
+    let mut memories = match asked.query.filter(|query| !query.trim().is_empty()) {
+        Some(query) => caller.ibid.search_memories(&query),
+        None => caller.ibid.memories(),
+    }?;
+    memories.retain(|memory| asked.all || memory.status == MemoryStatus::Current);
+    Ok(Json(Memories { memories }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Statement {
+    /// One statement.
+    text: String,
+    /// profile, preference, instruction, fact, plan, or a kind of your own.
+    kind: Option<String>,
+    /// The heading to put it under.
+    topic: Option<String>,
+}
+
+fn labelled(note: Note, kind: Option<String>, topic: Option<String>) -> Note {
+    topic.into_iter().fold(kind.into_iter().fold(note, Note::kind), Note::topic)
+}
+
+pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Statement) -> Answer<Json<Memory>> {
+    Ok(Json(caller.ibid.remember(labelled(Note::new(said.text), said.kind, said.topic))?))
+}
+
+pub fn read(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<Memory>> {
+    Ok(Json(caller.ibid.memory(&id)?))
+}
+
+/// What is left out stays as it is.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Change {
+    text: Option<String>,
+    kind: Option<String>,
+    topic: Option<String>,
+    pin: Option<Pin>,
+    muted: Option<bool>,
+}
+
+pub fn change(caller: &Caller, id: String, _: Nothing, change: Change) -> Answer<Json<Memory>> {
+    let Change { text, kind, topic, pin, muted } = change;
+    // The edit comes first, so that a refused one changes nothing.
+    let mut memory = match (&text, &kind, &topic) {
+        (None, None, None) => caller.ibid.memory(&id),
+        _ => caller.ibid.edit_memory(&id, labelled(text.map(Note::new).unwrap_or_default(), kind, topic)),
+    }?;
+    if let Some(pin) = pin {
+        memory = caller.ibid.pin_memory(&memory.id, pin)?;
+    }
+    if let Some(muted) = muted {
+        memory = caller.ibid.mute_memory(&memory.id, muted)?;
+    }
+    Ok(Json(memory))
+}
+
+pub fn erase(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<Memory>> {
+    Ok(Json(caller.ibid.forget_memory(&id)?))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Versions {
+    /// The oldest first.
+    versions: Vec<MemoryVersion>,
+}
+
+pub fn history(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<Versions>> {
+    Ok(Json(Versions { versions: caller.ibid.memory_history(&id)? }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WhichVersion {
+    /// By default, the one before this.
+    version: Option<u32>,
+}
+
+pub fn restore(caller: &Caller, id: String, _: Nothing, asked: WhichVersion) -> Answer<Json<Memory>> {
+    Ok(Json(caller.ibid.restore_memory(&id, asked.version)?))
+}
+
+pub fn summary(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Summary>> {
+    Ok(Json(caller.ibid.summary()?))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Dreams {
+    dreams: Vec<Dream>,
+}
+
+pub fn dreams(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Dreams>> {
+    Ok(Json(Dreams { dreams: caller.ibid.dreams()? }))
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HowToDream {
+    /// Report the changes, and make none.
+    dry_run: bool,
+    /// Derive everything again from the chats.
+    rebuild: bool,
+}
+
+pub fn dream(caller: &Caller, _: Nothing, _: Nothing, how: HowToDream) -> Answer<Json<DreamReport>> {
+    Ok(Json(caller.whole_store()?.dream(&DreamOptions::default().dry_run(how.dry_run).rebuild(how.rebuild))?))
+}
+
+pub fn undo_dream(caller: &Caller, id: i64, _: Nothing, _: Nothing) -> Answer<Json<Dream>> {
+    Ok(Json(caller.whole_store()?.undo_dream(Some(id))?))
+}

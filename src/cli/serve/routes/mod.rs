@@ -1,0 +1,48 @@
+//! The table of routes, from which both the router and the OpenAPI document are made.
+
+mod account;
+mod chats;
+mod memories;
+mod turns;
+
+use axum::http::Method;
+
+use super::route::Access::{Reads, Writes};
+use super::route::{Route, route};
+
+#[rustfmt::skip]
+pub fn all() -> Vec<Route> {
+    let [get, post, put, patch, delete] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE]
+        .map(|method| move |path: &'static str| (method.clone(), path));
+    vec![
+        route(post("/v1/messages"), "add_messages", Writes, turns::add, "Add live turns"),
+        route(post("/v1/search"), "search", Reads, turns::search, "Find passages by their words or their meaning"),
+        route(post("/v1/recall"), "recall", Reads, turns::recall, "Gather one cited pack for a prompt"),
+        route(post("/v1/feedback"), "feedback", Writes, turns::feedback, "Say whether a cited message was of use"),
+
+        route(get("/v1/citations/{cite}"), "open_citation", Reads, chats::cited, "Open a citation"),
+        route(get("/v1/chats"), "list_chats", Reads, chats::list, "List chats, the most recent first"),
+        route(get("/v1/chats/{chat_id}"), "read_chat", Reads, chats::read, "Read a page of a chat"),
+
+        route(get("/v1/memories"), "list_memories", Reads, memories::list, "List or search the memories"),
+        route(post("/v1/memories"), "remember", Writes, memories::save, "Save a memory"),
+        route(get("/v1/memories/{id}"), "read_memory", Reads, memories::read, "Read a memory, with its evidence"),
+        route(patch("/v1/memories/{id}"), "change_memory", Writes, memories::change, "Edit, pin or mute a memory"),
+        route(delete("/v1/memories/{id}"), "forget_memory", Writes, memories::erase, "Erase a memory for good"),
+        route(get("/v1/memories/{id}/history"), "memory_history", Reads, memories::history, "List its versions"),
+        route(post("/v1/memories/{id}/restore"), "restore_memory", Writes, memories::restore, "Go back to a version"),
+        route(get("/v1/summary"), "summary", Reads, memories::summary, "What is known, under topic headings"),
+        route(get("/v1/dreams"), "list_dreams", Reads, memories::dreams, "List the dreams, the latest first"),
+        route(post("/v1/dreams"), "dream", Writes, memories::dream, "Learn from new chats"),
+        route(post("/v1/dreams/{id}/undo"), "undo_dream", Writes, memories::undo_dream, "Take a dream back"),
+
+        route(get("/v1/status"), "status", Reads, account::status, "Count what the store holds"),
+        route(post("/v1/forget"), "forget", Writes, account::forget, "Preview an erasure, or confirm it"),
+        route(get("/v1/settings"), "settings", Reads, account::settings, "Read the switches"),
+        route(put("/v1/settings/{key}"), "configure", Writes, account::configure, "Set a switch"),
+        route(get("/v1/projects"), "list_projects", Reads, account::projects, "List the projects"),
+        route(put("/v1/projects/{name}"), "set_project", Writes, account::set_project, "Open or close a project"),
+        route(get("/v1/export/messages"), "export_messages", Reads, account::export_messages, "Export every message"),
+        route(get("/v1/export/memories"), "export_memories", Reads, account::export_memories, "Export the memories"),
+    ]
+}

@@ -1,0 +1,62 @@
+//! The stores that are open. The library shares one copy of each model among them.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ibid::jiff::{Timestamp, ZonedDateTime};
+use ibid::{Ibid, Options};
+
+use crate::context::Context;
+
+pub struct Stores {
+    options: Options,
+    pub fixed_now: Option<ZonedDateTime>,
+    capacity: usize,
+    /// The least recently used first.
+    open: Mutex<Vec<Open>>,
+}
+
+struct Open {
+    user: String,
+    ibid: Ibid,
+    /// Retention applies when a store opens, and moves once a day.
+    day: i64,
+}
+
+fn today() -> i64 {
+    Timestamp::now().as_second() / (24 * 60 * 60)
+}
+
+impl Stores {
+    pub fn new(cx: &Context, capacity: usize) -> Self {
+        // A notice may quote a memory, so none reaches the log.
+        let options = cx.options.clone().on_progress(|_| {});
+        Self { options, fixed_now: cx.fixed_now.clone(), capacity, open: Mutex::default() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Open>> {
+        self.open.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn if_open(&self, user: &str) -> Option<Ibid> {
+        let mut open = self.lock();
+        let at = open.iter().position(|store| store.user == user && store.day == today())?;
+        open[at..].rotate_left(1);
+        open.last().map(|store| store.ibid.clone())
+    }
+
+    /// Blocks. A store that loses its place closes when its last request ends.
+    pub fn open(&self, user: &str) -> ibid::Result<Ibid> {
+        let mut ibid = self.options.clone().user(user).open()?;
+        if let Some(now) = &self.fixed_now {
+            ibid = ibid.at(now.clone());
+        }
+        let mut open = self.lock();
+        let same_user = open.iter().position(|store| store.user == user);
+        let replaced = same_user.or((open.len() == self.capacity).then_some(0)).map(|at| open.remove(at));
+        open.push(Open { user: user.to_owned(), ibid: ibid.clone(), day: today() });
+        // Closing a store writes to disk, which other requests should not wait for.
+        drop(open);
+        drop(replaced);
+        Ok(ibid)
+    }
+}

@@ -1,0 +1,74 @@
+//! `token`.
+
+use serde::Serialize;
+use serde_json::json;
+
+use super::tokens::{Folder, Grant, Record};
+use crate::context::Context;
+use crate::output::{Finished, Outcome, complain, one_line};
+use crate::render::{CITE, DETAIL, day};
+
+#[derive(clap::Subcommand)]
+pub enum TokenCommand {
+    /// Print a new token for --user. With --in, it never leaves that project
+    Create {
+        /// What it is for
+        #[arg(long)]
+        name: Option<String>,
+        /// It may change nothing
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// List every user's tokens
+    List,
+    /// End a token, also in a server that is running
+    Revoke {
+        /// Its id in the list, or the token itself
+        id: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Created {
+    token: String,
+    #[serde(flatten)]
+    record: Record,
+}
+
+pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
+    let folder = Folder::under(&cx.options.home_dir()?);
+    match command {
+        TokenCommand::Create { name, read_only } => {
+            // This refuses a name that no store could have.
+            cx.open()?;
+            let grant = Grant { user: cx.user.clone(), project: cx.viewpoint.clone(), read_only: *read_only };
+            let (token, record) = folder.create(grant, name.clone())?;
+            if !cx.json {
+                complain("note", &format!("Token {} is shown only this once.", record.id));
+            }
+            cx.print(&Created { token, record }, |out, created| writeln!(out, "{}", created.token))?;
+        }
+        TokenCommand::List => {
+            let (records, zone) = (folder.list()?, cx.now().time_zone().clone());
+            cx.print(&json!({ "tokens": records }), |out, _| {
+                for Record { id, name, created, grant } in &records {
+                    let labels = [
+                        name.clone(),
+                        grant.project.as_ref().map(|project| format!("in {project}")),
+                        grant.read_only.then(|| "read-only".to_owned()),
+                        Some(day(*created, &zone)),
+                    ];
+                    let labels = one_line(&labels.into_iter().flatten().collect::<Vec<_>>().join(" · "));
+                    writeln!(out, "{CITE}{id}{CITE:#}  {}  {DETAIL}{labels}{DETAIL:#}", one_line(&grant.user))?;
+                }
+                if records.is_empty() { writeln!(out, "No tokens. `ibid token create` makes one.") } else { Ok(()) }
+            })?;
+            return Ok(Outcome::found(!records.is_empty()));
+        }
+        TokenCommand::Revoke { id } => {
+            let id = folder.revoke(id)?;
+            cx.print(&json!({ "revoked": id }), |out, _| writeln!(out, "Revoked {id}."))?;
+        }
+    }
+    Ok(Outcome::Done)
+}

@@ -97,7 +97,7 @@ fn pages_of_a_chat_are_bounded_and_lose_nothing() {
 fn no_argument_widens_the_view_and_the_switches_hold() {
     let home = Home::with(&[with(said("1", "The merger closes in May."), json!({ "project": "deal" }))]);
     let cite = home.hits(&["merger"])[0]["cite"].clone();
-    home.json(&["project", "set", "deal", "isolated"]);
+    home.json(&["project", "set", "deal", "--mode", "isolated"]);
     let mut client = Client::start(&home, &["--read-only"]);
     assert_eq!(client.data("conversation_search", json!({ "query": "merger", "project": "deal" }))["hits"], json!([]));
     assert_eq!(client.data("recent_chats", json!({ "project": "deal" }))["chats"], json!([]));

@@ -21,4 +21,12 @@ mod ranking;
 mod searching;
 mod secrecy;
 mod sequences;
+#[cfg(feature = "serve")]
+mod serve;
+#[cfg(feature = "serve")]
+mod serve_access;
+#[cfg(feature = "serve")]
+mod serve_client;
+#[cfg(feature = "serve")]
+mod serve_limits;
 mod sync;

@@ -15,6 +15,7 @@ use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use self::server::Server;
+pub use self::server::over_http;
 use crate::context::Context;
 use crate::output::{Finished, Outcome, complain};
 use crate::sync::IdleDreams;

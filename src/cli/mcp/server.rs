@@ -46,7 +46,7 @@ impl Server {
     fn access(&self, context: &RequestContext<RoleServer>) -> Result<Access, ErrorData> {
         let of_request = || {
             let extensions = &context.extensions.get::<Parts>()?.extensions;
-            let read_only = *extensions.get::<bool>()?;
+            let read_only = extensions.get::<crate::serve::ReadOnly>()?.0;
             Some(Access { ibid: extensions.get::<Ibid>()?.clone(), read_only })
         };
         self.access.clone().or_else(of_request).ok_or_else(|| ErrorData::invalid_request("a token is needed", None))

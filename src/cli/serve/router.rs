@@ -20,7 +20,7 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
     let document = Json(openapi::document(&routes));
     let api = routes.into_iter().fold(Router::new(), |api, route| api.route(route.path, route.handler));
     let needs_token = api
-        .merge(beside_the_api(server))
+        .route_service("/mcp", crate::mcp::over_http())
         // `auth` has read the body, within its own limit.
         .layer(DefaultBodyLimit::disable())
         .route_layer(from_fn_with_state(Arc::clone(server), auth::authorise));
@@ -35,13 +35,6 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method. The Allow header lists them")
         })
         .layer(from_fn_with_state(Arc::clone(server), edge::guard))
-}
-
-/// Routes that need a token but are not part of the OpenAPI document: the place for `/mcp`.
-///
-/// Their requests carry an [`ibid::Ibid`] and a [`super::ReadOnly`] as extensions.
-fn beside_the_api(_server: &Server) -> Router {
-    Router::new()
 }
 
 fn asset(name: &str) -> Answer<impl IntoResponse + use<>> {

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use ibid::Message;
 use serde_json::{Value, json};
 
 const CLIENTS: u64 = 32;
@@ -20,7 +21,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 struct Load {
     url: String,
     tokens: Vec<String>,
-    turns: Vec<Value>,
+    turns: Vec<Message>,
     until: Instant,
 }
 
@@ -40,7 +41,8 @@ fn main() -> Result<()> {
     let home = scratch.path();
     let token = |user| Ok(printed(home, user, &["token", "create"], "token")?.concat());
     let tokens = (0..USERS).map(token).collect::<Result<_>>()?;
-    let turns = SAMPLE.lines().map(serde_json::from_str).collect::<serde_json::Result<_>>()?;
+    // The sample also holds questions, which are not messages.
+    let turns = SAMPLE.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
 
     let mut server = ibid(home, 0, &["serve", "--quiet", "--bind", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn()?;
     let announced = server.stdout.take().and_then(|out| BufReader::new(out).lines().next());
@@ -62,9 +64,11 @@ impl Load {
     fn run(&self) -> Result<Vec<Sample>> {
         std::thread::scope(|scope| {
             let clients: Vec<_> = (0..CLIENTS).map(|client| scope.spawn(move || self.client(client))).collect();
+            // Every client is joined before any error returns, so that the server is always stopped.
+            let ended: Vec<_> = clients.into_iter().map(|client| client.join()).collect();
             let mut samples = Vec::new();
-            for client in clients {
-                samples.extend(client.join().map_err(|_| "a client panicked")??);
+            for client in ended {
+                samples.extend(client.map_err(|_| "a client panicked")??);
             }
             Ok(samples)
         })
@@ -75,10 +79,9 @@ impl Load {
         let (mut random, mut samples) = (fastrand::Rng::with_seed(client), Vec::new());
         while Instant::now() < self.until {
             let (user, id) = (random.usize(..USERS), format!("{client}-{}", samples.len()));
-            let Value::Object(said) = &self.turns[random.usize(..self.turns.len())] else { continue };
-            let words = said["text"].as_str().unwrap_or_default().split(' ').take(8).collect::<Vec<_>>().join(" ");
-            let turn =
-                json!({ "chat_id": said["chat_id"], "message_id": id, "role": said["role"], "text": said["text"] });
+            let said = random.choice(&self.turns).ok_or("the sample holds no message")?;
+            let words = said.text.split(' ').take(8).collect::<Vec<_>>().join(" ");
+            let turn = Message::new(&said.chat_id, &id, said.role, &said.text);
             let (route, body) = match random.u8(..10) {
                 0..3 => ("messages", Some(json!({ "messages": [turn] }))),
                 3..7 => ("search", Some(json!({ "query": words }))),

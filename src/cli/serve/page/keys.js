@@ -1,0 +1,90 @@
+// The keyboard. Whatever has `data-item` is a stop for j and k.
+
+import { button, isComposing, openDialog } from "./controls.js";
+import { all, h } from "./dom.js";
+import { address } from "./route.js";
+
+/** @type {[keys: string[], meaning: string][]} */
+const HELP = [
+  [["/"], "Search"],
+  [["j", "↓"], "Next item"],
+  [["k", "↑"], "Previous item"],
+  [["Enter"], "Open it"],
+  [["Esc"], "Close, clear or go back"],
+  [["1", "2", "3", "4"], "Search, Memory, Dreams, Settings"],
+  [["?"], "This list"],
+];
+
+export function showHelp() {
+  const rows = HELP.flatMap(([keys, meaning]) => [
+    h("dt", {}, ...keys.map((key) => h("kbd", {}, key))),
+    h("dd", {}, meaning),
+  ]);
+  const close = button("Close", () => dialog.close());
+  const dialog = openDialog("Keys", h("dl", { class: "keys" }, rows), h("div", { class: "actions" }, close));
+}
+
+function searchBox() {
+  return /** @type {HTMLInputElement | null} */ (document.querySelector("input[type=search]"));
+}
+
+/** @param {1 | -1} step */
+function move(step) {
+  const items = all(document, "[data-item]");
+  const place = items.findIndex((item) => item.parentElement?.contains(document.activeElement));
+  const next = place < 0 ? items.find((item) => item.getBoundingClientRect().top >= 0) : items[place + step];
+  if (!next && step < 0) searchBox()?.focus();
+  next?.focus({ preventScroll: true });
+  next?.scrollIntoView({ block: "nearest" });
+}
+
+function startSearch() {
+  const box = searchBox();
+  if (!box) location.hash = address("search");
+  box?.focus();
+  box?.select();
+}
+
+/** @param {HTMLElement} target */
+function stepOut(target) {
+  const open = target.closest("details[open]");
+  if (open) {
+    open.removeAttribute("open");
+    open.querySelector("summary")?.focus();
+  } else {
+    all(document, "[data-back]")[0]?.click();
+    searchBox()?.focus();
+  }
+}
+
+/**
+ * @param {string} key
+ * @param {HTMLElement} target
+ * @returns {(() => void) | undefined}
+ */
+function actionFor(key, target) {
+  const box = searchBox();
+  if (target === box) {
+    if (key === "Escape" && !box.value) return () => box.blur();
+    return key === "ArrowDown" ? () => move(1) : undefined;
+  }
+  if (target.closest("input:not([type=checkbox]), textarea, select, dialog")) return undefined;
+  if (/^[1-4]$/.test(key)) return () => all(document, ".masthead nav a")[Number(key) - 1]?.click();
+  // In a conversation, and where there is no list, the arrows scroll as usual.
+  const isList = document.querySelector("[data-item]:not(article)") !== null;
+  if (key === "j" || (key === "ArrowDown" && isList)) return () => move(1);
+  if (key === "k" || (key === "ArrowUp" && isList)) return () => move(-1);
+  return { "/": startSearch, "?": showHelp, Escape: () => stepOut(target) }[key];
+}
+
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || isComposing(event)) return;
+  // With a Korean or Cyrillic layout on, the place of the key says which letter is meant.
+  const isForeign = /^[^ -~]$/.test(event.key) && event.code.startsWith("Key");
+  const key = isForeign ? event.code.slice(3).toLowerCase() : event.key;
+  const action = event.target instanceof HTMLElement && actionFor(key, event.target);
+  if (!action) return;
+  event.preventDefault();
+  action();
+}

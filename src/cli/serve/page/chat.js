@@ -74,7 +74,10 @@ export async function chatView(root, params, signal) {
   const cited = at ? await citedMessage(at, signal) : undefined;
   const path = `chats/${encodeURIComponent(cited?.chat_id ?? params.get("id") ?? "")}`;
   const source = cited?.source ?? params.get("source");
-  const highlights = { matches: parseRanges(params.get("marks") ?? ""), passage: parseRanges(at ?? "")[0] };
+  const [range] = parseRanges(at ?? "");
+  // A whole message is marked by the line in its margin.
+  const isWhole = range && range[1] - range[0] >= new TextEncoder().encode(cited?.text).length;
+  const highlights = { matches: parseRanges(params.get("marks") ?? ""), passage: isWhole ? undefined : range };
 
   /** @type {(query: import("./api.js").Query) => Promise<ChatPage>} */
   const load = (query) => call("GET", path, { query: { source, markdown: true, limit: PAGE, ...query }, signal });

@@ -14,13 +14,13 @@ const CHOICES = {
     ["tool", "Tool"],
   ],
   mode: [
-    ["", "Words and meaning"],
-    ["keyword", "Words only"],
-    ["vector", "Meaning only"],
+    ["", "Both ways"],
+    ["keyword", "By words"],
+    ["vector", "By meaning"],
   ],
   by: [
     ["", "Every passage"],
-    ["chat", "One for each chat"],
+    ["chat", "One per chat"],
   ],
 };
 

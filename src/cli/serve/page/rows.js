@@ -10,6 +10,17 @@ const LEAD = 90;
 /** Keeps the address short. */
 const MOST_MATCHES = 40;
 
+/**
+ * Drops the commonest signs of Markdown, which are noise in a row. A passage is a fragment, and cannot be parsed.
+ * @param {string} text
+ */
+function withoutMarkup(text) {
+  return text
+    .replace(/```\w*|`|^#{1,6} |^> |^\|[-:| ]+\|$/gm, "")
+    .replace(/\*\*(\S[^*\n]*)\*\*/g, "$1")
+    .replace(/\[([^[\]\n]+)\]\(https?:[^\s)]+\)/g, "$1");
+}
+
 /** @param {import("./types.js").Hit} hit */
 function passage(hit) {
   const runs = highlighted(hit.text, 0, { matches: hit.matches });
@@ -19,8 +30,8 @@ function passage(hit) {
       .slice(-LEAD)
       .join("")
       .replace(/^\S{0,20}\s/, " ")}`;
-  // Code fences mean nothing in a row. They go after the highlighting, which counts their bytes.
-  const bare = runs.map((run) => (typeof run === "string" ? run.replace(/```\w*/g, "") : run));
+  // Only now, since the highlights count the bytes of the markup too.
+  const bare = runs.map((run) => (typeof run === "string" ? withoutMarkup(run) : run));
   return h("p", { class: "excerpt", ...language(hit.text) }, bare);
 }
 
@@ -44,7 +55,7 @@ export function hitRow(hit) {
     hit.time,
     hit.title,
     passage(hit),
-    hit.answer && said("p", hit.answer.text.replace(/```\w*/g, ""), { class: "answer" }),
+    hit.answer && said("p", withoutMarkup(hit.answer.text), { class: "answer" }),
     facts(speaker(hit), hit.source, hit.project, h("code", {}, hit.cite)),
   );
 }

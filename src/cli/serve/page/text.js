@@ -16,7 +16,7 @@ export function language(text) {
   // One of these characters says about as much as four Latin letters.
   if ((hangul + kana + han) * 4 <= count(/\p{sc=Latin}/gu)) return { dir: "auto", lang: "en" };
   const chinese = navigator.languages.find((tag) => tag.startsWith("zh")) ?? "zh";
-  return { dir: "auto", lang: hangul > kana ? "ko" : kana > 0 ? "ja" : chinese };
+  return { dir: "auto", lang: hangul > kana + han ? "ko" : kana > 0 ? "ja" : chinese };
 }
 
 /**

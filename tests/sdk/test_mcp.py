@@ -5,6 +5,7 @@ import os
 import subprocess
 from contextlib import asynccontextmanager
 
+import anyio
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
@@ -24,9 +25,7 @@ def anyio_backend():
 
 
 def ibid(home, *args, stdin=None):
-    done = subprocess.run([IBID, "--home", home, "--json", *args], input=stdin, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(subprocess.check_output([IBID, "--home", home, "--json", *args], input=stdin, text=True))
 
 
 @asynccontextmanager
@@ -40,9 +39,9 @@ async def over_stdio(home, mode):
 async def over_http(home, mode):
     headers = {"Authorization": "Bearer " + ibid(home, "token", "create")["token"]}
     command = [IBID, "--home", home, "--json", "serve", "--bind", "127.0.0.1:0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    async with await anyio.open_process(command, stderr=None) as server:
         try:
-            url = json.loads(server.stdout.readline())["url"].rstrip("/") + "/mcp"
+            url = json.loads(await server.stdout.receive())["url"].rstrip("/") + "/mcp"
             async with (
                 httpx2.AsyncClient(headers=headers, trust_env=False, timeout=120) as http,
                 Client(streamable_http_client(url, http_client=http), mode=mode) as client,

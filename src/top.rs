@@ -20,13 +20,26 @@ impl Top {
     }
 
     #[inline]
+    pub fn has_room_for(&self, score: f32) -> bool {
+        score >= self.floor
+    }
+
+    #[inline]
     pub fn offer(&mut self, item: u32, score: f32) {
-        if score >= self.floor {
+        if self.has_room_for(score) {
             self.items.push((item, score));
             if self.items.len() > self.count.saturating_mul(2) {
                 self.floor = self.items.select_nth_unstable_by(self.count, best_first).1.1;
                 self.items.truncate(self.count);
             }
+        }
+    }
+
+    /// The score of the item at this place, counted from 1. With fewer items, it is lower than any.
+    pub fn score_at(&mut self, place: usize) -> f32 {
+        match place.checked_sub(1).filter(|&index| index < self.items.len()) {
+            Some(index) => self.items.select_nth_unstable_by(index, best_first).1.1,
+            None => f32::NEG_INFINITY,
         }
     }
 

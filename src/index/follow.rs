@@ -19,11 +19,12 @@ const ALWAYS_CHECKED_BYTES: u64 = 256 << 10;
 
 /// Whether to compare `file` with its checksum before use: it is small, or was written after `seal`, which commits it.
 pub(super) fn needs_checking(file: &Path, seal: &Path) -> bool {
-    let is_settled = || {
-        let file = fs::metadata(file).ok().filter(|file| file.len() > ALWAYS_CHECKED_BYTES)?;
-        Some(file.modified().ok()? <= fs::metadata(seal).ok()?.modified().ok()?)
-    };
-    is_settled() != Some(true)
+    fs::metadata(file).is_ok_and(|file| file.len() <= ALWAYS_CHECKED_BYTES) || was_written_after(file, seal)
+}
+
+pub(super) fn was_written_after(file: &Path, seal: &Path) -> bool {
+    let written = |path| fs::metadata(path).and_then(|file| file.modified()).ok();
+    written(file).zip(written(seal)).is_none_or(|(file, seal)| file > seal)
 }
 
 pub(super) fn damaged(index: &str) -> Error {
@@ -43,6 +44,9 @@ pub(crate) trait Derived {
 
     /// Reads every byte, and compares it with its checksum.
     fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool>;
+
+    /// Whether they lack a part that only makes searching faster, which [`advance`](Self::advance) would add.
+    fn is_unfinished(files: &Self::Files) -> bool;
 
     /// Makes an empty index in an empty folder.
     fn create(dir: &Path, start: Position) -> Result<()>;
@@ -80,13 +84,13 @@ impl<D: Derived> Follower<D> {
 
     fn catch_up_holding(&self, _: &Lock, ledger: &Ledger) -> Result<()> {
         loop {
-            let opened = self.open().map(|(position, _)| position);
+            let opened = self.open().map(|(position, files)| (position, D::is_unfinished(&files)));
             let head = D::head(ledger.read(|reader| reader.heads())?);
-            let from = match opened {
-                Ok(position) if position.behind(head).is_some() => position,
-                unusable => self.start_again(unusable.is_ok(), head)?,
+            let (from, is_unfinished) = match opened {
+                Ok(usable) if usable.0.behind(head).is_some() => usable,
+                unusable => (self.start_again(unusable.is_ok(), head)?, false),
             };
-            if from != head {
+            if from != head || is_unfinished {
                 D::advance(&self.dir, from, ledger)?;
                 files::restrict_tree(&self.dir)?;
             }
@@ -164,7 +168,9 @@ impl<D: Derived> Follower<D> {
         }
         let opened = self.open().ok();
         let lock = match opened.as_ref().and_then(|(position, _)| position.behind(D::head(heads))) {
-            Some(..=SHORT_TAIL) => return Ok(opened),
+            Some(..=SHORT_TAIL) if !opened.as_ref().is_some_and(|(_, files)| D::is_unfinished(files)) => {
+                return Ok(opened);
+            }
             Some(..=LONG_TAIL) => Lock::if_free(&self.lock),
             _ => Lock::wait(&self.lock).map(Some),
         };

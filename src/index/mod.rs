@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub(crate) use self::catalog::{Catalog, NONE};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;
-pub(crate) use self::keyword::Keywords;
+pub(crate) use self::keyword::{Keywords, Posting};
 pub(crate) use self::traits::Traits;
 use self::vector::VectorIndex;
 pub(crate) use self::vector::{Probe, Vectors, decode, encode};
@@ -53,7 +53,7 @@ impl Snapshot {
             chunks: vec![(place, 0..text.len())],
         });
         let keywords = Arc::new(Keywords::of_changes(changes)?);
-        Ok(Self { heads: Heads::default(), vectors: Vectors::of_codes(codes, keywords.catalog.chunks.len()), keywords })
+        Ok(Self { heads: Heads::default(), vectors: Vectors::of_codes(codes, &keywords.catalog), keywords })
     }
 }
 

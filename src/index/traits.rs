@@ -5,7 +5,8 @@ use crate::ledger::Change;
 use crate::text::{asks, cues};
 
 /// The role is in bits 0 and 1, the branch in bits 2 and 3, and flags in the rest.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub(crate) struct Traits(pub(super) u16);
 
 impl Traits {

@@ -33,8 +33,8 @@ impl Allowed {
         let turns_of = |filter: &ChatFilter| -> Result<_> {
             Ok(ledger.chat_rows(from, filter)?.map(|rows| of_chats(catalog, &rows)))
         };
-        let (chunks, votes): (Vec<i64>, Vec<i32>) = ledger.votes()?.into_iter().unzip();
-        let votes = catalog.turns_of_chunk_ids(&chunks).map(|(turn, place)| (turn, votes[place])).collect();
+        let turn_of = |id| Some(catalog.chunk(catalog.chunk_of_id(id)?).turn);
+        let votes = ledger.votes()?.into_iter().filter_map(|(id, votes)| Some((turn_of(id)?, votes))).collect();
         let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None, votes };
         if let Viewpoint::Project(project) = from {
             allowed.own = turns_of(&ChatFilter { project: Some(project.clone()), ..ChatFilter::default() })?;
@@ -48,14 +48,15 @@ impl Allowed {
             allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).time().is_some_and(|time| period.contains(&time))))?;
         }
         for term in phrases.iter().flat_map(Phrase::terms) {
-            let mut holds = vec![false; catalog.turns.len()];
-            keywords.postings(&term)?.iter().for_each(|&(chunk, _)| holds[catalog.chunk(chunk).turn as usize] = true);
+            let (mut holds, mut postings) = (vec![false; catalog.turn_limit()], Vec::new());
+            keywords.postings(&term, &mut postings)?;
+            postings.iter().for_each(|posting| holds[posting.place.turn as usize] = true);
             allowed.narrow(catalog, |turn| Ok(holds[turn as usize]))?;
         }
         if !phrases.is_empty() {
             // The index knows stems, so only the text can tell.
             allowed.narrow(catalog, |turn| {
-                let found = ledger.chunk(from, catalog.chunk(catalog.turn(turn).chunks.start).id)?;
+                let found = ledger.chunk(from, catalog.chunk(catalog.turn(turn).chunks().start).id)?;
                 Ok(found.is_some_and(|(stored, _)| {
                     phrases.iter().all(|phrase| phrase.find(&stored.message.text).is_some())
                 }))
@@ -85,7 +86,7 @@ impl Allowed {
     }
 
     fn narrow(&mut self, catalog: &Catalog, mut keep: impl FnMut(u32) -> Result<bool>) -> Result<()> {
-        let turns = self.turns.get_or_insert_with(|| vec![true; catalog.turns.len()]);
+        let turns = self.turns.get_or_insert_with(|| vec![true; catalog.turn_limit()]);
         for (allowed, turn) in turns.iter_mut().zip(0..).filter(|(allowed, _)| **allowed) {
             *allowed = keep(turn)?;
         }
@@ -94,9 +95,9 @@ impl Allowed {
 }
 
 fn of_chats(catalog: &Catalog, rows: &[i64]) -> Vec<bool> {
-    let mut turns = vec![false; catalog.turns.len()];
+    let mut turns = vec![false; catalog.turn_limit()];
     for chat in rows.iter().filter_map(|&row| catalog.chat_of_row(row)) {
-        let range = &catalog.chats[chat].turns;
+        let range = catalog.chats()[chat].turns();
         turns[range.start as usize..range.end as usize].fill(true);
     }
     turns

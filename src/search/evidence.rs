@@ -90,8 +90,7 @@ impl<'a> Evidence<'a> {
     }
 
     fn lists_among(&self, depth: usize, turns: impl Fn(u32) -> bool, chunks: impl Fn(u32) -> bool + Sync) -> Lists {
-        let matching = self.lexical.matching.iter().filter(|&&turn| turns(turn));
-        let by_words = Top::of(depth, matching.map(|&turn| (turn, self.lexical.turn(turn))));
+        let by_words = self.lexical.best(depth, turns);
         let nearest = self.probe.map_or_else(Vec::new, |probe| self.vectors.nearest(probe, depth, chunks));
         let are_cut = by_words.len() == depth || nearest.len() == depth;
         let mut seen = FxHashSet::default();
@@ -150,12 +149,12 @@ impl<'a> Evidence<'a> {
 
     /// The cosine of the turn's nearest chunk, if any has a vector.
     pub fn cosine(&self, probe: &Probe, turn: u32) -> Option<f32> {
-        self.catalog.turn(turn).chunks.clone().filter_map(|chunk| self.vectors.cosine(probe, chunk)).reduce(f32::max)
+        self.catalog.turn(turn).chunks().filter_map(|chunk| self.vectors.cosine(probe, chunk)).reduce(f32::max)
     }
 
     /// The chunk that stands for a turn: the best by words and meaning together, and of equals the first.
     pub fn passage(&self, turn: u32) -> u32 {
-        let chunks = self.catalog.turn(turn).chunks.clone();
+        let chunks = self.catalog.turn(turn).chunks();
         if chunks.len() == 1 {
             return chunks.start;
         }

@@ -1,12 +1,14 @@
 //! BM25 of chunks, turns, windows of turns and chats, all from the one index's postings.
 
+use std::mem::take;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::terms::Term;
 use crate::error::Result;
-use crate::index::{Catalog, Keywords};
+use crate::index::{Catalog, Keywords, Posting};
+use crate::top::Top;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
@@ -16,63 +18,91 @@ const PHRASE_REACH: u32 = 3;
 pub(super) struct Lexical<'a> {
     keywords: &'a Keywords,
     terms: Vec<Postings<'a>>,
-    chunk_scores: Vec<f32>,
-    turn_scores: Vec<f32>,
+    /// Each chunk that holds any term, in order.
+    chunks: Vec<Scored>,
     mean_turn: f32,
-    /// The turns that hold any term.
-    pub matching: Vec<u32>,
+    /// Each turn that holds any term, in order. Its score is half the whole message's and half its best chunk's, so
+    /// that a long message is not buried by its length.
+    matching: Vec<(u32, f32)>,
 }
 
 struct Postings<'a> {
     term: &'a Term,
     weight: f32,
+    weight_among_chats: f32,
     /// Each with its count, in order.
     turns: Vec<(u32, u32)>,
 }
 
+#[derive(Clone, Copy)]
+struct Scored {
+    chunk: u32,
+    turn: u32,
+    score: f32,
+    /// A part of the turn's score. Those of its chunks add up to the whole.
+    for_turn: f32,
+}
+
 impl<'a> Lexical<'a> {
     pub fn new(keywords: &'a Keywords, terms: &'a [Term]) -> Result<Self> {
-        let catalog = &keywords.catalog;
-        let mean_chunk = mean_length(catalog, catalog.chunks.len());
-        let mut lexical = Self {
-            keywords,
-            terms: Vec::with_capacity(terms.len()),
-            chunk_scores: vec![0.0; catalog.chunks.len()],
-            turn_scores: vec![0.0; catalog.turns.len()],
-            mean_turn: mean_length(catalog, catalog.turns.len()),
-            matching: Vec::new(),
-        };
+        let (catalog, totals) = (&*keywords.catalog, keywords.catalog.totals);
+        let (mean_chunk, mean_turn) = (mean_length(catalog, totals.chunks), mean_length(catalog, totals.turns));
+        let (mut found, mut chunks, mut all) = (Vec::new(), Vec::new(), Vec::with_capacity(terms.len()));
         for term in terms {
-            let chunks = keywords.postings(&term.text)?;
-            let turns = pooled(&chunks, |chunk| catalog.chunk(chunk).turn);
-            let weight = term.weight * idf(turns.len(), catalog.turns.len());
-            for (chunk, count) in chunks {
-                let length = catalog.chunk(chunk).length as f32 / mean_chunk;
-                lexical.chunk_scores[chunk as usize] += weight * saturated(count, length);
-            }
-            for &(turn, count) in &turns {
-                let score = &mut lexical.turn_scores[turn as usize];
-                if *score == 0.0 {
-                    lexical.matching.push(turn);
+            keywords.postings(&term.text, &mut found)?;
+            let by_turn = || found.chunk_by(|a: &Posting, b| a.place.turn == b.place.turn);
+            let weight = term.weight * idf(by_turn().count(), totals.turns);
+            let chats = found.chunk_by(|a, b| a.place.chat == b.place.chat).count();
+            let mut turns = Vec::with_capacity(found.len());
+            chunks.reserve(found.len());
+            for of_turn in by_turn() {
+                let (first, count) = (of_turn[0].place, of_turn.iter().map(|posting| posting.count).sum());
+                let mut for_turn = weight * saturated(count, f32::from(first.turn_length) / mean_turn);
+                for &Posting { place, count } in of_turn {
+                    let score = weight * saturated(count, f32::from(place.chunk_length) / mean_chunk);
+                    chunks.push(Scored { chunk: place.chunk, turn: place.turn, score, for_turn: take(&mut for_turn) });
                 }
-                *score += weight * saturated(count, catalog.turn(turn).length as f32 / lexical.mean_turn);
+                turns.push((first.turn, count));
             }
-            lexical.terms.push(Postings { term, weight, turns });
+            all.push(Postings { term, weight, weight_among_chats: term.weight * idf(chats, totals.chats), turns });
         }
-        Ok(lexical)
+        // Each term left a sorted run, which this sort only merges.
+        chunks.sort_by_key(|scored| scored.chunk);
+        chunks.dedup_by(|next, kept| {
+            if next.chunk == kept.chunk {
+                (kept.score, kept.for_turn) = (kept.score + next.score, kept.for_turn + next.for_turn);
+            }
+            next.chunk == kept.chunk
+        });
+        let of_turn = |chunks: &[Scored]| {
+            let whole: f32 = chunks.iter().map(|scored| scored.for_turn).sum();
+            (chunks[0].turn, (whole + chunks.iter().map(|scored| scored.score).fold(0.0, f32::max)) / 2.0)
+        };
+        let matching = chunks.chunk_by(|a, b| a.turn == b.turn).map(of_turn).collect();
+        Ok(Self { keywords, terms: all, chunks, mean_turn, matching })
+    }
+
+    /// The best of the turns that `admits` lets through, best first.
+    pub fn best(&self, count: usize, admits: impl Fn(u32) -> bool) -> Vec<(u32, f32)> {
+        let mut top = Top::new(count);
+        for &(turn, score) in &self.matching {
+            if top.has_room_for(score) && admits(turn) {
+                top.offer(turn, score);
+            }
+        }
+        top.into_sorted()
     }
 
     pub fn chunk(&self, chunk: u32) -> f32 {
-        self.chunk_scores[chunk as usize]
+        self.chunks.binary_search_by_key(&chunk, |scored| scored.chunk).map_or(0.0, |at| self.chunks[at].score)
     }
 
     pub fn best_chunk(&self, turn: u32) -> f32 {
-        self.keywords.catalog.turn(turn).chunks.clone().map(|chunk| self.chunk(chunk)).fold(0.0, f32::max)
+        self.keywords.catalog.turn(turn).chunks().map(|chunk| self.chunk(chunk)).fold(0.0, f32::max)
     }
 
-    /// Half the whole message's score and half its best chunk's, so that a long message is not buried by its length.
     pub fn turn(&self, turn: u32) -> f32 {
-        (self.turn_scores[turn as usize] + self.best_chunk(turn)) / 2.0
+        self.matching.binary_search_by_key(&turn, |&(turn, _)| turn).map_or(0.0, |at| self.matching[at].1)
     }
 
     /// BM25 of consecutive turns, read as one text.
@@ -91,20 +121,14 @@ impl<'a> Lexical<'a> {
             .fold(0.0, |sum, postings| sum + postings.weight / all)
     }
 
-    /// BM25 of each chat that holds any term, read as one text.
-    pub fn chats(&self) -> FxHashMap<u32, f32> {
+    /// BM25 of a turn's chat, read as one text.
+    pub fn chat_of(&self, turn: u32) -> f32 {
         let catalog = &self.keywords.catalog;
-        let mean_chat = mean_length(catalog, catalog.chats.len());
-        let mut scores = FxHashMap::default();
-        for postings in &self.terms {
-            let chats = pooled(&postings.turns, |turn| catalog.turn(turn).chat);
-            let weight = postings.term.weight * idf(chats.len(), catalog.chats.len());
-            for (chat, count) in chats {
-                let length = catalog.chats[chat as usize].length as f32 / mean_chat;
-                *scores.entry(chat).or_default() += weight * saturated(count, length);
-            }
-        }
-        scores
+        let chat = catalog.chat_of(turn);
+        let length = chat.length as f32 / mean_length(catalog, catalog.totals.chats);
+        let score =
+            |postings: &Postings<'_>| postings.weight_among_chats * saturated(postings.count(&chat.turns()), length);
+        self.terms.iter().map(score).sum()
     }
 
     /// For each of `chunks`, the share of the query's neighbouring terms that are neighbours there too.
@@ -148,19 +172,7 @@ impl Postings<'_> {
 }
 
 fn mean_length(catalog: &Catalog, count: usize) -> f32 {
-    (catalog.total_length as f32 / count as f32).max(1.0)
-}
-
-/// Adds up the counts of postings that have the same owner.
-fn pooled(postings: &[(u32, u32)], owner: impl Fn(u32) -> u32) -> Vec<(u32, u32)> {
-    let mut pooled: Vec<(u32, u32)> = Vec::new();
-    for &(item, count) in postings {
-        match (owner(item), pooled.last_mut()) {
-            (owner, Some((last, total))) if *last == owner => *total += count,
-            (owner, _) => pooled.push((owner, count)),
-        }
-    }
-    pooled
+    (catalog.totals.length as f32 / count as f32).max(1.0)
 }
 
 fn idf(holding: usize, all: usize) -> f32 {

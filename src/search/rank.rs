@@ -124,7 +124,7 @@ fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) 
 /// Where nothing was said then, the nearest turns in time stand in, and the flag is false.
 pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (Vec<Ranked>, bool) {
     let Evidence { catalog, timing, allowed, question, .. } = evidence;
-    let admitted = || (0..catalog.turns.len() as u32).filter(|&turn| allowed.admits(turn));
+    let admitted = || catalog.current_turns().filter(|&turn| allowed.admits(turn));
     let within = |turn| timing.within(catalog, turn).max(timing.in_named_chat(catalog, turn).into());
     // The likeliest reading that has any turns is the one that was meant.
     let likeliest = admitted().map(within).fold(0.0, f32::max);
@@ -137,7 +137,7 @@ pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (V
             Signal::new("role", (own.traits.role() == wanted_role).into(), 1.5),
             Signal::new("speaker", question.speakers.contains(&own.speaker).into(), 3.0),
             Signal::new("personal", own.traits.has(Traits::PERSONAL).into(), 0.3),
-            Signal::new("opening", (catalog.chat_of(turn).turns.start == turn).into(), 0.3),
+            Signal::new("opening", (catalog.chat_of(turn).turns().start == turn).into(), 0.3),
             Signal::new("aside", own.traits.is_aside().into(), ASIDE),
             Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
         ]
@@ -152,7 +152,7 @@ pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (V
             let repeat = Signal::new("same_chat", (better as f32).ln_1p(), -1.0);
             ranked.push(Ranked::of(
                 turn,
-                catalog.turn(turn).chunks.start,
+                catalog.turn(turn).chunks().start,
                 signals(turn).into_iter().chain([repeat]),
                 explain,
             ));

@@ -147,7 +147,7 @@ impl Measurer<'_> {
             words_after: words_of(after),
             meaning_after: after.map_or(0.0, |after| self.meaning(after)),
             words_earlier: words_of(catalog.neighbour(turn, -2)),
-            opening: (catalog.chat_of(turn).turns.start == turn).into(),
+            opening: (catalog.chat_of(turn).turns().start == turn).into(),
             personal: own.traits.has(Traits::PERSONAL).into(),
             user_asked: (is_user && question.is_asked).into(),
             assistant_wanted: (!is_user && question.wants_assistant).into(),
@@ -177,14 +177,14 @@ impl Measurer<'_> {
         let Evidence { catalog, lexical, .. } = self.evidence;
         let is_user = |turn: u32| catalog.turn(turn).traits.role() == Role::User;
         let any_user = turns.iter().any(|&turn| is_user(turn));
-        let (chats, mut start) = (lexical.chats(), 0);
+        let mut start = 0;
         for of_chat in turns.chunk_by(|&a, &b| catalog.turn(a).chat == catalog.turn(b).chat) {
             let members = start..start + of_chat.len();
             start = members.end;
             let own = of_chat.iter().filter(|&&turn| is_user(turn) || !any_user);
             let chat_user_words = own.map(|&turn| self.words(turn)).fold(0.0, f32::max);
             let chat_like_best = likeness[members.clone()].iter().copied().fold(0.0, f32::max);
-            let chat = chats.get(&catalog.turn(of_chat[0]).chat).copied().unwrap_or(0.0);
+            let chat = lexical.chat_of(of_chat[0]);
             all[members]
                 .iter_mut()
                 .for_each(|signals| *signals = Signals { chat, chat_user_words, chat_like_best, ..*signals });

@@ -34,7 +34,7 @@ pub(crate) fn rank_texts(
     let timing = Timing::new(&question.dates, now.timestamp(), &snapshot.keywords.catalog, &allowed);
     let evidence = Evidence::new(snapshot, &question, &allowed, &timing, probe)?;
     let ranked = rank::rank(&evidence, &evidence.lists(DEPTH), Mode::Hybrid, DEPTH, false)?;
-    let common = probe.map(|_| snapshot.vectors.probe_of(0..evidence.catalog.chunks.len() as u32));
+    let common = probe.map(|_| snapshot.vectors.probe_of(0..evidence.catalog.totals.chunks as u32));
     let cosine = |probe: Option<&Probe>, turn| probe.and_then(|probe| evidence.cosine(probe, turn)).unwrap_or(0.0);
     let relevance = ranked.into_iter().map(|found| Relevance {
         place: found.turn as usize,

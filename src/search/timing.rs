@@ -57,12 +57,8 @@ impl Timing {
                 times.fold((first, first), |(start, end), time| (start.min(time).or(start).or(time), end.max(time)))
             })
         };
-        let mut chats: Vec<_> = catalog
-            .chats
-            .iter()
-            .zip(0..)
-            .filter_map(|(chat, number)| Some((span(chat.turns.clone())?, number)))
-            .collect();
+        let mut chats: Vec<_> =
+            catalog.chats().iter().zip(0..).filter_map(|(chat, number)| Some((span(chat.turns())?, number))).collect();
         chats.retain(|((start, _), _)| start.is_none_or(|start| start <= now));
         for date in dates {
             let places = match date.when {
@@ -91,7 +87,8 @@ impl Timing {
 
     /// A store without times cannot answer for a period.
     pub fn applies_to(&self, catalog: &Catalog) -> bool {
-        !self.chats.is_empty() || (!self.periods.is_empty() && catalog.turns.iter().any(|turn| turn.time().is_some()))
+        !self.chats.is_empty()
+            || (!self.periods.is_empty() && catalog.current_turns().any(|turn| catalog.turn(turn).time().is_some()))
     }
 
     pub fn in_named_chat(&self, catalog: &Catalog, turn: u32) -> bool {

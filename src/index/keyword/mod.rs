@@ -2,6 +2,7 @@
 
 mod document;
 mod reader;
+mod segments;
 
 use std::path::Path;
 
@@ -10,7 +11,9 @@ use tantivy::index::SegmentComponent as Part;
 use tantivy::{Index, IndexMeta, IndexWriter, SegmentReader, TantivyError, Term};
 
 use self::document::{FIELDS, documents, tokenizers};
-pub(crate) use self::reader::Keywords;
+pub(crate) use self::reader::{Keywords, Posting};
+use self::segments::{KeywordFiles, Tail};
+use super::catalog::CatalogFile;
 use super::follow::{Derived, damaged, needs_checking};
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
@@ -34,7 +37,7 @@ struct Payload {
 
 impl Derived for KeywordIndex {
     const NAME: &str = "keyword";
-    type Files = Vec<SegmentReader>;
+    type Files = KeywordFiles;
 
     fn head(heads: Heads) -> Position {
         heads.text
@@ -50,7 +53,7 @@ impl Derived for KeywordIndex {
             return Err(damaged(Self::NAME));
         }
         let segments = meta.segments.into_iter().map(|segment| SegmentReader::open(&index.segment(segment)));
-        let segments = segments.collect::<tantivy::Result<Vec<_>>>()?;
+        let mut segments = segments.collect::<tantivy::Result<Vec<_>>>()?;
         for segment in &segments {
             // The count comes from `meta.json`, which has no checksum.
             if segment.get_fieldnorms_reader(FIELDS.text)?.num_docs() != segment.max_doc() {
@@ -59,12 +62,22 @@ impl Derived for KeywordIndex {
             segment.inverted_index(FIELDS.text)?;
             segment.get_store_reader(0).map_err(TantivyError::from)?;
         }
-        Ok((position, segments))
+        // Oldest first, postings come nearly in the catalog's order.
+        let chunks = FIELDS.schema.get_field_name(FIELDS.chunk);
+        segments.sort_by_cached_key(|segment| segment.fast_fields().u64(chunks).map(|ids| ids.min_value()).ok());
+        let mut files = KeywordFiles { segments, catalog: None };
+        files.catalog = CatalogFile::open(dir, files.signature());
+        Ok((position, files))
     }
 
-    fn is_intact(dir: &Path, _: &Self::Files) -> Result<bool> {
+    fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool> {
         let index = Index::open_in_dir(dir)?;
-        checksums_hold(dir, &index, &index.load_metas()?, |_| true)
+        let segments_hold = checksums_hold(dir, &index, &index.load_metas()?, |_| true)?;
+        Ok(segments_hold && files.catalog.as_ref().is_none_or(CatalogFile::is_intact))
+    }
+
+    fn is_unfinished(files: &Self::Files) -> bool {
+        files.lacks_catalog()
     }
 
     fn create(dir: &Path, position: Position) -> Result<()> {
@@ -104,10 +117,20 @@ impl Derived for KeywordIndex {
                 commit(&mut writer, &reached)?;
             }
             if bytes < BATCH_BYTES {
-                return Ok(writer.wait_merging_threads()?);
+                writer.wait_merging_threads()?;
+                return save_catalog(dir, ledger);
             }
         }
     }
+}
+
+fn save_catalog(dir: &Path, ledger: &Ledger) -> Result<()> {
+    let (_, files) = KeywordIndex::open(dir)?;
+    if files.lacks_catalog() {
+        let catalog = files.catalog(&Tail::default(), ledger.read(|reader| reader.last_chunk())?)?;
+        CatalogFile::write(dir, files.signature(), &catalog)?;
+    }
+    Ok(())
 }
 
 /// Checks those files of the committed segments that `is_chosen` picks.

@@ -14,6 +14,10 @@ pub(crate) fn decode(code: &[u8]) -> Vec<f32> {
     levels.iter().map(|&level| scale * f32::from(level)).collect()
 }
 
+pub(super) fn dimensions(code_bytes: usize) -> usize {
+    code_bytes.saturating_sub(SCALE_BYTES)
+}
+
 /// The size of one of `levels` steps, before and after scaling the vector to unit length.
 fn steps(vector: &[f32], levels: f32) -> (f32, f32) {
     let step = vector.iter().fold(0f32, |largest, value| largest.max(value.abs())) / levels;
@@ -53,6 +57,10 @@ impl Probe {
             sum.iter_mut().zip(levels).for_each(|(sum, &level)| *sum += scale * f32::from(level));
         }
         Self::new(&sum)
+    }
+
+    pub(super) fn unit_vector(&self) -> Vec<f32> {
+        self.levels.iter().map(|&level| self.scale * f32::from(level)).collect()
     }
 
     pub(super) fn cosine(&self, code: &[u8]) -> f32 {

@@ -8,9 +8,10 @@ use memmap2::{Mmap, MmapOptions};
 use serde::{Deserialize, Serialize};
 
 use super::VectorIndex;
+use super::sketched::{self, Extent, ROWS, SKETCH, Sketched};
 use crate::error::{AtPath, Result};
 use crate::files;
-use crate::index::follow::{Derived, damaged, needs_checking};
+use crate::index::follow::{Derived, damaged, needs_checking, was_written_after};
 use crate::ledger::{Heads, Ledger, Position};
 
 const MANIFEST: &str = "manifest.json";
@@ -26,17 +27,33 @@ pub(super) struct Manifest {
     pub rows: usize,
     pub code_bytes: usize,
     checksum: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sketched: Option<Extent>,
 }
 
 pub(crate) struct VectorFiles {
     pub(super) manifest: Manifest,
     chunks: Mmap,
     codes: Mmap,
+    pub(super) sketched: Option<Sketched>,
 }
 
 impl VectorFiles {
-    pub(super) fn chunk_ids(&self) -> impl Iterator<Item = i64> {
-        self.chunks.as_chunks::<ID_BYTES>().0.iter().map(|&id| i64::from_le_bytes(id))
+    fn map(dir: &Path, manifest: Manifest) -> Result<Self> {
+        let [chunks, codes] = [(CHUNKS, ID_BYTES), (CODES, manifest.code_bytes)].map(|(name, width)| {
+            let path = dir.join(name);
+            map(&path, manifest.rows.saturating_mul(width)).at(&path)
+        });
+        let sketched = manifest.sketched.map(|extent| Sketched::open(dir, extent, manifest.code_bytes)).transpose()?;
+        Ok(Self { manifest, chunks: chunks?, codes: codes?, sketched })
+    }
+
+    pub(super) fn chunk_id(&self, row: usize) -> i64 {
+        i64::from_le_bytes(self.chunks.as_chunks().0[row])
+    }
+
+    pub(super) fn sketched_rows(&self) -> usize {
+        self.sketched.as_ref().map_or(0, Sketched::rows)
     }
 
     pub(super) fn code(&self, row: usize) -> &[u8] {
@@ -53,13 +70,10 @@ impl Derived for VectorIndex {
     }
 
     fn open(dir: &Path) -> Result<(Position, VectorFiles)> {
-        let manifest = read_manifest(dir)?;
-        let [chunks, codes] = [(CHUNKS, ID_BYTES), (CODES, manifest.code_bytes)].map(|(name, width)| {
-            let path = dir.join(name);
-            map(&path, manifest.rows.saturating_mul(width)).at(&path)
-        });
-        let files = VectorFiles { manifest, chunks: chunks?, codes: codes? };
-        if needs_checking(&dir.join(CODES), &dir.join(MANIFEST)) && !Self::is_intact(dir, &files)? {
+        let (files, seal) = (VectorFiles::map(dir, read_manifest(dir)?)?, dir.join(MANIFEST));
+        let is_newer = |name| files.sketched.is_some() && was_written_after(&dir.join(name), &seal);
+        let is_doubtful = needs_checking(&dir.join(CODES), &seal) || [CHUNKS, SKETCH, ROWS].into_iter().any(is_newer);
+        if files.sketched_rows() > files.manifest.rows || (is_doubtful && !Self::is_intact(dir, &files)?) {
             return Err(damaged(Self::NAME));
         }
         Ok((files.manifest.position, files))
@@ -67,17 +81,25 @@ impl Derived for VectorIndex {
 
     fn is_intact(_: &Path, files: &VectorFiles) -> Result<bool> {
         let mut checksum = crc32fast::Hasher::new();
-        for (row, chunk) in files.chunk_ids().enumerate() {
-            checksum.update(&chunk.to_le_bytes());
+        for row in 0..files.manifest.rows {
+            checksum.update(&files.chunk_id(row).to_le_bytes());
             checksum.update(files.code(row));
         }
-        Ok(checksum.finalize() == files.manifest.checksum)
+        let sketch_holds = || files.sketched.as_ref().is_none_or(|sketched| sketched.is_intact(files));
+        Ok(checksum.finalize() == files.manifest.checksum && sketch_holds())
+    }
+
+    fn is_unfinished(files: &VectorFiles) -> bool {
+        sketched::is_behind(files)
     }
 
     fn create(dir: &Path, position: Position) -> Result<()> {
         files::open_private(&dir.join(CHUNKS))?;
         files::open_private(&dir.join(CODES))?;
-        write_manifest(dir, &Manifest { position, generation: fastrand::u64(..), rows: 0, code_bytes: 0, checksum: 0 })
+        write_manifest(
+            dir,
+            &Manifest { position, generation: fastrand::u64(..), rows: 0, code_bytes: 0, checksum: 0, sketched: None },
+        )
     }
 
     fn advance(dir: &Path, from: Position, ledger: &Ledger) -> Result<()> {
@@ -102,12 +124,16 @@ impl Derived for VectorIndex {
         for file in [&mut chunks, &mut codes] {
             file.flush().and_then(|()| file.get_ref().sync_data()).at(dir)?;
         }
+        let mut files = VectorFiles::map(dir, Manifest { checksum: checksum.finalize(), ..manifest })?;
+        if sketched::is_behind(&files) {
+            files.manifest.sketched = Some(sketched::extend(dir, &files)?);
+        }
         fail_point!("vector-before-manifest");
-        write_manifest(dir, &Manifest { checksum: checksum.finalize(), ..manifest })
+        write_manifest(dir, &files.manifest)
     }
 }
 
-fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
+pub(super) fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
     let file = File::open(path)?;
     if file.metadata()?.len() < bytes as u64 {
         return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file is cut short"));
@@ -117,7 +143,7 @@ fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
 }
 
 /// Opens a file for appending, dropping what an interrupted writer left past `length`.
-fn append_at(path: &Path, length: usize) -> Result<BufWriter<File>> {
+pub(super) fn append_at(path: &Path, length: usize) -> Result<BufWriter<File>> {
     let mut file = files::open_private(path)?;
     if file.metadata().at(path)?.len() > length as u64 {
         file.set_len(length as u64).at(path)?;

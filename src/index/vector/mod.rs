@@ -1,19 +1,22 @@
-//! The vector index: an exact scan of mapped files, and a graph where that pays, behind one interface.
+//! The vector index: a scan of mapped files, through a sketch once they are large, and a graph where that pays, behind one interface.
 
 mod code;
 mod files;
 mod graph;
+mod sketch;
+mod sketched;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::code::{Probe, decode, encode};
 use self::files::VectorFiles;
 use self::graph::Graph;
-use super::catalog::{Catalog, NONE};
+use super::catalog::Catalog;
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
 use crate::top::Top;
@@ -24,6 +27,11 @@ const GRAPH_FROM_ROWS: usize = 250_000;
 const GRAPH_FROM_SEARCHES: usize = 16;
 /// A graph is asked for this many times the results wanted, as a filter may reject some.
 const GRAPH_SURPLUS: usize = 2;
+/// A row is rescored unless its estimate is so many standard errors below the last of the first hits, or fewer below
+/// the last of the whole list.
+const FIRST_HITS: usize = 10;
+const ERRORS_BELOW_FIRST: f32 = 2.3;
+const ERRORS_BELOW_LAST: f32 = 0.8;
 const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
 
@@ -42,9 +50,11 @@ struct Usage {
 /// The vectors of a catalog's chunks. Rows are those of the files, then those of the tail.
 pub(crate) struct Vectors {
     files: Option<Arc<VectorFiles>>,
-    tail: Vec<Vec<u8>>,
-    chunk_of_row: Vec<u32>,
-    row_of_chunk: Vec<u32>,
+    /// Each with its chunk's id.
+    tail: Vec<(i64, Vec<u8>)>,
+    /// Of the rows that the sketch does not cover.
+    row_of_id: FxHashMap<i64, usize>,
+    catalog: Arc<Catalog>,
     usage: Arc<Usage>,
     /// Chunks that have no vector yet.
     pub pending: u64,
@@ -56,7 +66,7 @@ impl VectorIndex {
         files: Option<(Position, VectorFiles)>,
         ledger: &Reader<'_>,
         head: Position,
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
     ) -> Result<Vectors> {
         let usable = files.filter(|(position, _)| position.behind(head).is_some());
         let (indexed, files) = usable.map_or((0, None), |(position, files)| (position.seq, Some(Arc::new(files))));
@@ -68,68 +78,65 @@ impl VectorIndex {
             .unwrap_or_else(PoisonError::into_inner)
             .take_if(|old| Some(old.generation) != generation);
 
-        let ids = || catalog.chunks.iter().map(|chunk| chunk.id);
-        let first_id = ids().min().unwrap_or(0);
-        let mut chunk_of_id = vec![NONE; ids().max().map_or(0, |last| last - first_id + 1) as usize];
-        ids().zip(0..).for_each(|(id, chunk)| chunk_of_id[(id - first_id) as usize] = chunk);
-        let chunk_of = |id: i64| chunk_of_id.get(id.wrapping_sub(first_id) as usize).copied().unwrap_or(NONE);
-
-        let mut chunk_of_row: Vec<u32> = files.iter().flat_map(|files| files.chunk_ids().map(chunk_of)).collect();
         let mut tail = Vec::new();
         ledger.vectors_after(indexed, |id, code| {
-            chunk_of_row.push(chunk_of(id));
-            tail.push(code.to_vec());
+            tail.push((id, code.to_vec()));
             Ok(())
         })?;
-        let mut row_of_chunk = vec![NONE; catalog.chunks.len()];
-        for (&chunk, row) in chunk_of_row.iter().zip(0..).filter(|&(&chunk, _)| chunk != NONE) {
-            row_of_chunk[chunk as usize] = row;
-        }
-        let pending = row_of_chunk.iter().filter(|&&row| row == NONE).count() as u64;
-        Ok(Vectors { files, tail, chunk_of_row, row_of_chunk, usage: Arc::clone(&self.usage), pending })
+        Ok(Vectors { usage: Arc::clone(&self.usage), pending: ledger.pending()?, ..Vectors::new(files, tail, catalog) })
     }
 }
 
 impl Vectors {
-    /// The vectors of the first of so many `chunks`, in memory.
-    pub(super) fn of_codes(tail: Vec<Vec<u8>>, chunks: usize) -> Self {
-        let chunk_of_row: Vec<u32> = (0..tail.len() as u32).collect();
-        let mut row_of_chunk = chunk_of_row.clone();
-        row_of_chunk.resize(chunks, NONE);
-        let pending = chunks.saturating_sub(tail.len()) as u64;
-        Self { files: None, tail, chunk_of_row, row_of_chunk, usage: Arc::default(), pending }
+    fn new(files: Option<Arc<VectorFiles>>, tail: Vec<(i64, Vec<u8>)>, catalog: &Arc<Catalog>) -> Self {
+        let (row_of_id, usage) = Default::default();
+        let mut vectors = Self { files, tail, row_of_id, catalog: Arc::clone(catalog), usage, pending: 0 };
+        vectors.row_of_id = (vectors.sketched_rows()..vectors.rows()).map(|row| (vectors.id(row), row)).collect();
+        vectors
+    }
+
+    /// The vectors of the chunks with the ids from 0 on, in memory.
+    pub(super) fn of_codes(codes: Vec<Vec<u8>>, catalog: &Arc<Catalog>) -> Self {
+        Self::new(None, (0..).zip(codes).collect(), catalog)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.pending == self.row_of_chunk.len() as u64
+        (0..self.rows()).rev().all(|row| self.catalog.chunk_of_id(self.id(row)).is_none())
     }
 
     pub fn cosine(&self, probe: &Probe, chunk: u32) -> Option<f32> {
-        let row = self.row_of_chunk[chunk as usize];
-        (row != NONE).then(|| probe.cosine(self.code(row as usize)))
+        self.code_of(chunk).map(|code| probe.cosine(code))
     }
 
     /// A probe for what `chunks` have in common.
     pub fn probe_of(&self, chunks: impl IntoIterator<Item = u32>) -> Probe {
-        let rows = chunks.into_iter().map(|chunk| self.row_of_chunk[chunk as usize]).filter(|&row| row != NONE);
-        Probe::between(rows.map(|row| self.code(row as usize)))
+        Probe::between(chunks.into_iter().filter_map(|chunk| self.code_of(chunk)))
     }
 
     /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
     pub fn background(&self, probe: &Probe) -> Vec<f32> {
-        let mut cosines: Vec<f32> = self.sample().filter_map(|chunk| self.cosine(probe, chunk)).collect();
+        let mut cosines: Vec<f32> = self.catalog.sample(SAMPLE).filter_map(|chunk| self.cosine(probe, chunk)).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
-    }
-
-    fn sample(&self) -> impl Iterator<Item = u32> {
-        (0..self.row_of_chunk.len() as u32).step_by(self.row_of_chunk.len().div_ceil(SAMPLE).max(1))
     }
 
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.
     pub fn nearest(&self, probe: &Probe, count: usize, allowed: impl Fn(u32) -> bool + Sync) -> Vec<(u32, f32)> {
         let by_graph = self.graph().and_then(|graph| self.nearest_by_graph(&graph, probe, count, &allowed));
-        by_graph.unwrap_or_else(|| self.scan(0..self.chunk_of_row.len(), probe, count, &allowed)).into_sorted()
+        by_graph.unwrap_or_else(|| self.nearest_by_sketch(probe, count, &allowed)).into_sorted()
+    }
+
+    /// Rows that the filter rejects never raise the bar, so a narrow one ends in an exact scan of what it admits.
+    fn nearest_by_sketch(&self, probe: &Probe, count: usize, allowed: &(impl Fn(u32) -> bool + Sync)) -> Top {
+        let mut top = self.scan(self.sketched_rows()..self.rows(), probe, count, allowed);
+        if let Some(sketched) = self.files.as_ref().and_then(|files| files.sketched.as_ref()) {
+            sketched.search(&probe.unit_vector(), count.saturating_mul(3), |rows, error| {
+                self.offer(&mut top, rows.iter().map(|&row| row as usize), probe, allowed);
+                let first = top.score_at(FIRST_HITS.min(count)) - ERRORS_BELOW_FIRST * error;
+                first.min(top.score_at(count) - ERRORS_BELOW_LAST * error)
+            });
+        }
+        top
     }
 
     fn graph(&self) -> Option<Arc<Graph>> {
@@ -157,7 +164,7 @@ impl Vectors {
         let covered = graph.rows().min(self.rows_in_files());
         let rows = graph.nearest(probe, count * GRAPH_SURPLUS).into_iter().map(|row| row as usize);
         let found = self.best_of(rows.filter(|&row| row < covered), probe, count, allowed);
-        found.is_full().then(|| found.merged(self.scan(covered..self.chunk_of_row.len(), probe, count, allowed)))
+        found.is_full().then(|| found.merged(self.scan(covered..self.rows(), probe, count, allowed)))
     }
 
     fn scan(&self, rows: Range<usize>, probe: &Probe, count: usize, allowed: &(impl Fn(u32) -> bool + Sync)) -> Top {
@@ -177,24 +184,48 @@ impl Vectors {
         allowed: impl Fn(u32) -> bool,
     ) -> Top {
         let mut top = Top::new(count);
-        for row in rows {
-            let chunk = self.chunk_of_row[row];
-            if chunk != NONE && allowed(chunk) {
-                top.offer(chunk, probe.cosine(self.code(row)));
-            }
-        }
+        self.offer(&mut top, rows, probe, allowed);
         top
     }
 
+    fn offer(&self, top: &mut Top, rows: impl Iterator<Item = usize>, probe: &Probe, allowed: impl Fn(u32) -> bool) {
+        for row in rows {
+            if let Some(chunk) = self.catalog.chunk_of_id(self.id(row)).filter(|&chunk| allowed(chunk)) {
+                top.offer(chunk, probe.cosine(self.code(row)));
+            }
+        }
+    }
+
+    fn rows(&self) -> usize {
+        self.rows_in_files() + self.tail.len()
+    }
+
     fn rows_in_files(&self) -> usize {
-        self.chunk_of_row.len() - self.tail.len()
+        self.files.as_ref().map_or(0, |files| files.manifest.rows)
+    }
+
+    fn sketched_rows(&self) -> usize {
+        self.files.as_ref().map_or(0, |files| files.sketched_rows())
+    }
+
+    fn id(&self, row: usize) -> i64 {
+        match &self.files {
+            Some(files) if row < files.manifest.rows => files.chunk_id(row),
+            _ => self.tail[row - self.rows_in_files()].0,
+        }
     }
 
     fn code(&self, row: usize) -> &[u8] {
         match &self.files {
             Some(files) if row < files.manifest.rows => files.code(row),
-            _ => &self.tail[row - self.rows_in_files()],
+            _ => &self.tail[row - self.rows_in_files()].1,
         }
+    }
+
+    fn code_of(&self, chunk: u32) -> Option<&[u8]> {
+        let id = self.catalog.chunk(chunk).id;
+        let in_sketch = self.files.as_ref().and_then(|files| files.sketched.as_ref()?.row_of(id));
+        in_sketch.or_else(|| self.row_of_id.get(&id).copied()).map(|row| self.code(row))
     }
 }
 

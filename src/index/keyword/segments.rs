@@ -1,0 +1,141 @@
+//! Numbers the documents of several segments as one run, and reads their columns for the catalog.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tantivy::columnar::Column;
+use tantivy::{SegmentReader, TantivyError};
+
+use super::document::FIELDS;
+use crate::error::Result;
+use crate::index::Traits;
+use crate::index::catalog::{Catalog, CatalogFile, Entry, NONE};
+use crate::index::follow::damaged;
+
+/// The keyword index as it is on disk.
+#[derive(Default)]
+pub(crate) struct KeywordFiles {
+    pub(super) segments: Vec<SegmentReader>,
+    pub(super) catalog: Option<CatalogFile>,
+}
+
+/// What the ledger has changed since the files were written.
+#[derive(Default)]
+pub(super) struct Tail {
+    pub messages: FxHashSet<i64>,
+    pub chats: FxHashSet<i64>,
+    /// Those messages as they are now.
+    pub segments: Vec<SegmentReader>,
+}
+
+/// A smaller catalog is made faster than it is mapped.
+const SAVED_FROM_DOCS: u32 = 2048;
+
+impl KeywordFiles {
+    /// Changes whenever a document's number or life may have.
+    pub(super) fn signature(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.segments.iter().for_each(|one| (one.segment_id(), one.num_deleted_docs()).hash(&mut hasher));
+        hasher.finish()
+    }
+
+    pub(super) fn lacks_catalog(&self) -> bool {
+        self.catalog.is_none() && docs(&self.segments) >= SAVED_FROM_DOCS
+    }
+
+    /// The catalog of these files and `tail`, whose documents follow theirs. No chunk id is above `last_chunk`.
+    pub(super) fn catalog(&self, tail: &Tail, last_chunk: i64) -> Result<Catalog> {
+        let mapped = self.catalog.as_ref().and_then(|file| file.map(!tail.chats.is_empty()).ok());
+        let mapped = mapped.filter(|catalog| tail.chats.iter().all(|&chat| catalog.has_room_for(chat)));
+        let (is_mapped, mut catalog) = (mapped.is_some(), mapped.unwrap_or_default());
+        let mut speakers = Speakers::new(&catalog.speakers);
+        let on_disk = docs(&self.segments);
+        let mut entries = if is_mapped {
+            let mut unlisted: Vec<u32> = tail.chats.iter().flat_map(|&chat| catalog.unlist(chat)).collect();
+            unlisted.sort_unstable();
+            entries(&self.segments, 0, unlisted.into_iter(), &mut speakers)?
+        } else {
+            entries(&self.segments, 0, 0..on_disk, &mut speakers)?
+        };
+        entries.retain(|entry| !tail.messages.contains(&entry.message));
+        entries.extend(self::entries(&tail.segments, on_disk, on_disk..on_disk + docs(&tail.segments), &mut speakers)?);
+        // Chunk ids size a table, so a damaged one could ask for any amount of memory.
+        if !entries.iter().all(|entry| (0..=last_chunk).contains(&entry.chunk)) {
+            return Err(damaged("keyword"));
+        }
+        catalog.list(entries);
+        catalog.speakers = speakers.names;
+        Ok(catalog)
+    }
+}
+
+fn docs(segments: &[SegmentReader]) -> u32 {
+    segments.iter().map(SegmentReader::max_doc).sum()
+}
+
+/// The entries of the live ones among `wanted`, which rise. The segments' documents are numbered from `first`.
+fn entries(
+    segments: &[SegmentReader],
+    mut first: u32,
+    wanted: impl Iterator<Item = u32>,
+    speakers: &mut Speakers,
+) -> tantivy::Result<Vec<Entry>> {
+    let (mut entries, mut wanted) = (Vec::with_capacity(wanted.size_hint().0), wanted.peekable());
+    for segment in segments {
+        let end = first + segment.max_doc();
+        if wanted.peek().is_some_and(|&doc| doc < end) {
+            let entry_of = entry_reader(segment, speakers)?;
+            let own = std::iter::from_fn(|| wanted.next_if(|&doc| doc < end));
+            let live = own.filter(|doc| !segment.is_deleted(doc - first));
+            entries.extend(live.map(|doc| Entry { doc, ..entry_of(doc - first) }));
+        }
+        first = end;
+    }
+    Ok(entries)
+}
+
+fn entry_reader(segment: &SegmentReader, speakers: &mut Speakers) -> tantivy::Result<impl Fn(u32) -> Entry + use<>> {
+    let (columns, name) = (segment.fast_fields(), |field| FIELDS.schema.get_field_name(field));
+    let column = |field| columns.u64(name(field)).map(|column: Column<u64>| column.values);
+    let (chunk, message, chat) = (column(FIELDS.chunk)?, column(FIELDS.message)?, column(FIELDS.chat)?);
+    let (place, time) = (column(FIELDS.place)?, column(FIELDS.time)?);
+    let (traits, fingerprint) = (column(FIELDS.traits)?, column(FIELDS.fingerprint)?);
+    let (lengths, names) = (segment.get_fieldnorms_reader(FIELDS.text)?, columns.str(name(FIELDS.speaker))?);
+    let mut numbers = Vec::new();
+    for (names, ord) in names.iter().flat_map(|names| (0..names.num_terms() as u64).map(move |ord| (names, ord))) {
+        let mut name = String::new();
+        names.ord_to_str(ord, &mut name).map_err(TantivyError::from)?;
+        numbers.push(speakers.number(name));
+    }
+    let names = names.filter(|_| !numbers.is_empty());
+    Ok(move |doc| Entry {
+        doc,
+        chunk: chunk.get_val(doc).cast_signed(),
+        message: message.get_val(doc).cast_signed(),
+        chat: chat.get_val(doc).cast_signed(),
+        place: place.get_val(doc) as u32,
+        time: time.get_val(doc).cast_signed(),
+        traits: Traits(traits.get_val(doc) as u16),
+        speaker: names.as_ref().and_then(|names| names.ords().first(doc)).map_or(NONE, |ord| numbers[ord as usize]),
+        fingerprint: fingerprint.get_val(doc) as u32,
+        length: u16::try_from(lengths.fieldnorm(doc)).unwrap_or(u16::MAX),
+    })
+}
+
+struct Speakers {
+    names: Vec<String>,
+    numbers: FxHashMap<String, u32>,
+}
+
+impl Speakers {
+    fn new(names: &[String]) -> Self {
+        Self { names: names.to_vec(), numbers: names.iter().cloned().zip(0..).collect() }
+    }
+
+    fn number(&mut self, name: String) -> u32 {
+        *self.numbers.entry(name).or_insert_with_key(|name| {
+            self.names.push(name.clone());
+            self.names.len() as u32 - 1
+        })
+    }
+}

@@ -119,7 +119,7 @@ fn finds_by_meaning_and_is_shared() {
 #[test]
 fn a_vector_does_not_depend_on_its_batch() {
     let texts = &varied_texts()[..64];
-    for kernel in [Kernel::best(), Kernel::Gemm] {
+    for kernel in Kernel::available() {
         let embedder = with_kernel(DEFAULT_MODEL, kernel);
         for (text, together) in texts.iter().zip(embed_all(&embedder, texts)).step_by(4) {
             assert_eq!(embedder.embed(&[text], Purpose::Passage).unwrap(), [together], "{text}");
@@ -261,7 +261,7 @@ mod with_fastembed {
         if has_runtime() {
             let texts = varied_texts();
             let reference = embed_all(&*load_embedder(FP32).unwrap(), &texts);
-            for kernel in [Kernel::best(), Kernel::Gemm] {
+            for kernel in Kernel::available() {
                 assert_parity(kernel.name(), &embed_all(&with_kernel(DEFAULT_MODEL, kernel), &texts), &reference);
             }
         }

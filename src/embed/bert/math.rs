@@ -4,7 +4,7 @@
 pub(super) const LANES: usize = 16;
 pub(super) type Lanes = [f32; LANES];
 
-/// Defines a function that is compiled twice on x86-64, and takes the AVX2 copy where the processor has it.
+/// Defines a function that is compiled three times on x86-64, and takes the widest copy that the processor can run.
 /// In the body, the constant `FMA` says whether a fused multiply-add is a single instruction.
 macro_rules! vectorized {
     ($(#[$doc:meta])* $visibility:vis fn $name:ident($($argument:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block) => {
@@ -13,6 +13,15 @@ macro_rules! vectorized {
             #[inline(always)]
             fn body<const FMA: bool>($($argument: $type),*) $(-> $output)? $body
 
+            #[cfg(target_arch = "x86_64")]
+            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
+                #[target_feature(enable = "avx512bw,avx512vl")]
+                fn avx512($($argument: $type),*) $(-> $output)? {
+                    body::<true>($($argument),*)
+                }
+                // SAFETY: the processor has both features.
+                return unsafe { avx512($($argument),*) };
+            }
             #[cfg(target_arch = "x86_64")]
             if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
                 #[target_feature(enable = "avx2,fma")]

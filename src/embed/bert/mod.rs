@@ -9,11 +9,14 @@ mod avx2;
 mod checkpoint;
 mod encoder;
 mod gemm;
+mod levels;
 mod linear;
 mod math;
 mod prepared;
 mod tokenizer;
 mod trie;
+#[cfg(target_arch = "x86_64")]
+mod vnni;
 mod vocabulary;
 
 use std::path::Path;

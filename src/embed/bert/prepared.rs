@@ -14,7 +14,7 @@ use memmap2::{Mmap, MmapMut};
 use crate::embed::cache::write_atomically;
 
 /// Raise this with any change to what a prepared file holds.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Sections begin on a cache line.
 const ALIGN: usize = 64;
 

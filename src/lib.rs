@@ -26,6 +26,7 @@ macro_rules! fail_point {
     };
 }
 
+mod beside;
 mod chat;
 #[cfg(test)]
 mod crash_tests;

@@ -210,9 +210,10 @@ fn a_folder_sets_its_usage_and_its_faults_are_named() {
 #[test]
 fn the_kernels_agree() {
     let texts = &varied_texts()[..60];
-    let [best, gemm] =
-        [Kernel::best(), Kernel::Gemm].map(|kernel| embed_all(&with_kernel(DEFAULT_MODEL, kernel), texts));
-    assert_parity("between kernels", &best, &gemm);
+    let portable = embed_all(&with_kernel(DEFAULT_MODEL, Kernel::Gemm), texts);
+    for kernel in Kernel::available() {
+        assert_parity(kernel.name(), &embed_all(&with_kernel(DEFAULT_MODEL, kernel), texts), &portable);
+    }
 }
 
 #[cfg(feature = "fastembed")]

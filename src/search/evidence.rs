@@ -6,7 +6,6 @@ use super::allowed::Allowed;
 use super::lexical::Lexical;
 use super::timing::Timing;
 use super::understand::Question;
-use crate::error::Result;
 use crate::index::{Catalog, Keywords, Probe, Snapshot, Vectors};
 use crate::top::Top;
 
@@ -66,22 +65,12 @@ impl<'a> Evidence<'a> {
         question: &'a Question,
         allowed: &'a Allowed,
         timing: &'a Timing,
+        lexical: Lexical<'a>,
         probe: Option<&'a Probe>,
-    ) -> Result<Self> {
+    ) -> Self {
         let (keywords, vectors) = (&*snapshot.keywords, &snapshot.vectors);
-        let lexical = Lexical::new(keywords, &question.terms)?;
         let background = probe.map_or_else(Vec::new, |probe| vectors.background(probe));
-        Ok(Self {
-            background,
-            question,
-            keywords,
-            catalog: &keywords.catalog,
-            vectors,
-            allowed,
-            timing,
-            lexical,
-            probe,
-        })
+        Self { background, question, keywords, catalog: &keywords.catalog, vectors, allowed, timing, lexical, probe }
     }
 
     pub fn lists(&self, depth: usize) -> Lists {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Lens, MemoryChange, Store};
+use crate::beside::beside;
 use crate::chat::{ImportedNote, Message, Transcript};
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
@@ -205,15 +206,18 @@ impl Store {
         let (memories, memory) = self.import_notes(lens, std::mem::take(&mut intake.notes), !options.skip_embedding)?;
         if self.ledger.exists() {
             self.apply_retention()?;
-            self.indexes.keyword.catch_up(&self.ledger)?;
         }
+        let index = || if self.ledger.exists() { self.indexes.keyword.catch_up(&self.ledger) } else { Ok(()) };
         if let Some(error) = bad_input {
+            index()?;
             if intake.written.added > 0 {
                 self.notice(&format!("{} new messages were stored in spite of the error.", intake.written.added));
             }
             return Err(error);
         }
-        let embedding = if options.skip_embedding { Ok(()) } else { self.embed_all().map(drop) };
+        let (embedding, indexing) =
+            beside(|| if options.skip_embedding { Ok(()) } else { self.embed_all().map(drop) }, index);
+        indexing?;
         if options.skip_embedding || embedding.is_err() {
             self.note_requested_model()?;
         }

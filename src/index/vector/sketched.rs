@@ -5,12 +5,12 @@ use std::path::Path;
 
 use bytemuck::cast_slice;
 use memmap2::Mmap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::code::{decode, dimensions};
 use super::files::{VectorFiles, append_at, map};
 use super::sketch::{self, BLOCK, Estimator, MOST_DIMENSIONS, block_bytes};
+use crate::beside::beside;
 use crate::error::{AtPath, Result};
 use crate::files;
 use crate::index::NONE;
@@ -21,7 +21,8 @@ pub(super) const SKETCH: &str = "sketch";
 pub(super) const ROWS: &str = "rows";
 /// An exact scan of fewer rows takes no longer. The centre is that of the first so many.
 const SKETCHED_FROM: usize = 4096;
-const BLOCKS_PER_TASK: usize = 4096;
+/// In blocks. Memory is the limit, so more threads than two gain little.
+const TWO_THREADS_FROM: usize = 4096;
 
 /// How much of the files counts.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -132,17 +133,17 @@ impl Sketched {
 
     fn highest_of_blocks(&self, estimator: &Estimator) -> Vec<f32> {
         let mut highest = vec![0.0; self.extent.blocks];
-        let fill = |(task, highest): (usize, &mut [f32])| {
-            let blocks = (task * BLOCKS_PER_TASK..).take(highest.len()).map(|block| self.block(block));
+        let fill = |first: usize, highest: &mut [f32]| {
+            let blocks = (first..first + highest.len()).map(|block| self.block(block));
             let mut slots = highest.iter_mut();
-            estimator.each(blocks, |estimates| {
-                slots.next().into_iter().for_each(|slot| *slot = largest(estimates));
-            });
+            estimator.each(blocks, |estimates| slots.next().into_iter().for_each(|slot| *slot = largest(estimates)));
         };
-        if highest.len() <= BLOCKS_PER_TASK {
-            fill((0, &mut highest));
+        if highest.len() < TWO_THREADS_FROM {
+            fill(0, &mut highest);
         } else {
-            highest.par_chunks_mut(BLOCKS_PER_TASK).enumerate().for_each(fill);
+            let half = highest.len() / 2;
+            let (front, back) = highest.split_at_mut(half);
+            beside(|| fill(0, front), || fill(half, back));
         }
         highest
     }

@@ -215,6 +215,12 @@ pub fn period(text: &str, now: &ZonedDateTime) -> Result<Range<Timestamp>> {
     text::dates::period(text, now).map(|period| period.start..period.end)
 }
 
+/// The chunks that a text is cut into. This serves a benchmark, and is not part of the stable API.
+#[doc(hidden)]
+pub fn chunks(text: &str) -> Vec<Range<usize>> {
+    text::chunk::chunks(text)
+}
+
 /// Settings for a property test that runs the same cases every time.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

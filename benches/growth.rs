@@ -122,7 +122,8 @@ fn one_shot(home: &Path, data_kib: Option<u32>, args: &[&str]) -> Result<bool> {
 fn reading(home: &Path, queries: &[&str]) -> Result<Figures> {
     let ibid = Ibid::open(home)?;
     ibid.dream(&DreamOptions::default().most_chats(100))?;
-    let cold = |command| median(&queries[..queries.len().min(31)], |query| one_shot(home, None, &[command, "--", query]));
+    let cold =
+        |command| median(&queries[..queries.len().min(31)], |query| one_shot(home, None, &[command, "--", query]));
     let fits = |mib: &u32| one_shot(home, Some(mib << 10), &["search", "--", queries[0]]).is_ok_and(|fitted| fitted);
     let search = || median(queries, |query| Ok(ibid.search(query)?));
     search()?;
@@ -138,7 +139,8 @@ fn reading(home: &Path, queries: &[&str]) -> Result<Figures> {
 
 fn writing(home: &Path, texts: &[&str]) -> Result<Figures> {
     let ibid = Ibid::open(home)?;
-    let add = |text: &str| Ok(ibid.add([Message::new("live", fastrand::u64(..).to_string(), Role::Assistant, text)])?);
+    let add =
+        |text: &str| Ok(ibid.add([Message::new("live", fastrand::u64(..).to_string(), Role::Assistant, text)])?);
     let adding = times(&texts[..TURNS], add)?;
     let then_search = median(&texts[TURNS..TURNS + 21], |text| add(text).and_then(|_| Ok(ibid.search("garden")?)))?;
     Ok(vec![

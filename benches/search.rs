@@ -14,7 +14,10 @@ const QUESTIONS: [&str; 4] =
     ["where do I live now?", "what did we decide about the database?", "a recipe without meat", "my sister's wedding"];
 
 fn seeds() -> Vec<&'static str> {
-    include_str!("../datasets/memory/sentences-en.txt").lines().filter(|line| line.len() > 30 && !line.starts_with('#')).collect()
+    include_str!("../datasets/memory/sentences-en.txt")
+        .lines()
+        .filter(|line| line.len() > 30 && !line.starts_with('#'))
+        .collect()
 }
 
 fn chunking(criterion: &mut Criterion) {
@@ -42,7 +45,11 @@ fn writing(criterion: &mut Criterion) {
         bencher.iter_batched_ref(home, |home| import(Ibid::open(home.path()).unwrap()), BatchSize::PerIteration);
     });
     group.bench_function("and-vector-index", |bencher| {
-        bencher.iter_batched_ref(home, |home| history.import(export.clone(), home.path()).unwrap(), BatchSize::PerIteration);
+        bencher.iter_batched_ref(
+            home,
+            |home| history.import(export.clone(), home.path()).unwrap(),
+            BatchSize::PerIteration,
+        );
     });
     group.finish();
 }

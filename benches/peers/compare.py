@@ -17,6 +17,7 @@ import numpy as np
 import peer
 import pyarrow
 from huggingface_hub import hf_hub_download
+from lancedb.index import FTS, IvfPq
 
 TO_A_CHAT = 20
 QUERIES = 200
@@ -58,8 +59,8 @@ def build_table(home: Path, folder: Path) -> None:
     vectors = np.stack([np.frombuffer(code[4:], np.int8) * np.frombuffer(code[:4], np.float32) for code in codes])
     column = pyarrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     table = lancedb.connect(folder).create_table("messages", pyarrow.table({"text": texts, "vector": column}))
-    table.create_fts_index("text")
-    table.create_index(metric="cosine")
+    table.create_index("text", config=FTS())
+    table.create_index("vector", config=IvfPq(distance_type="cosine"))
 
 
 def warm_ibid(command: list[str], queries: list[str]) -> float:

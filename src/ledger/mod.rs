@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 
 pub(crate) use self::backup::{check_backup, is_in_a_store, is_ledger};
@@ -200,6 +201,8 @@ fn connect_with(path: &Path, locking: &str, patience: Duration) -> Result<Connec
     let mut connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(patience)?;
     connection.pragma_update(None, "locking_mode", locking)?;
+    // Otherwise a statement with a bound LIMIT is compiled again on every use.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.set_prepared_statement_cache_capacity(64);
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
     schema::accept(&mut connection, path)?;

@@ -94,7 +94,10 @@ impl<'a> Evidence<'a> {
             let admits = |turn| allowed.admits(turn) && belongs(turn);
             self.lists_among(depth / 2, admits, |chunk| admits(catalog.chunk(chunk).turn))
         };
-        let timely = |turn| timing.near(catalog, turn) >= NEAR_ENOUGH || timing.in_named_chat(catalog, turn);
+        let reach = timing.reach(NEAR_ENOUGH);
+        let in_reach = |turn| catalog.turn(turn).time().is_some_and(|time| reach.contains(&time));
+        let timely =
+            |turn| (in_reach(turn) && timing.near(catalog, turn) >= NEAR_ENOUGH) || timing.in_named_chat(catalog, turn);
         let of_time = (!timing.is_empty()).then(|| among(&timely));
         let of_project = allowed.has_own_project().then(|| among(&|turn| allowed.is_own(turn)));
         let mut turns = Vec::new();

@@ -109,6 +109,14 @@ impl Timing {
         })
     }
 
+    /// The seconds outside which no turn is as near as `least`.
+    pub fn reach(&self, least: f32) -> Range<i64> {
+        let seconds = |days: f32| ((1.0 / least - 1.0).sqrt() * days * DAY as f32) as i64 + 1;
+        let periods = || self.periods.iter().map(|(period, _)| period);
+        let (start, end) = (periods().map(|period| period.start).min(), periods().map(|period| period.end).max());
+        start.map_or(0, |start| start - seconds(DAYS_BEFORE))..end.map_or(0, |end| end + seconds(DAYS_AFTER))
+    }
+
     /// How surely the turn speaks of a named period, as "yesterday" does on the day after.
     pub fn spoken_of(&self, keywords: &Keywords, turn: u32) -> f32 {
         if self.periods.is_empty() || !keywords.catalog.turn(turn).traits.has(Traits::NAMES_TIME) {

@@ -9,6 +9,7 @@ mod eval;
 mod forgetting;
 mod home;
 mod importing;
+mod large;
 mod library;
 mod llm;
 #[cfg(feature = "serve")]

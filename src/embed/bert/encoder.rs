@@ -1,6 +1,9 @@
 //! BERT's forward pass.
 
 use std::path::Path;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, LazyLock};
+use std::thread;
 
 use super::attention::{self, attend};
 use super::checkpoint::{Checkpoint, Config};
@@ -11,6 +14,12 @@ use crate::embed::model::Pooling;
 
 /// Tokens that go through the dense layers together. Their activations stay in the processor's cache.
 const BLOCK: usize = 96;
+/// With fewer tokens, a second thread costs what it saves.
+const SHARED_FROM: usize = 8;
+/// The other half is seldom far behind, and waking a thread takes longer than asking this often.
+const POLLS: usize = 1000;
+static HAS_TWO_CORES: LazyLock<bool> =
+    LazyLock::new(|| thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
 const WORDS: &str = "embeddings.word_embeddings.weight";
 const POSITIONS: &str = "embeddings.position_embeddings.weight";
@@ -23,6 +32,8 @@ pub(super) struct Encoder {
     weights: Prepared,
     input_norm: Norm,
     layers: Vec<Layer>,
+    /// Each run holds a clone, so the count tells whether any other is under way.
+    runs: Arc<()>,
 }
 
 struct Layer {
@@ -104,17 +115,20 @@ impl Encoder {
         };
         let layers = (0..config.num_hidden_layers).map(layer).collect::<Result<_, String>>()?;
         let input_norm = norm("embeddings")?;
-        Ok(Self { config, checkpoint, weights, input_norm, layers })
+        Ok(Self { config, checkpoint, weights, input_norm, layers, runs: Arc::default() })
     }
 
     /// One vector for each text, not yet of unit length.
     pub fn run(&self, texts: &[Vec<u32>], pooling: Pooling, scratch: &mut Scratch) -> Result<Vec<Vec<f32>>, String> {
-        let width = self.config.hidden_size;
+        let _running = Arc::clone(&self.runs);
         self.look_up(texts, scratch)?;
-        for layer in &self.layers {
-            self.attend(layer, texts, scratch);
+        let is_shared = texts.len() == 1 && self.run_on_two_threads(&mut scratch.hidden);
+        for layer in self.layers.iter().filter(|_| !is_shared) {
+            self.project(layer, scratch);
+            self.attend(texts.iter().map(Vec::len), scratch);
             self.feed_forward(layer, scratch);
         }
+        let width = self.config.hidden_size;
         let mut tokens = scratch.hidden.chunks_exact(width);
         let pool = |text: &Vec<u32>| {
             let mut sum = vec![0.0; width];
@@ -146,24 +160,60 @@ impl Encoder {
         Ok(())
     }
 
-    /// Fills `context` with what each token gathers from the tokens of its own text.
-    fn attend(&self, layer: &Layer, texts: &[Vec<u32>], scratch: &mut Scratch) {
-        let Scratch { hidden, projected, context, linear, attention, .. } = scratch;
+    /// Takes one text through all layers, half of its tokens on each of two threads, if a core is likely to be free.
+    ///
+    /// The halves meet only in attention, and the result is the same to the bit.
+    fn run_on_two_threads(&self, hidden: &mut [f32]) -> bool {
+        let (width, tokens) = (self.config.hidden_size, hidden.len() / self.config.hidden_size);
+        if tokens < SHARED_FROM || Arc::strong_count(&self.runs) > 2 || !*HAS_TWO_CORES {
+            return false;
+        }
+        let (front, back) = hidden.split_at_mut(tokens.div_ceil(2) * width);
+        let ((to_front, from_back), (to_back, from_front)) = (channel(), channel());
+        thread::scope(|scope| {
+            let helper =
+                thread::Builder::new().spawn_scoped(scope, move || self.run_half(back, false, to_front, from_front));
+            helper.map(|_| self.run_half(front, true, to_back, from_back)).is_ok()
+        })
+    }
+
+    fn run_half(&self, hidden: &mut [f32], is_front: bool, to_other: Sender<Vec<f32>>, from_other: Receiver<Vec<f32>>) {
+        let (mut scratch, width) = (Scratch { hidden: hidden.to_vec(), ..Scratch::default() }, self.config.hidden_size);
+        for layer in &self.layers {
+            self.project(layer, &mut scratch);
+            // Either fails only if the other half has panicked, which its scope then reports.
+            let Some(other) = to_other.send(scratch.projected.clone()).ok().and_then(|()| awaited(&from_other)) else {
+                return;
+            };
+            let (own, start) = (&scratch.projected[..], if is_front { 0 } else { other.len() / 3 });
+            scratch.projected = if is_front { [own, &other] } else { [&other, own] }.concat();
+            scratch.context.resize(scratch.projected.len() / 3, 0.0);
+            self.attend([scratch.context.len() / width].into_iter(), &mut scratch);
+            scratch.context.copy_within(start..start + hidden.len(), 0);
+            self.feed_forward(layer, &mut scratch);
+        }
+        hidden.copy_from_slice(&scratch.hidden);
+    }
+
+    /// Fills `projected` with each token's query, key and value.
+    fn project(&self, layer: &Layer, Scratch { hidden, projected, linear, .. }: &mut Scratch) {
         let width = self.config.hidden_size;
         projected.resize(hidden.len() * 3, 0.0);
         for (hidden, projected) in hidden.chunks(BLOCK * width).zip(projected.chunks_mut(BLOCK * width * 3)) {
             layer.projection.apply(&self.weights, hidden, projected, linear);
         }
-        let mut start = 0;
-        for text in texts {
-            let end = start + text.len() * width;
-            attend(
-                &projected[start * 3..end * 3],
-                width,
-                self.config.num_attention_heads,
-                &mut context[start..end],
-                attention,
-            );
+    }
+
+    /// Fills `context` with what each token gathers from the tokens of its own text. The texts are of these `lengths`.
+    fn attend(
+        &self,
+        lengths: impl Iterator<Item = usize>,
+        Scratch { projected, context, attention, .. }: &mut Scratch,
+    ) {
+        let (width, heads, mut start) = (self.config.hidden_size, self.config.num_attention_heads, 0);
+        for length in lengths {
+            let end = start + length * width;
+            attend(&projected[start * 3..end * 3], width, heads, &mut context[start..end], attention);
             start = end;
         }
     }
@@ -175,7 +225,7 @@ impl Encoder {
         for (hidden, context) in hidden.chunks_mut(BLOCK * width).zip(context.chunks(BLOCK * width)) {
             update.resize(hidden.len(), 0.0);
             expanded.resize(hidden.len() / width * self.config.intermediate_size, 0.0);
-            layer.attention_output.apply(&self.weights, context, update, linear);
+            layer.attention_output.apply(&self.weights, &context[..hidden.len()], update, linear);
             layer.attention_norm.add(hidden, update);
             layer.expand.apply(&self.weights, hidden, expanded, linear);
             gelu(expanded);
@@ -183,6 +233,11 @@ impl Encoder {
             layer.output_norm.add(hidden, update);
         }
     }
+}
+
+fn awaited<T>(from: &Receiver<T>) -> Option<T> {
+    let poll = |_| from.try_recv().inspect_err(|_| thread::yield_now()).ok();
+    (0..POLLS).find_map(poll).or_else(|| from.recv().ok())
 }
 
 impl Norm {

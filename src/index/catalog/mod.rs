@@ -193,6 +193,10 @@ impl Catalog {
         self.chats.iter().flat_map(Chat::turns)
     }
 
+    pub fn current_chunks(&self) -> impl Iterator<Item = u32> {
+        self.chunk_of_id.iter().copied().filter(|&chunk| chunk != NONE)
+    }
+
     /// No turn has this number, or a greater one.
     pub fn turn_limit(&self) -> usize {
         self.turns.len()

@@ -32,6 +32,8 @@ const GRAPH_SURPLUS: usize = 2;
 const FIRST_HITS: usize = 10;
 const ERRORS_BELOW_FIRST: f32 = 2.3;
 const ERRORS_BELOW_LAST: f32 = 0.8;
+/// What a filter admits is scanned exactly if it is one chunk in so many, or fewer.
+const NARROW: usize = 48;
 const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
 
@@ -122,11 +124,16 @@ impl Vectors {
 
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.
     pub fn nearest(&self, probe: &Probe, count: usize, allowed: impl Fn(u32) -> bool + Sync) -> Vec<(u32, f32)> {
+        let sample = || self.catalog.sample(SAMPLE);
+        if self.sketched_rows() > 0 && sample().filter(|&chunk| allowed(chunk)).count() * NARROW <= sample().count() {
+            let admitted = self.catalog.current_chunks().filter(|&chunk| allowed(chunk));
+            return Top::of(count, admitted.filter_map(|chunk| Some((chunk, self.cosine(probe, chunk)?))));
+        }
         let by_graph = self.graph().and_then(|graph| self.nearest_by_graph(&graph, probe, count, &allowed));
         by_graph.unwrap_or_else(|| self.nearest_by_sketch(probe, count, &allowed)).into_sorted()
     }
 
-    /// Rows that the filter rejects never raise the bar, so a narrow one ends in an exact scan of what it admits.
+    /// Rows that the filter rejects never raise the bar, so a filter costs time and no recall.
     fn nearest_by_sketch(&self, probe: &Probe, count: usize, allowed: &(impl Fn(u32) -> bool + Sync)) -> Top {
         let mut top = self.scan(self.sketched_rows()..self.rows(), probe, count, allowed);
         if let Some(sketched) = self.files.as_ref().and_then(|files| files.sketched.as_ref()) {

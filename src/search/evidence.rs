@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use super::DEPTH;
 use super::allowed::Allowed;
 use super::lexical::Lexical;
 use super::timing::Timing;
 use super::understand::Question;
+use crate::beside::beside;
+use crate::error::Result;
 use crate::index::{Catalog, Keywords, Probe, Snapshot, Vectors};
 use crate::top::Top;
 
@@ -14,6 +17,8 @@ const WITH_NEIGHBOURS: usize = 4;
 /// A turn this near to a named period is searched for apart, so that other times cannot crowd it out.
 const NEAR_ENOUGH: f32 = 0.4;
 const SMALLEST_SAMPLE: usize = 16;
+/// From this many chunks on, the two indexes are searched at once.
+const TWO_THREADS_FROM: usize = 20_000;
 
 pub(super) struct Evidence<'a> {
     pub question: &'a Question,
@@ -24,6 +29,8 @@ pub(super) struct Evidence<'a> {
     pub timing: &'a Timing,
     pub lexical: Lexical<'a>,
     pub probe: Option<&'a Probe>,
+    /// The nearest chunks, to the usual depth.
+    nearest: Vec<(u32, f32)>,
     background: Vec<f32>,
 }
 
@@ -65,25 +72,48 @@ impl<'a> Evidence<'a> {
         question: &'a Question,
         allowed: &'a Allowed,
         timing: &'a Timing,
-        lexical: Lexical<'a>,
         probe: Option<&'a Probe>,
-    ) -> Self {
+    ) -> Result<Self> {
         let (keywords, vectors) = (&*snapshot.keywords, &snapshot.vectors);
-        let background = probe.map_or_else(Vec::new, |probe| vectors.background(probe));
-        Self { background, question, keywords, catalog: &keywords.catalog, vectors, allowed, timing, lexical, probe }
+        let catalog = &*keywords.catalog;
+        let by_words = || Lexical::new(keywords, &question.terms);
+        let by_meaning = || {
+            let nearest = |probe| vectors.nearest(probe, DEPTH, |chunk| allowed.admits_chunk(catalog, chunk));
+            probe.map(|probe| (nearest(probe), vectors.background(probe))).unwrap_or_default()
+        };
+        let is_worth_a_thread = probe.is_some() && catalog.totals.chunks >= TWO_THREADS_FROM;
+        let ((nearest, background), lexical) =
+            if is_worth_a_thread { beside(by_meaning, by_words) } else { (by_meaning(), by_words()) };
+        Ok(Self {
+            question,
+            keywords,
+            catalog,
+            vectors,
+            allowed,
+            timing,
+            lexical: lexical?,
+            probe,
+            nearest,
+            background,
+        })
     }
 
     pub fn lists(&self, depth: usize) -> Lists {
-        let (catalog, allowed) = (self.catalog, self.allowed);
-        self.lists_among(depth, |turn| allowed.admits(turn), |chunk| allowed.admits_chunk(catalog, chunk))
+        let admits = |turn| self.allowed.admits(turn);
+        if depth == DEPTH { self.lists_with(depth, admits, &self.nearest) } else { self.lists_among(depth, admits) }
     }
 
-    fn lists_among(&self, depth: usize, turns: impl Fn(u32) -> bool, chunks: impl Fn(u32) -> bool + Sync) -> Lists {
-        let by_words = self.lexical.best(depth, turns);
-        let nearest = self.probe.map_or_else(Vec::new, |probe| self.vectors.nearest(probe, depth, chunks));
+    fn lists_among(&self, depth: usize, admits: impl Fn(u32) -> bool + Sync) -> Lists {
+        let catalog = self.catalog;
+        let nearest = |probe| self.vectors.nearest(probe, depth, |chunk| admits(catalog.chunk(chunk).turn));
+        self.lists_with(depth, &admits, &self.probe.map_or_else(Vec::new, nearest))
+    }
+
+    fn lists_with(&self, depth: usize, admits: impl Fn(u32) -> bool, nearest: &[(u32, f32)]) -> Lists {
+        let by_words = self.lexical.best(depth, admits);
         let are_cut = by_words.len() == depth || nearest.len() == depth;
         let mut seen = FxHashSet::default();
-        let by_meaning = nearest.into_iter().map(|(chunk, cosine)| (self.catalog.chunk(chunk).turn, cosine));
+        let by_meaning = nearest.iter().map(|&(chunk, cosine)| (self.catalog.chunk(chunk).turn, cosine));
         Lists { by_words, by_meaning: by_meaning.filter(|&(turn, _)| seen.insert(turn)).collect(), are_cut }
     }
 
@@ -91,8 +121,7 @@ impl<'a> Evidence<'a> {
     pub fn candidates(&self, lists: &Lists, depth: usize) -> Vec<u32> {
         let (catalog, allowed, timing) = (self.catalog, self.allowed, self.timing);
         let among = |belongs: &(dyn Fn(u32) -> bool + Sync)| {
-            let admits = |turn| allowed.admits(turn) && belongs(turn);
-            self.lists_among(depth / 2, admits, |chunk| admits(catalog.chunk(chunk).turn))
+            self.lists_among(depth / 2, |turn| allowed.admits(turn) && belongs(turn))
         };
         let reach = timing.reach(NEAR_ENOUGH);
         let in_reach = |turn| catalog.turn(turn).time().is_some_and(|time| reach.contains(&time));

@@ -16,8 +16,6 @@ mod texts;
 mod timing;
 mod understand;
 
-use std::cell::OnceCell;
-
 use jiff::ZonedDateTime;
 use rustc_hash::FxHashSet;
 
@@ -26,14 +24,12 @@ use self::copies::Wording;
 use self::evidence::Evidence;
 pub use self::explain::{Signal, Understood};
 pub use self::hit::{Answer, Hit, Results};
-use self::lexical::Lexical;
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
 pub(crate) use self::texts::{Relevance, rank_texts};
 use self::timing::Timing;
 use self::understand::Question;
-use crate::beside::beside;
 use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
@@ -44,9 +40,6 @@ const DEPTH: usize = 100;
 const COPY_REACH: usize = 50;
 /// Past this depth, a list of copies is taken to be all there is.
 const DEEPEST_FOR_COPIES: usize = 6400;
-
-/// From this many chunks on, the words are looked up while the query is embedded.
-const TWO_THREADS_FROM: usize = 20_000;
 
 const MAX_QUERY_BYTES: usize = 64 << 10;
 
@@ -69,9 +62,7 @@ pub(crate) struct Search<'a> {
 struct Asked {
     question: Question,
     timing: Timing,
-    needs_vector: bool,
-    /// Set with the evidence.
-    probe: OnceCell<Probe>,
+    probe: Option<Probe>,
 }
 
 impl Search<'_> {
@@ -82,19 +73,19 @@ impl Search<'_> {
         }
         let phrases = Phrase::all(&query.text)?;
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &phrases)?;
-        let whole = self.ask(&query.text, query, &allowed);
-        let evidence = self.evidence(&whole, &allowed, &mut results.warnings)?;
+        let whole = self.ask(&query.text, query, &allowed, &mut results.warnings);
         let mode = match query.mode {
-            Mode::Vector if evidence.probe.is_none() => Mode::Keyword,
+            Mode::Vector if whole.probe.is_none() => Mode::Keyword,
             mode => mode,
         };
         if mode != query.mode && results.pending > 0 && results.warnings.is_empty() {
             results.warnings.push("Searched by keyword, as nothing is embedded yet. Run `ibid embed`".into());
         }
+        let evidence = self.evidence(&whole, &allowed)?;
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
         let ranked_parts = parts.iter().map(|part| {
-            let part = self.ask(part, query, &allowed);
-            Ok(ranked(&self.evidence(&part, &allowed, &mut Vec::new())?, query, mode, DEPTH)?.turns)
+            let part = self.ask(part, query, &allowed, &mut Vec::new());
+            Ok(ranked(&self.evidence(&part, &allowed)?, query, mode, DEPTH)?.turns)
         });
         let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
 
@@ -122,8 +113,8 @@ impl Search<'_> {
     /// What the learned weights are fitted on.
     pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &[])?;
-        let asked = self.ask(&query.text, query, &allowed);
-        let evidence = self.evidence(&asked, &allowed, &mut Vec::new())?;
+        let asked = self.ask(&query.text, query, &allowed, &mut Vec::new());
+        let evidence = self.evidence(&asked, &allowed)?;
         let lists = evidence.lists(DEPTH);
         let mut candidates = Vec::new();
         for (chunk, signals) in signals::measure(&evidence, &lists, &evidence.candidates(&lists, DEPTH))? {
@@ -138,7 +129,7 @@ impl Search<'_> {
         &self.snapshot.keywords.catalog
     }
 
-    fn ask(&self, text: &str, query: &Query, allowed: &Allowed) -> Asked {
+    fn ask(&self, text: &str, query: &Query, allowed: &Allowed, warnings: &mut Vec<String>) -> Asked {
         let now = query.now.clone().unwrap_or_else(ZonedDateTime::now);
         let mut question = match query.mode {
             Mode::Hybrid => Question::new(text, &now, &self.catalog().speakers),
@@ -147,26 +138,16 @@ impl Search<'_> {
         let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);
         question.is_time_only &= timing.applies_to(self.catalog());
         let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
-        Asked { question, timing, needs_vector, probe: OnceCell::new() }
-    }
-
-    fn evidence<'a>(
-        &'a self,
-        asked: &'a Asked,
-        allowed: &'a Allowed,
-        warnings: &mut Vec<String>,
-    ) -> Result<Evidence<'a>> {
-        let (Asked { question, timing, needs_vector, probe }, keywords) = (asked, &*self.snapshot.keywords);
-        let embed = || if *needs_vector { (self.embed)(&question.subject) } else { Ok(None) };
-        let look_up = || Lexical::new(keywords, &question.terms);
-        let is_worth_a_thread = *needs_vector && keywords.catalog.totals.chunks >= TWO_THREADS_FROM;
-        let (embedded, lexical) = if is_worth_a_thread { beside(embed, look_up) } else { (embed(), look_up()) };
-        let embedded = embedded.unwrap_or_else(|error| {
+        let probe = if needs_vector { (self.embed)(&question.subject) } else { Ok(None) };
+        let probe = probe.unwrap_or_else(|error| {
             warnings.push(format!("Searched by keyword alone: {error}"));
             None
         });
-        let probe = embedded.map(|embedded| probe.get_or_init(|| embedded));
-        Ok(Evidence::new(self.snapshot, question, allowed, timing, lexical?, probe))
+        Asked { question, timing, probe }
+    }
+
+    fn evidence<'a>(&'a self, asked: &'a Asked, allowed: &'a Allowed) -> Result<Evidence<'a>> {
+        Evidence::new(self.snapshot, &asked.question, allowed, &asked.timing, asked.probe.as_ref())
     }
 
     /// The best hits, with near copies only after all the others, and how many copies it took to fill the list.

@@ -4,7 +4,6 @@ use jiff::ZonedDateTime;
 
 use super::allowed::Allowed;
 use super::evidence::Evidence;
-use super::lexical::Lexical;
 use super::timing::Timing;
 use super::understand::Question;
 use super::{DEPTH, Mode, check_length, rank};
@@ -33,8 +32,7 @@ pub(crate) fn rank_texts(
     check_length(text)?;
     let (question, allowed) = (Question::new(text, now, &[]), Allowed::default());
     let timing = Timing::new(&question.dates, now.timestamp(), &snapshot.keywords.catalog, &allowed);
-    let lexical = Lexical::new(&snapshot.keywords, &question.terms)?;
-    let evidence = Evidence::new(snapshot, &question, &allowed, &timing, lexical, probe);
+    let evidence = Evidence::new(snapshot, &question, &allowed, &timing, probe)?;
     let ranked = rank::rank(&evidence, &evidence.lists(DEPTH), Mode::Hybrid, DEPTH, false)?;
     let common = probe.map(|_| snapshot.vectors.probe_of(0..evidence.catalog.totals.chunks as u32));
     let cosine = |probe: Option<&Probe>, turn| probe.and_then(|probe| evidence.cosine(probe, turn)).unwrap_or(0.0);

@@ -78,6 +78,9 @@ fn tile<const N: usize>(weights: &Weights<'_>, column: usize, input: &Levels, fi
     let lane_sums = &lane_sums[column / PANEL * weights.inputs.div_ceil(SEGMENT)..];
     let quads = &input.quads[first * depth..][..N * depth];
     let zeros: [__m256i; N] = std::array::from_fn(|row| _mm256_set1_epi16(-i16::from(input.zeros[first + row])));
+    // A query has too few tokens to hide the wait for weights, so its tiles share out the fetching of the next panel.
+    let pace = size_of::<Step>() / input.steps.len().div_ceil(ROWS);
+    let mut ahead = panel.as_ptr_range().end.cast::<i8>().wrapping_add(first / ROWS * depth * pace);
     let mut totals = [[_mm256_setzero_si256(); 2]; N];
     for ((segment, lane_sums), start) in panel.chunks(SEGMENT / 4).zip(lane_sums).zip((0..).step_by(SEGMENT / 4)) {
         let mut sums = [[_mm256_setzero_si256(); 2]; N];
@@ -85,6 +88,8 @@ fn tile<const N: usize>(weights: &Weights<'_>, column: usize, input: &Levels, fi
             *sum = [_mm256_mullo_epi16(zero, cast(lane_sums[0])), _mm256_mullo_epi16(zero, cast(lane_sums[1]))];
         }
         for (index, &[left, right]) in (start..).zip(segment) {
+            _mm_prefetch::<_MM_HINT_T1>(ahead);
+            ahead = ahead.wrapping_add(pace);
             for (row, sum) in sums.iter_mut().enumerate() {
                 // SAFETY: `row < N` and `index < depth`, and `quads` was cut to `N * depth` above.
                 let quad = _mm256_set1_epi32(unsafe { *quads.get_unchecked(row * depth + index) });

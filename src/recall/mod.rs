@@ -133,11 +133,11 @@ pub(crate) struct Turn {
 
 /// All that a pack may be made of.
 #[derive(Default)]
-pub(crate) struct Material {
+pub(crate) struct Material<'a> {
     /// A project's first.
-    pub instructions: Vec<Memory>,
+    pub instructions: Vec<&'a Memory>,
     /// The highest priority first.
-    pub memories: Vec<Memory>,
+    pub memories: Vec<&'a Memory>,
     /// Places in `memories`, the most relevant first.
     pub relevant: Vec<usize>,
     /// Places in `memories`: one that may no longer hold, and the later one that goes in instead.

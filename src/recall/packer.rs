@@ -51,7 +51,7 @@ impl Section {
 
 struct Packer<'a> {
     request: &'a Recall,
-    material: &'a Material,
+    material: &'a Material<'a>,
     now: &'a ZonedDateTime,
     /// Each with its section and its order there.
     lines: Vec<(Section, usize, String)>,
@@ -59,7 +59,7 @@ struct Packer<'a> {
     pack: Pack,
 }
 
-impl Material {
+impl Material<'_> {
     pub fn pack(self, request: &Recall, now: &ZonedDateTime) -> Pack {
         let head = format!("{OPEN}{}", if request.budget >= CAUTION_FROM { CAUTION } else { "" });
         let spent = (request.count)(&head) + (request.count)(CLOSE);
@@ -87,7 +87,7 @@ impl Material {
 
     fn instead_of(&self, memory: &Memory) -> Option<&Memory> {
         let (_, later) = self.doubted.iter().find(|(doubted, _)| self.memories[*doubted].id == memory.id)?;
-        Some(&self.memories[*later])
+        Some(self.memories[*later])
     }
 }
 
@@ -108,13 +108,18 @@ impl Packer<'_> {
             earlier,
             share(self.spent, if material.relevant.is_empty() && material.passages.is_empty() { 80 } else { 50 }),
         );
-        let mut relevant = material.relevant.iter().map(|&place| &material.memories[place]);
+        let mut relevant = material.relevant.iter().map(|&place| material.memories[place]);
         let (first_memories, first_passages) =
             if material.wants_replies { (0, FIRST_REPLIES) } else { (FIRST_MEMORIES, 0) };
         relevant.by_ref().take(first_memories).for_each(|memory| self.add_current(memory));
 
-        let in_front =
-            || material.memories.iter().filter(|memory| memory.status == MemoryStatus::Current && !memory.background);
+        let in_front = || {
+            material
+                .memories
+                .iter()
+                .copied()
+                .filter(|memory| memory.status == MemoryStatus::Current && !memory.background)
+        };
         let standing = in_front()
             .filter(|memory| memory.pin == Pin::Pinned || memory.origin == crate::memory::AFTERSTATE)
             .chain(in_front().filter(|memory| memory.kind == "instruction"));
@@ -132,7 +137,7 @@ impl Packer<'_> {
             passages.next().into_iter().for_each(|hit| self.add_passage(hit));
             relevant.by_ref().take(MEMORIES_PER_PASSAGE).for_each(|memory| self.add_current(memory));
         }
-        material.relevant.iter().for_each(|&place| _ = self.add_memory(&material.memories[place], budget));
+        material.relevant.iter().for_each(|&place| _ = self.add_memory(material.memories[place], budget));
         if material.wants_summary {
             in_front().for_each(|memory| _ = self.add_memory(memory, budget));
         }
@@ -195,7 +200,8 @@ impl Packer<'_> {
     /// The memory that holds now in place of this one.
     fn successor(&self, memory: &Memory) -> Option<Memory> {
         let all = &self.material.memories;
-        let next = |memory: &&Memory| all.iter().find(|later| Some(&later.id) == memory.superseded_by.as_ref());
+        let next =
+            |memory: &&Memory| all.iter().copied().find(|later| Some(&later.id) == memory.superseded_by.as_ref());
         let mut chain = std::iter::successors(next(&memory), next).take(all.len());
         chain.find(|later| later.status != MemoryStatus::Superseded).cloned()
     }
@@ -218,11 +224,18 @@ impl Packer<'_> {
         if in_window || self.pack.memories.iter().filter(cites).any(says_as_much) {
             return;
         }
-        let replaced = material.memories.iter().filter(cites).find(|memory| memory.status == MemoryStatus::Superseded);
+        let replaced =
+            material.memories.iter().copied().filter(cites).find(|memory| memory.status == MemoryStatus::Superseded);
         let label = match replaced.map(|memory| self.successor(memory)) {
             Some(Some(now)) if self.add_memory(&now, budget) => format!("since changed, see {}; ", now.id),
             Some(_) => "since changed; ".to_owned(),
-            None if material.memories.iter().filter(cites).any(|memory| material.instead_of(memory).is_some()) => {
+            None if material
+                .memories
+                .iter()
+                .copied()
+                .filter(cites)
+                .any(|memory| material.instead_of(memory).is_some()) =>
+            {
                 "may have changed; ".to_owned()
             }
             None => String::new(),

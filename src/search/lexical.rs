@@ -175,7 +175,7 @@ fn mean_length(catalog: &Catalog, count: usize) -> f32 {
     (catalog.totals.length as f32 / count as f32).max(1.0)
 }
 
-fn idf(holding: usize, all: usize) -> f32 {
+pub(super) fn idf(holding: usize, all: usize) -> f32 {
     (((all - holding) as f32 + 0.5) / (holding as f32 + 0.5)).ln_1p()
 }
 

@@ -38,6 +38,7 @@ pub(crate) struct Store {
     pub indexes: Indexes,
     models: Models,
     memory_index: memory::MemoryIndex,
+    last_read: memory::LastRead,
     observer: Observer,
 }
 
@@ -49,6 +50,7 @@ impl Store {
             dir,
             models,
             memory_index: Default::default(),
+            last_read: Default::default(),
             observer,
         }
     }

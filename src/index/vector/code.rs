@@ -50,7 +50,7 @@ impl Probe {
     }
 
     /// The direction that several stored vectors share.
-    pub(super) fn between<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Self {
+    pub fn between<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Self {
         let mut sum = Vec::new();
         for (scale, levels) in codes.map(split) {
             sum.resize(levels.len(), 0.0);
@@ -63,7 +63,7 @@ impl Probe {
         self.levels.iter().map(|&level| self.scale * f32::from(level)).collect()
     }
 
-    pub(super) fn cosine(&self, code: &[u8]) -> f32 {
+    pub fn cosine(&self, code: &[u8]) -> f32 {
         let (scale, levels) = split(code);
         self.scale * scale * dot(&self.levels, levels) as f32
     }

@@ -21,8 +21,8 @@ use crate::error::Result;
 use crate::ledger::{Position, Reader};
 use crate::top::Top;
 
-/// Below this many vectors a scan takes a few milliseconds, and a graph is not worth its memory.
-const GRAPH_FROM_ROWS: usize = 250_000;
+/// Below this many vectors the sketch is about as quick, and a graph is not worth its memory. See docs/performance.md.
+const GRAPH_FROM_ROWS: usize = 2_000_000;
 /// A process that has searched this often counts as long-lived.
 const GRAPH_FROM_SEARCHES: usize = 16;
 /// A graph is asked for this many times the results wanted, as a filter may reject some.

@@ -14,6 +14,7 @@ use crate::store::model::embed_checked;
 
 /// A memory that shares no word with a query is not listed under this cosine.
 const UNRELATED_BELOW: f32 = 0.1;
+const FEW: usize = 32;
 
 /// The index of the memories that were last searched, by their model and their texts.
 #[derive(Default)]
@@ -21,33 +22,37 @@ pub(in crate::store) struct MemoryIndex(Mutex<Option<Indexed>>);
 
 type Indexed = (Option<String>, Vec<String>, Arc<Snapshot>);
 
-/// A question's vector, with the name of its model.
-pub(super) type Asked = Option<(String, Vec<f32>)>;
-
 impl Store {
-    /// The places in `memories` of those that bear on `question`, the best first, and the question's vector.
-    pub(super) fn rank_memories(
-        &self,
-        lens: &Lens<'_>,
-        memories: &[&Seen],
-        question: &str,
-    ) -> Result<(Vec<Relevance>, Asked)> {
+    /// The places in `memories` of those that bear on `question`, the best first.
+    pub(super) fn rank_memories(&self, lens: &Lens<'_>, memories: &[&Seen], question: &str) -> Result<Vec<Relevance>> {
         if memories.is_empty() || question.trim().is_empty() {
-            return Ok((Vec::new(), None));
+            return Ok(Vec::new());
         }
+        let model = self.model_for(memories)?;
+        let probe = self.vector_of_question(&model, question).map(|vector| Probe::new(&vector));
+        let snapshot = self.memory_snapshot(memories, probe.as_ref().map(|_| model.as_str()))?;
+        rank_texts(&snapshot, question, &lens.now, probe.as_ref())
+    }
+
+    /// The store's, unless the memories call for the multilingual one before its messages do.
+    pub(super) fn model_for(&self, memories: &[&Seen]) -> Result<String> {
         let wanted = self.ledger.read(|reader| self.wanted_model(reader))?;
-        let foreign = memories.iter().filter(|seen| encoder_for(&seen.memory.statement) == MULTILINGUAL_MODEL).count();
-        let model = if !wanted.by_user && foreign * 10 > memories.len() { MULTILINGUAL_MODEL } else { &wanted.name };
-        let asked = match self.embed_query(model, question) {
-            Ok(vector) => Some((model.to_owned(), vector)),
-            Err(error) => {
-                self.notice(&format!("Searched memories by keyword alone: {error}"));
-                None
-            }
-        };
-        let snapshot = self.memory_snapshot(memories, asked.as_ref().map(|_| model))?;
-        let probe = asked.as_ref().map(|(_, vector)| Probe::new(vector));
-        Ok((rank_texts(&snapshot, question, &lens.now, probe.as_ref())?, asked))
+        // Telling a language takes time, and with many memories there are messages enough to show an unaccented one.
+        let may_be_foreign =
+            |text: &str| memories.len() <= FEW || text.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
+        let statements = memories.iter().map(|seen| seen.memory.statement.as_str());
+        let foreign = statements.filter(|text| may_be_foreign(text) && encoder_for(text) == MULTILINGUAL_MODEL);
+        let is_settled = wanted.by_user || wanted.name == MULTILINGUAL_MODEL;
+        Ok(if !is_settled && foreign.count() * 10 > memories.len() {
+            MULTILINGUAL_MODEL.to_owned()
+        } else {
+            wanted.name
+        })
+    }
+
+    pub(super) fn vector_of_question(&self, model: &str, question: &str) -> Option<Vec<f32>> {
+        let vector = self.embed_query(model, question);
+        vector.inspect_err(|error| self.notice(&format!("Searched memories by keyword alone: {error}"))).ok()
     }
 
     fn memory_snapshot(&self, memories: &[&Seen], model: Option<&str>) -> Result<Arc<Snapshot>> {
@@ -65,7 +70,7 @@ impl Store {
         Ok(snapshot)
     }
 
-    fn memory_codes(&self, memories: &[&Seen], model: &str) -> Result<Vec<Vec<u8>>> {
+    pub(super) fn memory_codes(&self, memories: &[&Seen], model: &str) -> Result<Vec<Vec<u8>>> {
         let mut codes = self.ledger.read(|reader| reader.memory_vectors(model, 0))?;
         let missing: Vec<&Seen> =
             memories.iter().copied().filter(|seen| !codes.contains_key(&seen.record.row)).collect();
@@ -85,7 +90,7 @@ impl Store {
 
     pub fn search_memories(&self, lens: &Lens<'_>, question: &str) -> Result<Vec<Seen>> {
         let all = self.memories(lens)?;
-        let (ranked, _) = self.rank_memories(lens, &all.iter().collect::<Vec<_>>(), question)?;
+        let ranked = self.rank_memories(lens, &all.iter().collect::<Vec<_>>(), question)?;
         let mut all: Vec<Option<Seen>> = all.into_iter().map(Some).collect();
         let bearing = ranked.iter().filter(|found| found.coverage > 0.0 || found.cosine >= UNRELATED_BELOW);
         Ok(bearing.filter_map(|found| all[found.place].take()).collect())

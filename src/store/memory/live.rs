@@ -108,7 +108,7 @@ impl Store {
             };
             open.iter().filter(|seen| last_said_here(seen).is_some()).max_by_key(|seen| last_said_here(seen))
         } else {
-            let (ranked, _) = self.rank_memories(&lens, &open, description)?;
+            let ranked = self.rank_memories(&lens, &open, description)?;
             ranked
                 .first()
                 .filter(|best| best.coverage + best.cosine >= 0.9 || best.coverage >= 0.6)

@@ -1,6 +1,7 @@
 //! Memory's side of the store: saving, learning, changing, finding and recalling.
 
 mod afterstate;
+mod bearing;
 mod candidate;
 mod changing;
 mod exporting;
@@ -16,6 +17,7 @@ use jiff::ZonedDateTime;
 use serde::Serialize;
 
 pub(super) use self::afterstate::review_afterstate;
+pub(super) use self::bearing::LastRead;
 pub(super) use self::candidate::{Candidate, Warrant};
 pub(crate) use self::changing::unmute;
 pub use self::exporting::MemoryExport;

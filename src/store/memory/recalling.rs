@@ -1,9 +1,12 @@
 //! Gathers what a pack may hold.
 
+use super::bearing::Read;
 use super::{Lens, Settings, Store};
+use crate::beside::beside;
 use crate::chat::{ChatMode, MemoryStatus, Pin};
 use crate::dream::judge::{self, encoder_for};
 use crate::error::{Error, Result};
+use crate::index::Probe;
 use crate::ledger::{ChatSummary, Stored};
 use crate::memory::{AFTERSTATE, INSTRUCTIONS, Seen};
 use crate::recall::{Material, Pack, Recall, Turn};
@@ -32,6 +35,9 @@ const BACKGROUND: f32 = -0.03;
 const VOTE: f32 = 0.15;
 /// So many of the most relevant memories are taken to answer the question.
 const ANSWERS: usize = 5;
+/// Only so many of the nearest memories are weighed by all their signs.
+const WEIGHED: u16 = 400;
+const SHORTEST_MEMORY_TOKENS: usize = 20;
 /// A passage takes about this many tokens.
 const PASSAGE_TOKENS: usize = 60;
 
@@ -49,18 +55,30 @@ impl Store {
         let chat = self.chat_at_hand(lens, request)?;
         let chat_reads_memory = chat.turns.iter().all(|turn| turn.message.mode != Some(ChatMode::NoMemory));
         let cues = Spaced::new(&request.question);
-        let all = if request.personalise { self.memories(lens)? } else { Vec::new() };
-        let (instructions, mut usable): (Vec<&Seen>, Vec<&Seen>) =
-            all.iter().partition(|seen| seen.memory.origin == INSTRUCTIONS);
-        usable.retain(|seen| settings.memory && chat_reads_memory && seen.memory.status != MemoryStatus::Muted);
-        usable.retain(|seen| seen.memory.origin != AFTERSTATE || seen.memory.status == MemoryStatus::Current);
+        let (wants_summary, reads_memory) = (cues.asks_about_self(), settings.memory && chat_reads_memory);
+        let limit = (request.budget / PASSAGE_TOKENS).clamp(6, 100);
+        let search = || {
+            let query = Query::new(&request.question).limit(limit.max(HITS_FOR_MEMORIES)).now(lens.now.clone());
+            (settings.chat_search && request.personalise && !wants_summary)
+                .then(|| self.search(lens.from, &query))
+                .transpose()
+        };
+        let load = || -> Result<_> {
+            let all = if request.personalise { self.memories(lens)? } else { Vec::new() };
+            let usable: Vec<&Seen> = all.iter().filter(|seen| reads_memory && is_usable(seen)).collect();
+            let read = (!wants_summary && !usable.is_empty()).then(|| self.read_memories(&usable)).transpose()?;
+            Ok((all, read))
+        };
+        let (found, loaded) = beside(search, load);
+        let (found, (all, read)) = (found?, loaded?);
+        let usable: Vec<&Seen> = all.iter().filter(|seen| reads_memory && is_usable(seen)).collect();
 
         let muted: Vec<&Seen> = all.iter().filter(|seen| seen.memory.status == MemoryStatus::Muted).collect();
-        let mut material = Material { wants_summary: cues.asks_about_self(), ..Material::default() };
+        let mut material = Material { wants_summary, ..Material::default() };
         // A summary cannot leave out what has been muted since, so it then gives way to the chat's own sentences.
         let row = chat.turns.first().map(|turn| turn.chat);
         let mut muted_places = muted.iter().flat_map(|seen| &seen.record.grounds).filter_map(|ground| ground.place);
-        let may_summarise = request.personalise && settings.memory && chat_reads_memory;
+        let may_summarise = request.personalise && reads_memory;
         material.chat_summary = chat.summary.filter(|_| may_summarise && !muted_places.any(|(of, _)| Some(of) == row));
         let stored = chat.turns.into_iter().map(|turn| Turn { key: Some(turn.key), message: turn.message });
         let passed_in = request.turns.iter().map(|message| Turn { message: message.clone(), key: None });
@@ -68,30 +86,25 @@ impl Store {
         if let Some((chat_id, _)) = request.chat.as_ref().filter(|_| material.turns.is_empty()) {
             material.warnings.push(format!("There is no chat {chat_id:?} in sight, so it is taken to be a new one"));
         }
-        material.instructions = instructions
-            .iter()
-            .filter(|seen| seen.memory.status == MemoryStatus::Current)
-            .map(|seen| seen.memory.clone())
-            .collect();
+        let memories = all.iter().map(|seen| &seen.memory);
+        material.instructions =
+            memories.filter(|one| one.origin == INSTRUCTIONS && one.status == MemoryStatus::Current).collect();
         material.instructions.sort_by_key(|memory| memory.project.is_none());
-        material.memories = usable.iter().map(|seen| seen.memory.clone()).collect();
-        if !material.wants_summary {
-            let limit = (request.budget / PASSAGE_TOKENS).clamp(6, 100);
-            let query = Query::new(&request.question).limit(limit.max(HITS_FOR_MEMORIES)).now(lens.now.clone());
-            let found =
-                (settings.chat_search && request.personalise).then(|| self.search(lens.from, &query)).transpose()?;
-            material.relevant =
-                self.relevant(lens, &usable, &request.question, found.as_ref().map_or(&[], |found| &found.hits))?;
+        material.memories = usable.iter().map(|seen| &seen.memory).collect();
+        material.wants_replies = !wants_summary && cues.asks_what_assistant_said();
+        if let Some(read) = read.filter(|_| !request.question.trim().is_empty()) {
+            let hits = found.as_ref().map_or(&[][..], |found| &found.hits);
+            material.relevant = self.relevant(lens, &usable, &read, &request.question, hits);
+            material.relevant.truncate(ANSWERS + request.budget / SHORTEST_MEMORY_TOKENS);
             material.doubted = doubted(&usable, &material.relevant);
-            material.wants_replies = cues.asks_what_assistant_said();
-            if let Some(mut found) = found {
-                found.hits.truncate(if calls_for_passages(&cues, &found) { limit } else { 0 });
-                let is_muted = |hit: &Hit| {
-                    muted.iter().flat_map(|seen| &seen.memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
-                };
-                material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
-                material.warnings.extend(found.warnings);
-            }
+        }
+        if let Some(mut found) = found {
+            found.hits.truncate(if calls_for_passages(&cues, &found) { limit } else { 0 });
+            let is_muted = |hit: &Hit| {
+                muted.iter().flat_map(|seen| &seen.memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
+            };
+            material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
+            material.warnings.extend(found.warnings);
         }
         Ok(material.pack(request, &lens.now))
     }
@@ -109,13 +122,12 @@ impl Store {
     }
 
     /// The places of the memories that bear on the question, the best first.
-    fn relevant(&self, lens: &Lens<'_>, memories: &[&Seen], question: &str, hits: &[Hit]) -> Result<Vec<usize>> {
-        let (mut ranked, asked) = self.rank_memories(lens, memories, question)?;
+    fn relevant(&self, lens: &Lens<'_>, memories: &[&Seen], read: &Read, question: &str, hits: &[Hit]) -> Vec<usize> {
+        let (asked, encoder) = (self.vector_of_question(&read.model, question), encoder_for(question));
+        let mut ranked = read.bearings(memories, question, &lens.now, asked.as_deref().map(Probe::new).as_ref());
         let vector = match asked {
-            Some((model, vector)) if model == encoder_for(question) => Some(vector),
-            Some(_) if crate::embed::is_cached(encoder_for(question)) => {
-                self.embed_query(encoder_for(question), question).ok()
-            }
+            Some(vector) if read.model == encoder => Some(vector),
+            Some(_) if crate::embed::is_cached(encoder) => self.embed_query(encoder, question).ok(),
             _ => None,
         };
         let topics = vector.map_or_else(Vec::new, |vector| judge::topics(question, &vector));
@@ -126,7 +138,8 @@ impl Store {
         ranked.retain(|found| found.coverage > 0.1 || found.cosine >= RELATED || on_topic(found.place) >= ON_TOPIC);
         let is_a_task = !Spaced::new(question).speaks_of_self();
         let by_rank = |rank: Option<usize>| rank.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0));
-        for (found, rank) in ranked.iter_mut().zip(0u16..=u16::MAX) {
+        let mut scored = Vec::new();
+        for (found, rank) in ranked.iter().zip(0..WEIGHED) {
             let Seen { memory, record } = memories[found.place];
             // The whole message, and the turns around it, often say what a short statement is about.
             let cited = hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.cite.key == hit.cite.key));
@@ -134,7 +147,7 @@ impl Store {
             let in_chat =
                 hits.iter().position(|hit| memory.evidence.iter().any(|quote| quote.chat_id == hit.message.chat_id));
             // Among so few texts the best word match may be a poor one, so nothing is scaled by the best.
-            found.score = found.cosine
+            let score = found.cosine
                 + WORDS * found.coverage
                 + RANKED_FIRST / (1.0 + f32::from(rank))
                 + SOURCE_FOUND * by_rank(cited)
@@ -147,10 +160,16 @@ impl Store {
                 + ELAPSED * f32::from(memory.status == MemoryStatus::Elapsed)
                 + BACKGROUND * f32::from(memory.background)
                 + VOTE * votes.clamp(-3, 3) as f32;
+            scored.push((found.place, score));
         }
-        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
-        Ok(ranked.into_iter().map(|found| found.place).collect())
+        scored.sort_by(|a, b| b.1.total_cmp(&a.1));
+        scored.into_iter().map(|(place, _)| place).collect()
     }
+}
+
+fn is_usable(Seen { memory, .. }: &Seen) -> bool {
+    let has_expired = memory.origin == AFTERSTATE && memory.status != MemoryStatus::Current;
+    memory.origin != INSTRUCTIONS && memory.status != MemoryStatus::Muted && !has_expired
 }
 
 /// Each memory that a later one may have replaced, with that one. That it answers the question settles the doubt.

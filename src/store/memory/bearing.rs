@@ -82,7 +82,11 @@ impl Read {
             Bearing { place, coverage: coverages[own], cosine, blandness }
         };
         let mut all: Vec<Bearing> = memories.iter().enumerate().map(bearing).collect();
-        all.sort_by(|a, b| (b.cosine + b.coverage).total_cmp(&(a.cosine + a.coverage)));
+        // Each sign is scaled by its best, as in a search of chats.
+        let best = |sign: fn(&Bearing) -> f32| all.iter().map(sign).fold(0.01, f32::max);
+        let (coverage, cosine) = (best(|one| one.coverage), best(|one| one.cosine));
+        let nearness = |one: &Bearing| one.coverage / coverage + one.cosine / cosine;
+        all.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
         all
     }
 }

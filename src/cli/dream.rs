@@ -117,7 +117,7 @@ fn write_report(out: &mut dyn Write, report: &DreamReport, dry_run: bool) -> io:
         out,
         "Read {chats}, {} with nothing to keep. {}: {changes}.",
         report.nothing_to_keep,
-        if dry_run { "It would change" } else { "Memories" }
+        if dry_run { "Memories, if it were run" } else { "Memories" }
     )?;
     if report.withheld > 0 {
         writeln!(out, "Withheld {}: sensitive, or forgotten before.", counted(report.withheld, "statement"))?;

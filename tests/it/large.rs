@@ -15,7 +15,8 @@ fn it_answers_the_same_from_its_tail_its_files_or_a_rebuild() {
     let crops = ["barley", "leeks", "plums", "kale", "oats", "figs", "hops"];
     let mut turns: Vec<Value> = (0..4200).map(|at| turn(at, &format!("plot {at} {}", crops[at % 7]))).collect();
     turns[77] = turn(77, "The kiln cracked at night.");
-    let home = Home::with(&turns);
+    let home = Home::new();
+    home.import(&turns);
     home.json(&["add", "--chat", "chat-7", "--role", "assistant", "Patch the kiln with refractory cement."]);
     let search = || {
         let hits = parsed(&home.run(&["--json", "--now", "2026-01-01", "search", "mending a pottery kiln", "-k", "2"]));

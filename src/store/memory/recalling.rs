@@ -3,7 +3,8 @@
 use super::bearing::Read;
 use super::{Lens, Settings, Store};
 use crate::beside::beside;
-use crate::chat::{ChatMode, MemoryStatus, Pin};
+use crate::chat::{ChatMode, MemoryStatus, Pin, Role};
+use crate::dream::commands::{Command, command};
 use crate::dream::judge::{self, encoder_for};
 use crate::error::{Error, Result};
 use crate::index::Probe;
@@ -103,7 +104,11 @@ impl Store {
             let is_muted = |hit: &Hit| {
                 muted.iter().flat_map(|seen| &seen.memory.evidence).any(|quote| quote.cite.key == hit.cite.key)
             };
-            material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit)).collect();
+            // "Forget that …" says again what was muted.
+            let asks_to_forget = |hit: &Hit| {
+                hit.message.role == Role::User && matches!(command(&hit.message.text), Some(Command::Forget(_)))
+            };
+            material.passages = found.hits.into_iter().filter(|hit| !is_muted(hit) && !asks_to_forget(hit)).collect();
             material.warnings.extend(found.warnings);
         }
         Ok(material.pack(request, &lens.now))

@@ -171,3 +171,11 @@ fn bad_input_gets_a_clear_message_and_creates_nothing() {
     assert_eq!(home.run(&["recall", "dinner"]).status.code(), Some(1));
     assert!(!home.path().exists());
 }
+
+#[test]
+fn a_request_to_forget_does_not_bring_the_fact_back() {
+    let home = Home::new();
+    home.say("c", &["Remember that my locker is number 41"]);
+    home.say("c", &["Forget that my locker is number 41"]);
+    assert_eq!(home.json(&["recall", "what is my locker number?"])["text"], "");
+}

@@ -157,3 +157,13 @@ fn a_change_retires_one_thing_and_leaves_its_neighbours() {
     assert_eq!(statuses(&home, "every Thursday"), ["superseded"]);
     assert_eq!([statuses(&home, "Nordea"), statuses(&home, "olives")], [["current"], ["current"]]);
 }
+
+#[test]
+fn a_dream_ends_on_the_kernel_that_shares_its_thread_pool() {
+    let job = |number: u32| {
+        on(1, &number.to_string(), &format!("I have worked as a piano tuner in Ghent for {number} years."))
+    };
+    let home = Home::with(&(2..40).map(job).collect::<Vec<_>>());
+    let dream = home.command(&["dream"]).env("IBID_KERNEL", "gemm").env("RAYON_NUM_THREADS", "2").output().unwrap();
+    assert!(dream.status.success() && !statuses(&home, "piano tuner").is_empty());
+}

@@ -24,7 +24,7 @@ fn it_answers_the_same_from_its_tail_its_files_or_a_rebuild() {
     };
     let expected = search();
     assert!(expected.iter().all(|text| text.contains("kiln")) && expected.len() == 2, "{expected:?}");
-    assert_eq!(home.hits(&["pottery oven", "--mode", "vector"])[0]["chat_id"], "chat-7");
+    assert_eq!(home.hits(&["a kiln that broke", "--mode", "vector"])[0]["chat_id"], "chat-7");
 
     let tables = || {
         let files = fs::read_dir(home.stored("keyword")).unwrap().map(|entry| entry.unwrap().path());

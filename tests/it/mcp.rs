@@ -139,3 +139,16 @@ fn setup_prints_a_command_that_starts_the_server() {
     command.args(server["args"].as_array().unwrap().iter().map(text)).stdin(Stdio::null());
     assert!(command.status().unwrap().success() && !home.path().exists());
 }
+
+#[test]
+fn an_assistant_gets_round_neither_the_sensitive_switch_nor_a_mute() {
+    let home = Home::new();
+    let mut client = Client::start(&home, &[]);
+    let saved = client.data("remember", json!({ "text": "I keep bees" }));
+    let (id, cite) = (&saved["id"], &saved["evidence"][0]["cite"]);
+    let correction = json!({ "action": "correct", "id": id, "text": "I was diagnosed with type 2 diabetes." });
+    assert!(client.refusal("memory", correction).contains("sensitive"));
+    assert_eq!(client.data("read_conversation", json!({ "cite": cite }))["messages"][0]["text"], "I keep bees");
+    client.data("memory", json!({ "action": "mute", "id": id }));
+    assert!(client.refusal("read_conversation", json!({ "cite": cite })).contains("muted"));
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ibid::{Cite, Cited, Error, Ibid, Message, Query, Result, quote};
+use ibid::{Cite, Cited, Error, Ibid, MemoryStatus, Message, Query, Result, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -140,6 +140,12 @@ pub fn read(ibid: &Ibid, read: Read) -> Result<Reply> {
 /// The cited message gets half of the page, and the others share the rest.
 fn around(ibid: &Ibid, cite: Cite, turns: u32) -> Result<Vec<Part>> {
     let messages = ibid.show(cite, turns)?.messages;
+    // The source of a saved memory opens like a message, though it has no place in a chat.
+    if let Some(Cited { message, .. }) = messages.first().filter(|cited| cited.message.seq.is_none())
+        && (!ibid.settings()?.memory || ibid.memory(&message.message_id)?.status == MemoryStatus::Muted)
+    {
+        return Err(Error::Invalid("that cites a memory which the user has muted or paused. Leave it be".into()));
+    }
     let share = PAGE_BYTES / 2 / messages.len().saturating_sub(1).max(1);
     let part = |cited: Cited| {
         let is_centre = cited.cite == cite;

@@ -165,7 +165,9 @@ impl Encoder {
     /// The halves meet only in attention, and the result is the same to the bit.
     fn run_on_two_threads(&self, hidden: &mut [f32]) -> bool {
         let (width, tokens) = (self.config.hidden_size, hidden.len() / self.config.hidden_size);
-        if tokens < SHARED_FROM || Arc::strong_count(&self.runs) > 2 || !*HAS_TWO_CORES {
+        // A rayon worker must not block here: rten-gemm, on the other half, may be waiting for that very worker.
+        let is_busy = Arc::strong_count(&self.runs) > 2 || rayon::current_thread_index().is_some();
+        if tokens < SHARED_FROM || is_busy || !*HAS_TWO_CORES {
             return false;
         }
         let (front, back) = hidden.split_at_mut(tokens.div_ceil(2) * width);

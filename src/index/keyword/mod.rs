@@ -125,9 +125,10 @@ impl Derived for KeywordIndex {
 }
 
 fn save_catalog(dir: &Path, ledger: &Ledger) -> Result<()> {
-    let (_, files) = KeywordIndex::open(dir)?;
-    if files.lacks_catalog() {
-        let catalog = files.catalog(&Tail::default(), ledger.read(|reader| reader.last_chunk())?)?;
+    let (position, files) = KeywordIndex::open(dir)?;
+    let (head, last_chunk) = ledger.read(|reader| Ok((reader.heads()?.text, reader.last_chunk()?)))?;
+    if files.lacks_catalog() && position.epoch == head.epoch {
+        let catalog = files.catalog(&Tail::default(), last_chunk)?;
         CatalogFile::write(dir, files.signature(), &catalog)?;
     }
     Ok(())

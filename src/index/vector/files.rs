@@ -126,6 +126,13 @@ impl Derived for VectorIndex {
         }
         let mut files = VectorFiles::map(dir, Manifest { checksum: checksum.finalize(), ..manifest })?;
         if sketched::is_behind(&files) {
+            // Chunk ids size a table, so a damaged one could ask for any amount of memory.
+            let (epoch, last) = ledger.read(|reader| Ok((reader.heads()?.vectors.epoch, reader.last_chunk()?)))?;
+            if epoch != from.epoch {
+                return Ok(());
+            } else if !(0..files.manifest.rows).all(|row| (0..=last).contains(&files.chunk_id(row))) {
+                return Err(damaged(Self::NAME));
+            }
             files.manifest.sketched = Some(sketched::extend(dir, &files)?);
         }
         fail_point!("vector-before-manifest");

@@ -169,7 +169,7 @@ impl Vectors {
         allowed: &(impl Fn(u32) -> bool + Sync),
     ) -> Option<Top> {
         let covered = graph.rows().min(self.rows_in_files());
-        let rows = graph.nearest(probe, count * GRAPH_SURPLUS).into_iter().map(|row| row as usize);
+        let rows = graph.nearest(probe, count.min(covered) * GRAPH_SURPLUS).into_iter().map(|row| row as usize);
         let found = self.best_of(rows.filter(|&row| row < covered), probe, count, allowed);
         found.is_full().then(|| found.merged(self.scan(covered..self.rows(), probe, count, allowed)))
     }

@@ -2,7 +2,7 @@
 
 use super::saving::check_labels;
 use super::{Candidate, Warrant};
-use super::{Lens, Store, find};
+use super::{Lens, Settings, Store, find};
 use crate::chat::{Cite, Memory, MemoryStatus, MemoryVersion, Note, words_hash};
 use crate::error::{Error, Result};
 use crate::ledger::{Body, Edit, Quote, Record, Writer};
@@ -57,17 +57,31 @@ impl Store {
             ));
         }
         check_labels(note)?;
+        let mut is_sensitive = false;
         if let Some(text) = note.text.as_deref().map(checked).transpose()? {
             let quote = Quote::saved(text, lens.now.timestamp(), None);
-            if let Some(why) =
-                Candidate::saved(text, quote, self.judged(&[text]).remove(0), Warrant::Asked, "").forbidden()
-            {
+            let candidate = Candidate::saved(text, quote, self.judged(&[text]).remove(0), Warrant::Asked, "");
+            is_sensitive = note.by_assistant && candidate.body(&lens.now).sensitive;
+            // An assistant may not slip in by a correction what it could not save.
+            let refusal = self.ledger.read(|reader| {
+                Ok(match () {
+                    () if is_sensitive && !Settings::read(reader)?.sensitive => {
+                        Some("it is sensitive, and `sensitive` is off")
+                    }
+                    () if note.by_assistant && reader.is_unlearned(words_hash(text))? => Some("it was forgotten"),
+                    () => candidate.forbidden(),
+                })
+            })?;
+            if let Some(why) = refusal {
                 return Err(Error::Invalid(format!("not changed: {why}")));
             }
         }
         let reason = if note.by_assistant { "edited by the assistant" } else { "edited" };
         let edit = Edit { time: lens.now.timestamp(), reason, dream: None };
-        self.change(lens, id, |writer, record| writer.revise(record, &reworded(writer, lens, record, note)?, edit))
+        self.change(lens, id, |writer, record| {
+            let body = reworded(writer, lens, record, note)?;
+            writer.revise(record, &Body { sensitive: body.sensitive || is_sensitive, ..body }, edit)
+        })
     }
 
     pub fn mark_memory(&self, lens: &Lens<'_>, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {

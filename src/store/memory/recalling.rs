@@ -67,7 +67,9 @@ impl Store {
         let load = || -> Result<_> {
             let all = if request.personalise { self.memories(lens)? } else { Vec::new() };
             let usable: Vec<&Seen> = all.iter().filter(|seen| reads_memory && is_usable(seen)).collect();
-            let read = (!wants_summary && !usable.is_empty()).then(|| self.read_memories(&usable)).transpose()?;
+            let read = (!wants_summary && !usable.is_empty() && !request.question.trim().is_empty())
+                .then(|| self.read_memories(&usable))
+                .transpose()?;
             Ok((all, read))
         };
         let (found, loaded) = beside(search, load);
@@ -93,7 +95,7 @@ impl Store {
         material.instructions.sort_by_key(|memory| memory.project.is_none());
         material.memories = usable.iter().map(|seen| &seen.memory).collect();
         material.wants_replies = !wants_summary && cues.asks_what_assistant_said();
-        if let Some(read) = read.filter(|_| !request.question.trim().is_empty()) {
+        if let Some(read) = read {
             let hits = found.as_ref().map_or(&[][..], |found| &found.hits);
             material.relevant = self.relevant(lens, &usable, &read, &request.question, hits);
             material.relevant.truncate(ANSWERS + request.budget / SHORTEST_MEMORY_TOKENS);

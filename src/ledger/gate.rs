@@ -35,9 +35,15 @@ pub(crate) struct Written {
     pub revised: u64,
     pub masked: u64,
     pub chunks: u64,
-    /// The rows that were added, if the caller has asked for them by setting this.
-    pub new_rows: Option<Vec<i64>>,
+    /// Filled only if the caller has asked for it by setting it.
+    pub new_rows: Option<NewRows>,
     pub skipped: BTreeMap<String, u64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct NewRows {
+    pub messages: Vec<i64>,
+    pub chunks: Vec<i64>,
 }
 
 impl Written {
@@ -181,7 +187,7 @@ impl Writer<'_> {
                 written.added += 1;
                 written.revised += u64::from(current.is_some());
                 let row = self.insert(chat, turn, number, seq, current.is_none())?;
-                written.new_rows.iter_mut().for_each(|rows| rows.push(row));
+                written.new_rows.iter_mut().for_each(|rows| rows.messages.push(row));
                 row
             }
         };
@@ -197,7 +203,9 @@ impl Writer<'_> {
             self.run("DELETE FROM chunks WHERE message = ?1", [current.row])?;
             self.touch(current.row)?;
         }
-        written.chunks += self.cut(row, &turn.text, chat.priority)?;
+        let chunks = self.cut(row, &turn.text, chat.priority)?;
+        written.chunks += chunks.len() as u64;
+        written.new_rows.iter_mut().for_each(|rows| rows.chunks.extend(&chunks));
         Ok(())
     }
 
@@ -240,21 +248,20 @@ impl Writer<'_> {
         if changed > 0 { self.touch(row) } else { Ok(()) }
     }
 
-    /// Cuts a current revision into chunks, and queues them for both indexes. Returns how many.
-    pub(super) fn cut(&self, message: i64, text: &str, priority: i64) -> Result<u64> {
-        let ranges = chunks(text);
-        for range in &ranges {
+    /// Cuts a current revision into chunks, and queues them for both indexes. Returns their ids.
+    pub(super) fn cut(&self, message: i64, text: &str, priority: i64) -> Result<Vec<i64>> {
+        let mut ids = Vec::new();
+        for range in chunks(text) {
             self.run(
                 "INSERT INTO chunks (message, start_byte, end_byte) VALUES (?1, ?2, ?3)",
                 [message, range.start as i64, range.end as i64],
             )?;
-            self.run(
-                "INSERT INTO embed_queue (chunk, priority) VALUES (?1, ?2)",
-                [self.sql.last_insert_rowid(), priority],
-            )?;
+            let id = self.sql.last_insert_rowid();
+            self.run("INSERT INTO embed_queue (chunk, priority) VALUES (?1, ?2)", [id, priority])?;
+            ids.push(id);
         }
         self.touch(message)?;
-        Ok(ranges.len() as u64)
+        Ok(ids)
     }
 
     fn touch(&self, message: i64) -> Result<()> {

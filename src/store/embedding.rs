@@ -75,13 +75,19 @@ impl Store {
         })
     }
 
-    /// Embeds about `chunks` of the newest, so that a live turn does not wait for a backlog.
-    pub(super) fn embed_live(&self, chunks: u64) -> Result<()> {
+    /// Embeds a live turn's own chunks, so that it waits for neither a backlog nor another worker.
+    pub(super) fn embed_live(&self, chunks: &[i64]) -> Result<()> {
         let model = || self.ledger.read(|reader| Ok(reader.model()?.map(|model| model.name)));
         let before = model()?;
         let embedder = self.settle_model(|| Ok(self.ledger.read(|reader| reader.chunk_count())? <= QUICK_TO_EMBED))?;
-        let moved = before.is_some_and(|before| before != embedder.name());
-        self.embed_up_to(&*embedder, if moved { chunks.max(QUICK_TO_EMBED) } else { chunks })?;
+        let mut batches = chunks.chunks(BATCH as usize);
+        self.embed_claimed(&*embedder, chunks.len() as u64, |writer, lease, _| {
+            let mut claims = batches.by_ref().map(|batch| writer.take_over(lease, batch));
+            claims.find(|claimed| !claimed.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
+        })?;
+        if before.is_some_and(|before| before != embedder.name()) {
+            self.embed_up_to(&*embedder, QUICK_TO_EMBED)?;
+        }
         self.indexes.vector.keep_near(&self.ledger)
     }
 
@@ -95,10 +101,19 @@ impl Store {
         Ok(embedded)
     }
 
-    /// Stops when nothing is left to claim, or when another process changes the model.
     fn embed_up_to(&self, embedder: &dyn Embedder, limit: u64) -> Result<u64> {
-        let lease = self.lease()?;
         let total = if limit == u64::MAX { self.ledger.read(|reader| reader.pending())? } else { limit };
+        self.embed_claimed(embedder, total, |writer, lease, done| writer.claim(lease, BATCH.min(limit - done) as u32))
+    }
+
+    /// `claim` is given the lease and how many are done. Stops when it finds none, or another process changes the model.
+    fn embed_claimed(
+        &self,
+        embedder: &dyn Embedder,
+        total: u64,
+        mut claim: impl FnMut(&Writer<'_>, i64, u64) -> Result<Vec<(i64, String)>>,
+    ) -> Result<u64> {
+        let lease = self.lease()?;
         let (mut done, mut indexed, mut codes) = (0, 0, Vec::<(i64, Vec<u8>)>::new());
         loop {
             let claimed = self.ledger.write(|writer| {
@@ -109,7 +124,7 @@ impl Store {
                 if done == 0 {
                     self.end_dead_leases(writer)?;
                 }
-                writer.claim(lease.id, BATCH.min(limit - done) as u32)
+                claim(writer, lease.id, done)
             })?;
             if done > 0 || !claimed.is_empty() {
                 (self.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });

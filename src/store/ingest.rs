@@ -226,7 +226,7 @@ impl Store {
 
     pub fn add(&self, lens: &Lens<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
         let mut intake = Intake::new(self, lens.from, None);
-        intake.written.new_rows = Some(Vec::new());
+        intake.written.new_rows = Some(Default::default());
         let mut open: Option<Transcript> = None;
         for next in messages.into_iter().map(Transcript::from) {
             let other_chat = match &mut open {
@@ -240,8 +240,9 @@ impl Store {
         open.map_or(Ok(()), |last| intake.chat(last))?;
         intake.commit()?;
         self.indexes.keyword.keep_near(&self.ledger)?;
-        let embedding = if intake.written.chunks > 0 { self.embed_live(intake.written.chunks) } else { Ok(()) };
-        let memory = self.learn_live(lens, &intake.written.new_rows.take().unwrap_or_default())?;
+        let new = intake.written.new_rows.take().unwrap_or_default();
+        let embedding = if new.chunks.is_empty() { Ok(()) } else { self.embed_live(&new.chunks) };
+        let memory = self.learn_live(lens, &new.messages)?;
         Ok(ImportReport { memory, ..intake.report(Tally::default(), embedding)? })
     }
 

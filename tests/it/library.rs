@@ -79,6 +79,19 @@ fn live_turns_are_found_at_once_by_every_handle_and_thread() {
 }
 
 #[test]
+fn a_live_turn_gets_its_own_vector_ahead_of_a_newer_backlog() {
+    let home = Home::new();
+    let ibid = Ibid::open(home.path()).unwrap();
+    let backlog = jsonl(&[with(said("1", "I baked rye bread"), json!({ "time": "2030-01-01T00:00:00Z" }))]);
+    ibid.import_from("test", backlog.as_bytes(), &ImportOptions::default().embed(false)).unwrap();
+    let mut turn = Message::new("old", "1", Role::User, "My bicycle has a flat tyre");
+    turn.time = Some(Timestamp::UNIX_EPOCH);
+    assert_eq!(ibid.add([turn]).unwrap().pending, 1);
+    let hits = ibid.search(Query::new("bike puncture").mode(Mode::Vector)).unwrap().hits;
+    assert_eq!(hits[0].message.chat_id, "old");
+}
+
+#[test]
 fn errors_are_typed() {
     let home = Home::new();
     let ibid = Ibid::open(home.path()).unwrap();

@@ -30,6 +30,15 @@ fn it_answers_the_same_from_its_tail_its_files_or_a_rebuild() {
         let files = fs::read_dir(home.stored("keyword")).unwrap().map(|entry| entry.unwrap().path());
         files.filter(|path| path.to_string_lossy().contains("catalog-")).collect::<Vec<_>>()
     };
+    // A small commit leaves the catalog's file be, and its chats are listed again on reading.
+    let before = tables();
+    home.import(&[
+        with(turn(79, "Fettle the glaze drips."), json!({ "message_id": "late" })),
+        turn(9000, "Fettle it."),
+    ]);
+    let fettled = home.hits(&["fettle", "--mode", "keyword"]);
+    assert_eq!((tables(), fettled.len(), search()), (before, 2, expected.clone()));
+
     for damaged in [tables().remove(0), home.stored("vector/sketch"), home.stored("vector/rows")] {
         fs::write(&damaged, vec![0x55; fs::read(&damaged).unwrap().len()]).unwrap();
         assert_eq!(search(), expected, "{damaged:?}");

@@ -21,7 +21,9 @@ const SPARE_BYTES: usize = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
-    /// Stands for the segments, in order, with their deletes.
+    /// It describes so many of the first segments.
+    segments: usize,
+    /// Stands for those, in order, with their deletes.
     signature: u64,
     items: [usize; 5],
     speakers: Vec<String>,
@@ -65,14 +67,20 @@ fn tables_path(dir: &Path, signature: u64) -> PathBuf {
 }
 
 impl CatalogFile {
-    /// `None` if there is no sound catalog of these segments. It is then made again, which loses nothing.
-    pub fn open(dir: &Path, signature: u64) -> Option<Self> {
-        let (seal, path) = (dir.join(MANIFEST), tables_path(dir, signature));
+    /// `signature` gives that of so many first segments. `None` if no sound catalog describes any such run of them.
+    pub fn open(dir: &Path, signature: impl FnOnce(usize) -> u64) -> Option<Self> {
+        let seal = dir.join(MANIFEST);
         let manifest: Manifest = serde_json::from_slice(&fs::read(&seal).ok()?).ok()?;
+        let (path, is_current) =
+            (tables_path(dir, manifest.signature), manifest.signature == signature(manifest.segments));
         let opened = Self { manifest, file: File::open(&path).ok()? };
         let is_whole = opened.file.metadata().ok()?.len() == opened.manifest.offsets()[5];
         let is_sound = || !needs_checking(&path, &seal) || opened.is_intact();
-        (opened.manifest.signature == signature && is_whole && is_sound()).then_some(opened)
+        (is_current && is_whole && is_sound()).then_some(opened)
+    }
+
+    pub fn segments(&self) -> usize {
+        self.manifest.segments
     }
 
     pub fn is_intact(&self) -> bool {
@@ -94,7 +102,7 @@ impl CatalogFile {
     }
 
     /// Replaces any other catalog in `dir`. The caller holds the index's lock.
-    pub fn write(dir: &Path, signature: u64, catalog: &Catalog) -> Result<()> {
+    pub fn write(dir: &Path, segments: usize, signature: u64, catalog: &Catalog) -> Result<()> {
         files::remove(&dir.join(MANIFEST))?;
         for entry in fs::read_dir(dir).at(dir)?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(TABLES) {
@@ -105,7 +113,7 @@ impl CatalogFile {
         let (tables, path) = (catalog.tables(), tables_path(dir, signature));
         let items = std::array::from_fn(|table| tables[table].len() / ITEM_BYTES[table]);
         let (speakers, totals, checksum) = (catalog.speakers.clone(), catalog.totals, catalog.checksum());
-        let manifest = Manifest { signature, items, speakers, totals, checksum };
+        let manifest = Manifest { segments, signature, items, speakers, totals, checksum };
         let mut file = files::open_private(&path)?;
         for (table, offset) in tables.iter().zip(manifest.offsets()) {
             file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(table)).at(&path)?;

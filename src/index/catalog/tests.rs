@@ -31,9 +31,9 @@ fn listing_chats_again_equals_starting_anew() {
         let tail: Vec<Entry> = (200..200 + added).map(|doc| entry(doc, 40)).collect();
         let (dir, mut first) = (tempfile::tempdir().unwrap(), Catalog::default());
         first.list(entries.clone());
-        CatalogFile::write(dir.path(), 7, &first).unwrap();
-        assert!(CatalogFile::open(dir.path(), 8).is_none());
-        let file = CatalogFile::open(dir.path(), 7).unwrap();
+        CatalogFile::write(dir.path(), 1, 7, &first).unwrap();
+        assert!(CatalogFile::open(dir.path(), |_| 8).is_none());
+        let file = CatalogFile::open(dir.path(), |_| 7).unwrap();
 
         let (mut changed, emptied) = (file.map(round % 2 == 1).unwrap(), round as i64);
         changed.unlist(emptied);

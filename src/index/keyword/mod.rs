@@ -12,8 +12,7 @@ use tantivy::{Index, IndexMeta, IndexWriter, SegmentReader, TantivyError, Term};
 
 use self::document::{FIELDS, documents, tokenizers};
 pub(crate) use self::reader::{Keywords, Posting};
-use self::segments::{KeywordFiles, Tail};
-use super::catalog::CatalogFile;
+use self::segments::KeywordFiles;
 use super::follow::{Derived, damaged, needs_checking};
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
@@ -65,15 +64,13 @@ impl Derived for KeywordIndex {
         // Oldest first, postings come nearly in the catalog's order.
         let chunks = FIELDS.schema.get_field_name(FIELDS.chunk);
         segments.sort_by_cached_key(|segment| segment.fast_fields().u64(chunks).map(|ids| ids.min_value()).ok());
-        let mut files = KeywordFiles { segments, catalog: None };
-        files.catalog = CatalogFile::open(dir, files.signature());
-        Ok((position, files))
+        Ok((position, KeywordFiles::new(dir, segments)?))
     }
 
     fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool> {
         let index = Index::open_in_dir(dir)?;
         let segments_hold = checksums_hold(dir, &index, &index.load_metas()?, |_| true)?;
-        Ok(segments_hold && files.catalog.as_ref().is_none_or(CatalogFile::is_intact))
+        Ok(segments_hold && files.catalog_is_intact())
     }
 
     fn is_unfinished(files: &Self::Files) -> bool {
@@ -128,8 +125,7 @@ fn save_catalog(dir: &Path, ledger: &Ledger) -> Result<()> {
     let (position, files) = KeywordIndex::open(dir)?;
     let (head, last_chunk) = ledger.read(|reader| Ok((reader.heads()?.text, reader.last_chunk()?)))?;
     if files.lacks_catalog() && position.epoch == head.epoch {
-        let catalog = files.catalog(&Tail::default(), last_chunk)?;
-        CatalogFile::write(dir, files.signature(), &catalog)?;
+        files.save_catalog(dir, last_chunk)?;
     }
     Ok(())
 }

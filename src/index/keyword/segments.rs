@@ -1,6 +1,7 @@
 //! Numbers the documents of several segments as one run, and reads their columns for the catalog.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::columnar::Column;
@@ -16,7 +17,14 @@ use crate::index::follow::damaged;
 #[derive(Default)]
 pub(crate) struct KeywordFiles {
     pub(super) segments: Vec<SegmentReader>,
-    pub(super) catalog: Option<CatalogFile>,
+    saved: Option<Saved>,
+}
+
+/// The catalog of the first segments. It outlives a few commits, as writing it costs time in step with the store.
+struct Saved {
+    file: CatalogFile,
+    /// The chats that later segments have added to.
+    grown: FxHashSet<i64>,
 }
 
 /// What the ledger has changed since the files were written.
@@ -31,32 +39,41 @@ pub(super) struct Tail {
 /// A smaller catalog is made faster than it is mapped.
 const SAVED_FROM_DOCS: u32 = 2048;
 
+/// A saved catalog is written again once listing its grown chats would take more turns than this.
+const MOST_LISTED_AGAIN: usize = 4096;
+
 impl KeywordFiles {
-    /// Changes whenever a document's number or life may have.
-    pub(super) fn signature(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.segments.iter().for_each(|one| (one.segment_id(), one.num_deleted_docs()).hash(&mut hasher));
-        hasher.finish()
+    pub(super) fn new(dir: &Path, segments: Vec<SegmentReader>) -> Result<Self> {
+        let file = CatalogFile::open(dir, |count| signature(segments.get(..count).unwrap_or_default()));
+        let saved = file.map(|file| Saved::if_near(file, &segments)).transpose()?.flatten();
+        Ok(Self { segments, saved })
     }
 
     pub(super) fn lacks_catalog(&self) -> bool {
-        self.catalog.is_none() && docs(&self.segments) >= SAVED_FROM_DOCS
+        self.saved.is_none() && docs(&self.segments) >= SAVED_FROM_DOCS
+    }
+
+    pub(super) fn catalog_is_intact(&self) -> bool {
+        self.saved.as_ref().is_none_or(|saved| saved.file.is_intact())
+    }
+
+    pub(super) fn save_catalog(&self, dir: &Path, last_chunk: i64) -> Result<()> {
+        let catalog = self.catalog(&Tail::default(), last_chunk)?;
+        CatalogFile::write(dir, self.segments.len(), signature(&self.segments), &catalog)
     }
 
     /// The catalog of these files and `tail`, whose documents follow theirs. No chunk id is above `last_chunk`.
     pub(super) fn catalog(&self, tail: &Tail, last_chunk: i64) -> Result<Catalog> {
-        let mapped = self.catalog.as_ref().and_then(|file| file.map(!tail.chats.is_empty()).ok());
-        let mapped = mapped.filter(|catalog| tail.chats.iter().all(|&chat| catalog.has_room_for(chat)));
-        let (is_mapped, mut catalog) = (mapped.is_some(), mapped.unwrap_or_default());
-        let mut speakers = Speakers::new(&catalog.speakers);
-        let on_disk = docs(&self.segments);
-        let mut entries = if is_mapped {
-            let mut unlisted: Vec<u32> = tail.chats.iter().flat_map(|&chat| catalog.unlist(chat)).collect();
-            unlisted.sort_unstable();
-            entries(&self.segments, 0, unlisted.into_iter(), &mut speakers)?
-        } else {
-            entries(&self.segments, 0, 0..on_disk, &mut speakers)?
-        };
+        let mapped = self.saved.as_ref().and_then(|Saved { file, grown }| {
+            let mut catalog = file.map(!(tail.chats.is_empty() && grown.is_empty())).ok()?;
+            tail.chats.iter().all(|&chat| catalog.has_room_for(chat)).then_some(())?;
+            let unlisted: Vec<u32> = tail.chats.union(grown).flat_map(|&chat| catalog.unlist(chat)).collect();
+            Some((catalog, unlisted, docs(&self.segments[..file.segments()])))
+        });
+        let (mut catalog, mut unlisted, described) = mapped.unwrap_or_default();
+        unlisted.sort_unstable();
+        let (mut speakers, on_disk) = (Speakers::new(&catalog.speakers), docs(&self.segments));
+        let mut entries = entries(&self.segments, 0, unlisted.into_iter().chain(described..on_disk), &mut speakers)?;
         entries.retain(|entry| !tail.messages.contains(&entry.message));
         entries.extend(self::entries(&tail.segments, on_disk, on_disk..on_disk + docs(&tail.segments), &mut speakers)?);
         // Chunk ids size a table, so a damaged one could ask for any amount of memory.
@@ -67,6 +84,33 @@ impl KeywordFiles {
         catalog.speakers = speakers.names;
         Ok(catalog)
     }
+}
+
+impl Saved {
+    fn if_near(file: CatalogFile, segments: &[SegmentReader]) -> Result<Option<Self>> {
+        let Some(later) = segments.get(file.segments()..).filter(|later| docs(later) as usize <= MOST_LISTED_AGAIN)
+        else {
+            return Ok(None);
+        };
+        let mut grown = FxHashSet::default();
+        for segment in later {
+            let chats = segment.fast_fields().u64(FIELDS.schema.get_field_name(FIELDS.chat))?.values;
+            grown.extend(segment.doc_ids_alive().map(|doc| chats.get_val(doc).cast_signed()));
+        }
+        let is_quick = |catalog: Catalog| {
+            let known = grown.iter().filter_map(|&row| catalog.chat_of_row(row));
+            let turns: usize = known.map(|number| catalog.chats()[number].turns().len()).sum();
+            grown.iter().all(|&row| catalog.has_room_for(row)) && turns + docs(later) as usize <= MOST_LISTED_AGAIN
+        };
+        Ok((later.is_empty() || file.map(false).is_ok_and(is_quick)).then_some(Self { file, grown }))
+    }
+}
+
+/// Changes whenever a document's number or life may have.
+fn signature(segments: &[SegmentReader]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    segments.iter().for_each(|one| (one.segment_id(), one.num_deleted_docs()).hash(&mut hasher));
+    hasher.finish()
 }
 
 fn docs(segments: &[SegmentReader]) -> u32 {

@@ -1,6 +1,6 @@
 //! `show`, `chats`, `export` and `status`.
 
-use ibid::{Cite, Error};
+use ibid::{Chat, Cite, Error, Filter, Ibid};
 use indicatif::HumanBytes;
 use serde_json::json;
 
@@ -65,9 +65,7 @@ pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
     let now = cx.now();
     let limit = args.limit.unwrap_or(if cx.json { u32::MAX } else { 20 });
     let end = args.offset.saturating_add(limit);
-    let mut chats = cx.open()?.chats(&args.filter.resolve(&now)?, args.offset..end.saturating_add(1))?;
-    let more = chats.len() > limit as usize;
-    chats.truncate(limit as usize);
+    let (chats, more) = page_of_chats(&cx.open()?, &args.filter.resolve(&now)?, args.offset, limit)?;
     cx.print(&json!({ "chats": chats, "more": more }), |out, _| {
         chats.iter().try_for_each(|chat| render::chat(out, chat, now.time_zone()))?;
         match () {
@@ -77,6 +75,14 @@ pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
         }
     })?;
     Ok(Outcome::found(!chats.is_empty()))
+}
+
+/// With whether more follow.
+pub fn page_of_chats(ibid: &Ibid, filter: &Filter, offset: u32, limit: u32) -> ibid::Result<(Vec<Chat>, bool)> {
+    let mut chats = ibid.chats(filter, offset..offset.saturating_add(limit).saturating_add(1))?;
+    let more = chats.len() > limit as usize;
+    chats.truncate(limit as usize);
+    Ok((chats, more))
 }
 
 pub fn export(cx: &mut Context) -> Finished {

@@ -6,8 +6,8 @@ use regex::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
 use crate::text::chunk::chunks;
-use crate::text::is_cjk;
 use crate::text::tokens::{Shape, tokenize};
+use crate::text::{is_cjk, is_in_word};
 
 /// Matches its words in any letter case, with any white space between them.
 pub(super) struct Phrase {
@@ -54,8 +54,8 @@ impl Phrase {
 
     /// The first occurrence that does not start or end within a word.
     pub fn find(&self, text: &str) -> Option<Range<usize>> {
-        let in_word = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c));
-        let splits_word = |at: usize| in_word(text[..at].chars().next_back()) && in_word(text[at..].chars().next());
+        let splits_word =
+            |at: usize| is_in_word(text[..at].chars().next_back()) && is_in_word(text[at..].chars().next());
         self.pattern
             .find_iter(text)
             .map(|found| found.range())

@@ -7,7 +7,7 @@ use jiff::ZonedDateTime;
 use super::terms::{Term, terms};
 use crate::text::cues::{Spaced, names_no_subject};
 use crate::text::dates::{self, Mention, When};
-use crate::text::is_cjk;
+use crate::text::is_in_word;
 
 const MOST_PARTS: usize = 4;
 
@@ -89,7 +89,6 @@ fn without(text: &str, ranges: impl Iterator<Item = Range<usize>>) -> String {
 /// Each place where the text names a speaker, by the whole name or the first, in the order of the text.
 fn named_speakers(text: &str, speakers: &[String]) -> Vec<(u32, Range<usize>)> {
     let lower = text.to_ascii_lowercase();
-    let in_word = |c: Option<char>| c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c));
     let mut found = Vec::new();
     for (speaker, number) in speakers.iter().zip(0..) {
         let whole = speaker.trim().to_ascii_lowercase();
@@ -99,8 +98,8 @@ fn named_speakers(text: &str, speakers: &[String]) -> Vec<(u32, Range<usize>)> {
                 let is_common_word =
                     crate::text::words::is_stop_word(name) && (at.start == 0 || text[at.clone()] == *name);
                 !is_common_word
-                    && !in_word(lower[..at.start].chars().next_back())
-                    && !in_word(lower[at.end..].chars().next())
+                    && !is_in_word(lower[..at.start].chars().next_back())
+                    && !is_in_word(lower[at.end..].chars().next())
             });
             let with_possessive = |at: Range<usize>| {
                 let suffix = ["'s", "’s"].into_iter().find(|suffix| lower[at.end..].starts_with(suffix));

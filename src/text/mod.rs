@@ -21,6 +21,11 @@ pub(crate) fn is_cjk(c: char) -> bool {
     is_han(c) || is_hangul(c)
 }
 
+/// Whether a character is part of a word that has edges, which CJK text lacks.
+pub(crate) fn is_in_word(c: Option<char>) -> bool {
+    c.is_some_and(|c| c.is_alphanumeric() && !is_cjk(c))
+}
+
 /// Whether the text asks something near its end, so that the next turn is likely an answer.
 pub(crate) fn asks(text: &str) -> bool {
     text.chars().rev().take(240).any(|c| matches!(c, '?' | '？'))

@@ -102,10 +102,8 @@ pub fn recent(ibid: &Ibid, Recent { after, before, project, limit, offset }: Rec
     refuse_if_switched_off(ibid)?;
     let filter = FilterArgs { after, before, project, source: None }.resolve(&ibid.now())?;
     let (start, limit) = (offset.unwrap_or(0), limit.unwrap_or(10).clamp(1, MOST_CHATS));
-    let end = start.saturating_add(limit);
-    let mut chats = ibid.chats(&filter, start..end.saturating_add(1))?;
-    let next_offset = (chats.len() > limit as usize).then_some(end);
-    chats.truncate(limit as usize);
+    let (chats, more) = crate::read::page_of_chats(ibid, &filter, start, limit)?;
+    let next_offset = more.then(|| start.saturating_add(limit));
     let line = |chat: &ibid::Chat| {
         let (title, source) = (label(chat.title.as_deref().unwrap_or("untitled")), label(&chat.source));
         let (when, id) = (day(ibid, chat.updated), quote(&chat.chat_id));

@@ -41,13 +41,12 @@ pub struct Caller {
     /// From outside any project. It is for checks: nothing that it reads may reach the caller.
     pub owner: Ibid,
     pub fixed_project: Option<String>,
-    pub now: ZonedDateTime,
 }
 
 impl Caller {
     /// The clock that a request names, or else the server's.
     pub fn clock(&self, now: Option<&str>) -> ibid::Result<ZonedDateTime> {
-        now.map_or_else(|| Ok(self.now.clone()), |text| clock(text, &self.now))
+        now.map_or_else(|| Ok(self.ibid.now()), |text| clock(text, &self.ibid.now()))
     }
 
     /// Refuses a token that is fixed to a project.
@@ -76,7 +75,6 @@ pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Reques
     let ticket = server.queue.join(&grant.user)?;
     let body = receive(&server, body).await?;
     let _turn = ticket.turn().await;
-    let now = server.stores.fixed_now.clone().unwrap_or_else(ZonedDateTime::now);
     let owner = match server.stores.if_open(&grant.user) {
         Some(open) => open,
         None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
@@ -84,7 +82,7 @@ pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Reques
     let ibid = viewpoint.map_or_else(|| owner.clone(), |project| owner.within(project));
     head.extensions.insert(ibid.clone());
     head.extensions.insert(ReadOnly(grant.read_only));
-    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project, now });
+    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project });
     Ok(next.run(Request::from_parts(head, body.into())).await)
 }
 

@@ -9,7 +9,7 @@ use crate::context::Context;
 
 pub struct Stores {
     options: Options,
-    pub fixed_now: Option<ZonedDateTime>,
+    fixed_now: Option<ZonedDateTime>,
     capacity: usize,
     /// The least recently used first.
     open: Mutex<Vec<Open>>,

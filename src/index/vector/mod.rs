@@ -124,8 +124,9 @@ impl Vectors {
 
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.
     pub fn nearest(&self, probe: &Probe, count: usize, allowed: impl Fn(u32) -> bool + Sync) -> Vec<(u32, f32)> {
-        let sample = || self.catalog.sample(SAMPLE);
-        if self.sketched_rows() > 0 && sample().filter(|&chunk| allowed(chunk)).count() * NARROW <= sample().count() {
+        let is_narrow =
+            |sample: Vec<u32>| sample.iter().filter(|&&chunk| allowed(chunk)).count() * NARROW <= sample.len();
+        if self.sketched_rows() > 0 && is_narrow(self.catalog.sample(SAMPLE).collect()) {
             let admitted = self.catalog.current_chunks().filter(|&chunk| allowed(chunk));
             return Top::of(count, admitted.filter_map(|chunk| Some((chunk, self.cosine(probe, chunk)?))));
         }

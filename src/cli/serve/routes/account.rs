@@ -44,7 +44,7 @@ pub fn forget(caller: &Caller, _: Nothing, _: Nothing, asked: WhatToForget) -> A
         (None, Some(chat_id), source, None, None, false) => Forget::chat(chat_id, source.as_deref()),
         (None, None, Some(source), None, None, false) => Forget::Source(source),
         (None, None, None, Some(project), None, false) => Forget::Project(project),
-        (None, None, None, None, Some(date), false) => Forget::Before(ibid::period(&date, &caller.now)?.start),
+        (None, None, None, None, Some(date), false) => Forget::Before(ibid::period(&date, &caller.ibid.now())?.start),
         (None, None, None, None, None, true) => Forget::Everything,
         _ => return Err(Problem::invalid("name exactly one of cite, chat_id, source, project, before and all")),
     };

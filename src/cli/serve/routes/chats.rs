@@ -75,10 +75,8 @@ fn page_size(limit: Option<u32>) -> Answer<u32> {
 }
 
 pub fn list(caller: &Caller, _: Nothing, asked: WhichChats, _: Nothing) -> Answer<Json<Chats>> {
-    let (filter, limit) = (asked.filter.resolve(&caller.now)?, page_size(asked.limit)?);
-    let mut chats = caller.ibid.chats(&filter, asked.offset..asked.offset.saturating_add(limit + 1))?;
-    let more = chats.len() > limit as usize;
-    chats.truncate(limit as usize);
+    let (filter, limit) = (asked.filter.resolve(&caller.ibid.now())?, page_size(asked.limit)?);
+    let (chats, more) = crate::read::page_of_chats(&caller.ibid, &filter, asked.offset, limit)?;
     Ok(Json(Chats { chats, more }))
 }
 

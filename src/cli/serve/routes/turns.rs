@@ -28,7 +28,7 @@ pub struct Turns {
 pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { mut messages }: Turns) -> Answer<Json<ImportReport>> {
     bounded("the number of messages", messages.len(), 1..=MAX_MESSAGES)?;
     for message in &mut messages {
-        message.time.get_or_insert(caller.now.timestamp());
+        message.time.get_or_insert(caller.ibid.now().timestamp());
         if let Some(project) = &caller.fixed_project
             && !stays_in(project, message, caller)?
         {

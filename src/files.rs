@@ -56,7 +56,14 @@ fn unless_missing(result: io::Result<()>) -> io::Result<()> {
 
 /// Excludes other processes and threads until dropped. The system releases it if the process dies.
 #[derive(Debug)]
-pub(crate) struct Lock(#[expect(dead_code, reason = "closing the file releases the lock")] File);
+pub(crate) struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that another thread is starting shares the file.
+        let _ = self.0.unlock();
+    }
+}
 
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {

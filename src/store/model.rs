@@ -153,7 +153,11 @@ impl Store {
             (Err(error), _) => return Err(error),
         };
         if stored.as_ref() != Some(&wanted) {
-            self.ledger.write(|writer| writer.set_model(&wanted))?;
+            self.ledger.write(|writer| {
+                // A default that was chosen before the model loaded must not undo a choice made since.
+                let is_overtaken = !wanted.by_user && writer.model()? != stored;
+                if is_overtaken { Ok(()) } else { writer.set_model(&wanted) }
+            })?;
             let again = if stored.as_ref().is_some_and(|old| old.name != wanted.name) {
                 ", and embedding everything again"
             } else {

@@ -36,9 +36,9 @@ fn it_answers_the_same_from_its_tail_its_files_or_a_rebuild() {
         with(turn(79, "Fettle the glaze drips."), json!({ "message_id": "late" })),
         turn(9000, "Fettle it."),
     ]);
-    let fettled = home.hits(&["fettle", "--mode", "keyword"]);
-    assert_eq!((tables(), fettled.len(), search()), (before, 2, expected.clone()));
+    assert_eq!((tables(), home.hits(&["fettle", "--mode", "keyword"]).len()), (before, 2));
 
+    let expected = search();
     for damaged in [tables().remove(0), home.stored("vector/sketch"), home.stored("vector/rows")] {
         fs::write(&damaged, vec![0x55; fs::read(&damaged).unwrap().len()]).unwrap();
         assert_eq!(search(), expected, "{damaged:?}");

@@ -7,6 +7,7 @@ mod segments;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use tantivy::directory::INDEX_WRITER_LOCK;
 use tantivy::index::SegmentComponent as Part;
 use tantivy::{Index, IndexMeta, IndexWriter, SegmentReader, TantivyError, Term};
 
@@ -15,6 +16,7 @@ pub(crate) use self::reader::{Keywords, Posting};
 use self::segments::KeywordFiles;
 use super::follow::{Derived, damaged, needs_checking};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::ledger::{Heads, Ledger, Position};
 
 /// Raise this when tokens or columns change, and every store rebuilds its index.
@@ -85,6 +87,8 @@ impl Derived for KeywordIndex {
     fn advance(dir: &Path, from: Position, ledger: &Ledger) -> Result<()> {
         let index = Index::open_in_dir(dir)?;
         let mut reached = payload(index.load_metas()?.payload.as_deref())?;
+        // The follower's lock excludes other writers. tantivy's own may live on in a child that is just starting.
+        files::remove(&dir.join(&INDEX_WRITER_LOCK.filepath))?;
         let mut writer = writer(index)?;
         loop {
             let (indexed_up_to, mut bytes) = (reached.last_message, 0);

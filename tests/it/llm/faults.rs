@@ -21,7 +21,7 @@ fn lasting_faults_leave_the_chat_pending() {
     let home = Home::with(&[on(1, "I live in Seoul.")]);
     let fail = |fault: fn() -> Reply, requests: usize, warning: &str| {
         let fake = Fake::new(move |_| Some(fault()));
-        configure(&home, &fake, "timeout_seconds = 1");
+        configure(&home, &fake, if matches!(fault(), Reply::Silence) { "timeout_seconds = 1" } else { "" });
         let report = home.json(&["dream"]);
         assert_eq!((&report["chats"], &report["pending"]), (&json!(0), &json!(1)));
         assert!(text(&report["warnings"][0]).contains(warning), "{report}");

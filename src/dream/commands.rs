@@ -55,11 +55,20 @@ fn compile(patterns: &[&str]) -> Vec<Regex> {
     patterns.iter().filter_map(|pattern| Regex::new(&format!("(?is){pattern}")).ok()).collect()
 }
 
+/// The patterns take milliseconds to compile, so a message without any of their words never meets them.
+fn holds_any(message: &str, words: &str) -> bool {
+    let lower = message.to_lowercase();
+    words.split('|').any(|word| lower.contains(word))
+}
+
+pub(crate) fn asks_to_forget(message: &str) -> bool {
+    holds_any(message, "forget|t remember|t mention|stop mention|잊|기억하지|忘|再提")
+        && matches!(command(message), Some(Command::Forget(_)))
+}
+
 /// The command that a user's message gives, if it is one.
 pub(crate) fn command(message: &str) -> Option<Command> {
-    let lower = message.to_lowercase();
-    let triggers = ["remember", "forget", "in mind", "mention", "기억", "잊", "记", "記", "忘", "再提"];
-    if !triggers.iter().any(|trigger| lower.contains(trigger)) {
+    if !holds_any(message, "remember|forget|in mind|mention|기억|잊|记|記|忘|再提") {
         return None;
     }
     // "Remember that I'm vegan. What should I cook?" holds one among other sentences.

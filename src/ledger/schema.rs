@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/003_memory.sql"),
     include_str!("migrations/004_dreams.sql"),
     include_str!("migrations/005_summaries.sql"),
+    include_str!("migrations/006_memory_stamp.sql"),
 ];
 pub(crate) const FORMAT: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"ibid");

@@ -143,12 +143,12 @@ pub(crate) struct Material<'a> {
     /// Places in `memories`: one that may no longer hold, and the later one that goes in instead.
     pub doubted: Vec<(usize, usize)>,
     pub passages: Vec<Hit>,
+    /// For a question about what the assistant said, which no memory holds. The best first.
+    pub replies: Vec<Hit>,
     pub turns: Vec<Turn>,
     /// What a language model wrote of the first turns.
     pub chat_summary: Option<ChatSummary>,
     /// The question is about all that is known of the user.
     pub wants_summary: bool,
-    /// The question is about what the assistant said, which no memory holds.
-    pub wants_replies: bool,
     pub warnings: Vec<String>,
 }

@@ -22,8 +22,9 @@ const CAUTION_FROM: usize = 150;
 const FIRST_MEMORIES: usize = 3;
 /// A memory takes far less room than a passage.
 const MEMORIES_PER_PASSAGE: usize = 4;
-/// So many passages go first where the question is about the assistant's words.
-const FIRST_REPLIES: usize = 8;
+/// Where the question is about the assistant's words, so many go first, and so many before any other passage.
+const FIRST_REPLIES: usize = 2;
+const REPLIES: usize = 8;
 const CORE_PROFILE: usize = 4;
 const CORE_TOPICS: [&str; 4] = ["identity", "home", "work", "food"];
 
@@ -109,8 +110,9 @@ impl Packer<'_> {
             share(self.spent, if material.relevant.is_empty() && material.passages.is_empty() { 80 } else { 50 }),
         );
         let mut relevant = material.relevant.iter().map(|&place| material.memories[place]);
-        let (first_memories, first_passages) =
-            if material.wants_replies { (0, FIRST_REPLIES) } else { (FIRST_MEMORIES, 0) };
+        let mut replies = material.replies.iter().take(REPLIES);
+        replies.by_ref().take(FIRST_REPLIES).for_each(|hit| self.add_passage(hit));
+        let first_memories = if material.replies.is_empty() { FIRST_MEMORIES } else { 1 };
         relevant.by_ref().take(first_memories).for_each(|memory| self.add_current(memory));
 
         let in_front = || {
@@ -125,14 +127,14 @@ impl Packer<'_> {
             .chain(in_front().filter(|memory| memory.kind == "instruction"));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
-        let mut passages = material.passages.iter();
-        passages.by_ref().take(first_passages).for_each(|hit| self.add_passage(hit));
+        replies.for_each(|hit| self.add_passage(hit));
         let limit = share(self.spent, if material.wants_summary { 50 } else { 8 });
         let profile = || in_front().filter(|memory| memory.kind == "profile" && !memory.sensitive);
         let core = profile().filter(|memory| CORE_TOPICS.contains(&memory.topic.as_str()));
         core.take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
         self.add_earlier(earlier, share(self.spent, if material.passages.is_empty() { 40 } else { 15 }));
 
+        let mut passages = material.passages.iter();
         for _ in 0..material.passages.len().max(material.relevant.len()) {
             passages.next().into_iter().for_each(|hit| self.add_passage(hit));
             relevant.by_ref().take(MEMORIES_PER_PASSAGE).for_each(|memory| self.add_current(memory));
@@ -221,7 +223,8 @@ impl Packer<'_> {
         };
         let in_window =
             material.turns.iter().rev().take(self.request.window).any(|turn| turn.key == Some(hit.cite.key));
-        if in_window || self.pack.memories.iter().filter(cites).any(says_as_much) {
+        let is_in = self.pack.passages.iter().any(|known| known.cite.key == hit.cite.key);
+        if in_window || is_in || self.pack.memories.iter().filter(cites).any(says_as_much) {
             return;
         }
         let replaced =

@@ -11,6 +11,7 @@ use crate::chat::{Cite, Message, Role, resume_command};
 use crate::error::Result;
 use crate::ledger::{Reader, Stored, Viewpoint};
 use crate::text::asks;
+use crate::text::chunk::chunks;
 use crate::text::tokens::tokenize;
 
 /// How much of an answer a hit on its question carries.
@@ -93,6 +94,19 @@ impl Hit {
         Self { message, start, end, cite: Cite::new(self.cite.key, start..end), matches, answer: None, ..self.clone() }
     }
 
+    /// The start of a message, as a hit that no search ranked.
+    pub(crate) fn opening(stored: Stored) -> Option<Self> {
+        let range = chunks(&stored.message.text).into_iter().next()?;
+        Some(Self::plain(stored, range))
+    }
+
+    fn plain(stored: Stored, range: Range<usize>) -> Self {
+        let (cite, mut message) = (stored.cite(range.clone()), stored.message);
+        message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
+        let (Range { start, end }, resume) = (range, resume_command(&message));
+        Self { message, start, end, cite, score: 0.0, matches: Vec::new(), answer: None, resume, signals: Vec::new() }
+    }
+
     pub(super) fn new(
         ledger: &Reader<'_>,
         from: &Viewpoint,
@@ -101,12 +115,8 @@ impl Hit {
         terms: &[Term],
     ) -> Result<Self> {
         let answer = answer(ledger, from, &stored)?;
-        let cite = stored.cite(range.clone());
-        let mut message = stored.message;
-        message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
-        let matches = matches(&message.text, terms);
-        let resume = resume_command(&message);
-        Ok(Self { message, start: range.start, end: range.end, cite, score, matches, answer, resume, signals })
+        let hit = Self::plain(stored, range);
+        Ok(Self { score, matches: matches(&hit.message.text, terms), answer, signals, ..hit })
     }
 }
 

@@ -27,7 +27,7 @@ pub use self::hit::{Answer, Hit, Results};
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
-pub(crate) use self::texts::{Relevance, Vocabulary, rank_texts};
+pub(crate) use self::texts::{Relevance, coverages, rank_texts, term_hashes};
 use self::timing::Timing;
 use self::understand::Question;
 use crate::error::{Error, Result};

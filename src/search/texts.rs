@@ -42,33 +42,32 @@ pub(crate) fn rank_texts(
     Ok(relevance.collect())
 }
 
-/// Which of a few texts hold each term.
-pub(crate) struct Vocabulary {
-    texts: usize,
-    holders: FxHashMap<String, Vec<usize>>,
+/// Each distinct term of `text`. These are stored, so the hash must not change with a release.
+pub(crate) fn term_hashes(text: &str) -> Vec<u32> {
+    let mut hashes = Vec::new();
+    tokenize(text, |token| hashes.push(crc32fast::hash(token.term.as_bytes())));
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes
 }
 
-impl Vocabulary {
-    pub fn of<'a>(texts: impl ExactSizeIterator<Item = &'a str>) -> Self {
-        let mut vocabulary = Self { texts: texts.len(), holders: FxHashMap::default() };
-        for (place, text) in texts.enumerate() {
-            tokenize(text, |token| match vocabulary.holders.get_mut(token.term) {
-                Some(holders) => holders.extend((holders.last() != Some(&place)).then_some(place)),
-                None => drop(vocabulary.holders.insert(token.term.to_owned(), vec![place])),
-            });
-        }
-        vocabulary
+/// For each of some texts, given by their [`term_hashes`], the share of the question's weight that it holds.
+pub(crate) fn coverages(
+    question: &str,
+    now: &ZonedDateTime,
+    texts: impl ExactSizeIterator<Item = impl Iterator<Item = u32>>,
+) -> Vec<f32> {
+    let terms = Question::new(question, now, &[]).terms;
+    let mut holders: FxHashMap<u32, (f32, Vec<usize>)> =
+        terms.iter().map(|term| (crc32fast::hash(term.text.as_bytes()), (term.weight, Vec::new()))).collect();
+    let (mut held, mut all) = (vec![0.0; texts.len()], f32::MIN_POSITIVE);
+    for (place, hashes) in texts.enumerate() {
+        hashes.for_each(|hash| holders.get_mut(&hash).into_iter().for_each(|(_, places)| places.push(place)));
     }
-
-    /// For each text, the share of the question's weight that it holds.
-    pub fn coverages(&self, question: &str, now: &ZonedDateTime) -> Vec<f32> {
-        let (mut held, mut all) = (vec![0.0; self.texts], f32::MIN_POSITIVE);
-        for term in Question::new(question, now, &[]).terms {
-            let holders = self.holders.get(&term.text).map_or(&[][..], Vec::as_slice);
-            let weight = term.weight * idf(holders.len(), self.texts);
-            holders.iter().for_each(|&place| held[place] += weight);
-            all += weight;
-        }
-        held.into_iter().map(|weight| weight / all).collect()
+    for (weight, places) in holders.into_values() {
+        let weight = weight * idf(places.len(), held.len());
+        places.into_iter().for_each(|place| held[place] += weight);
+        all += weight;
     }
+    held.into_iter().map(|weight| weight / all).collect()
 }

@@ -38,7 +38,7 @@ pub(crate) struct Store {
     pub indexes: Indexes,
     models: Models,
     memory_index: memory::MemoryIndex,
-    last_read: memory::LastRead,
+    last_shelf: memory::LastShelf,
     observer: Observer,
 }
 
@@ -50,7 +50,7 @@ impl Store {
             dir,
             models,
             memory_index: Default::default(),
-            last_read: Default::default(),
+            last_shelf: Default::default(),
             observer,
         }
     }

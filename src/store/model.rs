@@ -153,11 +153,14 @@ impl Store {
             (Err(error), _) => return Err(error),
         };
         if stored.as_ref() != Some(&wanted) {
-            self.ledger.write(|writer| {
+            let overtaken_by = self.ledger.write(|writer| {
                 // A default that was chosen before the model loaded must not undo a choice made since.
-                let is_overtaken = !wanted.by_user && writer.model()? != stored;
-                if is_overtaken { Ok(()) } else { writer.set_model(&wanted) }
+                let since = writer.model()?.filter(|now| !wanted.by_user && Some(now) != stored.as_ref());
+                if since.is_some() { Ok(since) } else { writer.set_model(&wanted).map(|()| None) }
             })?;
+            if let Some(model) = overtaken_by {
+                return self.embedder(&model.name);
+            }
             let again = if stored.as_ref().is_some_and(|old| old.name != wanted.name) {
                 ", and embedding everything again"
             } else {

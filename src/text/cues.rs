@@ -98,7 +98,7 @@ impl Spaced {
         ) || self.has("예정|계획|기로|거야|거예요|려고|마감|要去|打算|计划|計劃|准备去|截止|将要")
     }
 
-    /// Of a date's phrase: it cannot mean the future.
+    /// Of a date's phrase, or loosely of a question: it cannot mean the future.
     pub fn looks_back(&self) -> bool {
         self.has("_last_|_ago_|_yesterday_|_past_|_since_|_earlier_|지난|어제|그제|그저께|작년|_전|上|昨|前|去年")
     }
@@ -111,11 +111,20 @@ impl Spaced {
 
     /// "I started a new job this week" goes on after that week.
     pub fn begins_something(&self) -> bool {
-        self.has("_started_|_began_|_moved_|_joined_|_from_now|부터|시작|이사|开始|開始|搬到")
+        self.has("_started_|_began_|_moved_|_joined_|_from_now|_first_day_|_day_one_")
+            || self.has("부터|시작|이사|첫_출근|첫출근|开始|開始|搬到|第一天")
     }
 
+    /// It names a time that comes round again.
     pub fn recurs(&self) -> bool {
-        self.has("_every_|_each_|_always_|_birthday_is|_anniversary_is|매주|매년|매달|마다|생일은|每|生日是")
+        let may_recur = self.has("_birthday_|_bday_|_anniversary_|_usual_|_usually_|_weekly_|_regular_")
+            || self.has("생일|생신|기념일|정기|生日|纪念日|固定|例行");
+        let means_one_time = self
+            .has("_party_|_dinner_|_trip_|_next_|_this_|파티|잔치|여행|다음|담주|이번|派对|聚|宴|下周|下个|这周")
+            || self.looks_ahead();
+        (may_recur && !means_one_time)
+            || self
+                .has("_every_|_each_|_always_|_birthday_is|_anniversary_is|매주|매년|매달|매번|마다|생일은|每|生日是")
     }
 
     /// "Cancel that": it withdraws what was just said, without naming it.
@@ -190,6 +199,13 @@ mod tests {
         for rest in ["What did we say about the lease ?", " 나무 얘기 했었지?", "我们 聊了什么电影？"] {
             assert!(!names_no_subject(rest), "{rest}");
         }
+    }
+
+    #[test]
+    fn a_birthday_recurs_and_its_party_does_not() {
+        assert!(Spaced::new("엄마 생신 3월 12일인데").recurs() && Spaced::new("our anniversary, 22 March").recurs());
+        assert!(!Spaced::new("Her birthday party is on 22 March").recurs());
+        assert!(!Spaced::new("My regular checkup is next Tuesday").recurs());
     }
 
     #[test]

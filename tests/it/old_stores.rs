@@ -12,6 +12,8 @@ use crate::home::{Home, said, text, with};
 /// Beside the home's files in each archive: what that release printed.
 const EXPECTED: &str = "expected.json";
 
+const MEAL: &str = "what should I cook?";
+
 fn folder() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores")
 }
@@ -40,7 +42,9 @@ fn write_a_store_of_this_format() {
     home.forget(&["--chat", "chat-gone"]);
     let cites = [old_cite, home.hits(&["router", "--mode", "keyword"])[0]["cite"].clone()];
     let shown = cites.map(|cite| home.json(&["show", text(&cite)])["messages"][0].clone());
-    let expected = json!({ "export": home.lines(&["export"]), "shown": shown });
+    home.json(&["remember", "I am vegetarian", "--now", "2025-03-01T09:00:00Z"]);
+    let recalled = home.json(&["recall", MEAL])["memories"][0]["evidence"].clone();
+    let expected = json!({ "export": home.lines(&["export"]), "shown": shown, "recalled": recalled });
 
     fs::create_dir_all(folder()).unwrap();
     let name = format!("format-{}.zip", home.json(&["status"])["format"]);
@@ -73,6 +77,10 @@ fn check(home: &Home, expected: &Value) {
     export.iter().zip(exported).for_each(|(now, then)| assert_covers(now, then));
     for shown in expected["shown"].as_array().unwrap() {
         assert_covers(&home.json(&["show", text(&shown["cite"])])["messages"][0], shown);
+    }
+    // The first formats' samples hold no memory.
+    if let Some(evidence) = expected.get("recalled") {
+        assert_covers(&home.json(&["recall", MEAL])["memories"][0]["evidence"][0], &evidence[0]);
     }
     assert_eq!(home.found(&["녹차", "--mode", "keyword"]), ["tea"]);
     assert_eq!(home.found(&["pottery oven", "--mode", "vector"])[0], "kiln");

@@ -87,7 +87,7 @@ pub(crate) fn own_words(turns: &[(bool, &str)], keep_from: f32, load: Loader) ->
 }
 
 /// Leaves out, before any embedding, what plainly cannot be kept.
-fn worth_reading(message: &str) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn worth_reading(message: &str) -> impl Iterator<Item = Range<usize>> {
     let mut pieces = sentences(message);
     if pieces.len() > 2 * PIECES_AT_EACH_END {
         pieces.drain(PIECES_AT_EACH_END..pieces.len() - PIECES_AT_EACH_END);

@@ -14,7 +14,8 @@ use crate::text::{dates, is_cjk, is_han, is_hangul};
 // The scales set how much the fit's one penalty restrains each family of features.
 const VECTOR: f32 = 2.6;
 const TOLD_VECTOR: f32 = 2.0;
-const WORD: f32 = 0.35;
+const WORD: f32 = 0.55;
+const SUBJECT_WORD: f32 = 1.0;
 const EDGE: f32 = 0.45;
 const CUE: f32 = 1.1;
 /// A sentence of more features than this has them scaled down, so that length alone brings no confidence.
@@ -59,8 +60,42 @@ pub(super) fn of(sentence: &str, vector: &[f32]) -> Features {
     }
     // A subject counts differently when it is told of oneself: "I have a dog", but "can dogs eat grapes".
     let told = if person.is_empty() || asks { 0.0 } else { TOLD_VECTOR };
-    let dense = [VECTOR, told].iter().flat_map(|scale| vector.iter().map(move |x| x * scale)).collect();
-    Features { dense, sparse }
+    Features { dense: scaled(vector, [VECTOR, told]), sparse }
+}
+
+/// What tells a text's facet. Words count for more here, as the encoders know little slang and few brands.
+pub(super) fn subject(text: &str, vector: &[f32], is_request: bool) -> Features {
+    let mut grams = Vec::new();
+    for word in Words::new(text).iter() {
+        let letters: Vec<char> = word.chars().collect();
+        letters.chunk_by(|&a, &b| is_cjk(a) == is_cjk(b)).for_each(|run| add_grams(run, &mut grams));
+    }
+    grams.sort_unstable();
+    grams.dedup();
+    let value = SUBJECT_WORD * (USUAL_FEATURES / grams.len().max(1) as f32).sqrt().min(1.8);
+    let side = (hash(&["side", if is_request { "?" } else { "" }]), CUE);
+    let sparse = grams.into_iter().map(|gram| (gram, value)).chain([side]).collect();
+    // A request needs more facets than the one that it is about.
+    let scales = [VECTOR, if is_request { TOLD_VECTOR } else { 0.0 }];
+    Features { dense: scaled(vector, scales), sparse }
+}
+
+/// A run of letters of one script. Korean and English inflect a word at its end, so its opening counts too.
+fn add_grams(run: &[char], grams: &mut Vec<u32>) {
+    let part = |from: usize, length: usize| String::from_iter(run[from..].iter().take(length));
+    let opening = |length| hash(&["opening", &part(0, length)]);
+    match run[0] {
+        first if is_cjk(first) => {
+            grams.extend((0..run.len()).flat_map(|at| [1, 2].map(|length| hash(&[&part(at, length)]))));
+            grams.extend((1..4).filter(|_| is_hangul(first)).map(opening));
+        }
+        first if first.is_numeric() => grams.push(hash(&["0"])),
+        _ => grams.extend([hash(&[&part(0, run.len())]), opening(4)]),
+    }
+}
+
+fn scaled(vector: &[f32], scales: [f32; 2]) -> Vec<f32> {
+    scales.iter().flat_map(|scale| vector.iter().map(move |x| x * scale)).collect()
 }
 
 /// What each "I" of an English sentence goes on to claim, with adverbs skipped: "I really do love jazz" is a taste.

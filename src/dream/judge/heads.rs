@@ -4,7 +4,13 @@ use std::sync::LazyLock;
 
 use super::features;
 use super::linear::{Linear, highest};
+use super::needs::Facets;
 use crate::embed::DEFAULT_MODEL;
+
+static WEIGHTS: [&[u8]; 2] =
+    [include_bytes!("../../../models/judge-english.bin"), include_bytes!("../../../models/judge-multilingual.bin")];
+/// Tells one fit from another, for what is stored of its results.
+pub(crate) static EDITION: usize = WEIGHTS[0].len() + WEIGHTS[1].len();
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Head {
@@ -66,20 +72,33 @@ pub(super) struct Heads {
     /// One class, whose weight for a term says how common the term is, from 0 to 1.
     pub commonness: Linear,
     pub relation: Linear,
+    pub facets: Linear,
+    /// See [`Needs`](super::Needs).
+    pub reply: Linear,
+    pub detail: Linear,
 }
 
 impl Heads {
     pub fn of(encoder: &str) -> &'static Self {
-        static ENGLISH: LazyLock<Heads> =
-            LazyLock::new(|| Heads::built_in(include_bytes!("../../../models/judge-english.bin")));
-        static MULTILINGUAL: LazyLock<Heads> =
-            LazyLock::new(|| Heads::built_in(include_bytes!("../../../models/judge-multilingual.bin")));
+        static ENGLISH: LazyLock<Heads> = LazyLock::new(|| Heads::built_in(WEIGHTS[0]));
+        static MULTILINGUAL: LazyLock<Heads> = LazyLock::new(|| Heads::built_in(WEIGHTS[1]));
         if encoder == DEFAULT_MODEL { &ENGLISH } else { &MULTILINGUAL }
     }
 
-    fn built_in(mut bytes: &[u8]) -> Self {
+    fn built_in(mut bytes: &'static [u8]) -> Self {
         let mut next = || Linear::read(&mut bytes).expect("the built-in weights are whole");
-        Self { sentence: Head::ALL.iter().map(|_| next()).collect(), commonness: next(), relation: next() }
+        Self {
+            sentence: Head::ALL.iter().map(|_| next()).collect(),
+            commonness: next(),
+            relation: next(),
+            facets: next(),
+            reply: next(),
+            detail: next(),
+        }
+    }
+
+    pub fn facets_of(&self, statement: &str, vector: &[f32]) -> Facets {
+        Facets(self.facets.predict(&features::subject(statement, vector, false)))
     }
 
     pub fn read(&self, sentence: &str, vector: &[f32]) -> Reading {
@@ -89,7 +108,7 @@ impl Heads {
 
     /// 1 for a term that the training sentences lack, such as most names, and near 0 for the likes of "really".
     pub fn rarity(&self, term: u32) -> f32 {
-        self.commonness.keys.binary_search(&term).map_or(1.0, |row| 1.0 - self.commonness.sparse[row])
+        1.0 - self.commonness.weights(term).sum::<f32>()
     }
 }
 

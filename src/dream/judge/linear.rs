@@ -1,4 +1,4 @@
-//! Softmax regression over dense values and hashed features, and its form on disk.
+//! Softmax regression over dense values and hashed features, read in place from the weights in the binary.
 
 use half::f16;
 
@@ -10,64 +10,66 @@ pub(super) struct Features {
     pub sparse: Vec<(u32, f32)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Linear {
     /// One for each class.
-    pub bias: Vec<f32>,
+    bias: Vec<f32>,
     /// A row for each class.
-    pub dense: Vec<f32>,
+    dense: Vec<f32>,
     /// The hashes that have weights, in order.
-    pub keys: Vec<u32>,
-    /// A row for each key.
-    pub sparse: Vec<f32>,
+    keys: &'static [[u8; 4]],
+    /// A row for each key, in units of `step`.
+    sparse: &'static [i8],
+    step: f32,
 }
 
 impl Linear {
     /// The probability of each class.
     pub fn predict(&self, features: &Features) -> Vec<f32> {
-        let known = |&(key, value): &(u32, f32)| Some((self.keys.binary_search(&key).ok()?, value));
-        self.predict_rows(&features.dense, features.sparse.iter().filter_map(known))
+        let mut scores = dense_scores(&self.bias, &self.dense, &features.dense);
+        for &(key, value) in &features.sparse {
+            scores.iter_mut().zip(self.weights(key)).for_each(|(score, weight)| *score += weight * value);
+        }
+        softmax(scores)
     }
 
-    /// [`Self::predict`], with each sparse feature given as its place in `keys`.
-    pub fn predict_rows(&self, dense: &[f32], rows: impl Iterator<Item = (usize, f32)>) -> Vec<f32> {
-        let classes = self.bias.len();
-        let mut scores = self.bias.clone();
-        for (score, weights) in scores.iter_mut().zip(self.dense.chunks((self.dense.len() / classes).max(1))) {
-            *score += dot(weights, dense);
-        }
-        for (row, value) in rows {
-            scores.iter_mut().zip(&self.sparse[row * classes..]).for_each(|(score, weight)| *score += weight * value);
-        }
-        let top = scores.iter().copied().fold(f32::MIN, f32::max);
-        scores.iter_mut().for_each(|score| *score = (*score - top).exp());
-        let sum: f32 = scores.iter().sum();
-        scores.iter_mut().for_each(|score| *score /= sum);
-        scores
+    /// A hashed feature's weight for each class, or none if the fit never saw it.
+    pub fn weights(&self, key: u32) -> impl Iterator<Item = f32> {
+        let row = self.keys.binary_search_by_key(&key, |&known| u32::from_le_bytes(known));
+        let levels = row.map_or(&[][..], |row| &self.sparse[row * self.bias.len()..][..self.bias.len()]);
+        levels.iter().map(|&level| self.step * f32::from(level))
     }
 
-    /// Takes one regression off the front of `bytes`: three lengths, the keys, then the weights as half floats.
-    pub fn read(bytes: &mut &[u8]) -> Option<Self> {
-        let mut integers = |count: usize| -> Option<Vec<u32>> {
-            Some(bytes.split_off(..count * 4)?.as_chunks().0.iter().map(|&four| u32::from_le_bytes(four)).collect())
-        };
-        let sizes = integers(3)?;
-        let [classes, dense, keys] = [0, 1, 2].map(|at| sizes[at] as usize);
-        let keys = integers(keys)?;
-        let mut weights = |count: usize| -> Option<Vec<f32>> {
+    /// Takes one regression off the front of `bytes`: three lengths and the step, the bias and the dense weights as
+    /// half floats, the keys, and the sparse weights.
+    pub fn read(bytes: &mut &'static [u8]) -> Option<Self> {
+        let head: &[[u8; 4]] = bytes.split_off(..16)?.as_chunks().0;
+        let [classes, dense, keys] = [0, 1, 2].map(|at| u32::from_le_bytes(head[at]) as usize);
+        let mut halves = |count: usize| -> Option<Vec<f32>> {
             let pairs = bytes.split_off(..count * 2)?.as_chunks().0;
             Some(pairs.iter().map(|&two| f16::from_le_bytes(two).to_f32()).collect())
         };
-        Some(Self { bias: weights(classes)?, dense: weights(dense)?, sparse: weights(keys.len() * classes)?, keys })
+        Some(Self {
+            bias: halves(classes)?,
+            dense: halves(dense)?,
+            keys: bytes.split_off(..keys * 4)?.as_chunks().0,
+            sparse: bytemuck::cast_slice(bytes.split_off(..keys * classes)?),
+            step: f32::from_le_bytes(head[3]),
+        })
     }
+}
 
-    #[cfg(test)]
-    pub fn write(&self, bytes: &mut Vec<u8>) {
-        let sizes = [self.bias.len(), self.dense.len(), self.keys.len()].map(|size| size as u32);
-        bytes.extend(sizes.iter().chain(&self.keys).flat_map(|integer| integer.to_le_bytes()));
-        let weights = self.bias.iter().chain(&self.dense).chain(&self.sparse);
-        bytes.extend(weights.flat_map(|&weight| f16::from_f32(weight).to_le_bytes()));
-    }
+pub(super) fn dense_scores(bias: &[f32], weights: &[f32], values: &[f32]) -> Vec<f32> {
+    let width = weights.len() / bias.len().max(1);
+    bias.iter().enumerate().map(|(class, bias)| bias + dot(&weights[class * width..][..width], values)).collect()
+}
+
+pub(super) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    scores.iter_mut().for_each(|score| *score = (*score - top).exp());
+    let sum: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|score| *score /= sum);
+    scores
 }
 
 /// Sums in eight lanes, which the compiler turns into vector instructions.

@@ -5,14 +5,13 @@
 
 mod clauses;
 mod cues;
-#[cfg(test)]
-mod examples;
 mod extract;
 mod features;
 #[cfg(test)]
 mod fit;
 mod heads;
 mod linear;
+mod needs;
 mod relate;
 mod split;
 #[cfg(test)]
@@ -23,7 +22,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::extract::{Found, extract, own_words};
+pub(crate) use self::heads::EDITION;
 use self::heads::{Head, Heads, Reading};
+pub(crate) use self::needs::{Facets, Needs};
 pub(crate) use self::relate::{Relation, Statement, relate};
 pub(crate) use self::split::sentences;
 use crate::embed::{DEFAULT_MODEL, Embedder, MULTILINGUAL_MODEL, Purpose};
@@ -31,9 +32,9 @@ use crate::text::{is_cjk, language};
 use crate::{Error, Result};
 
 /// A sentence is worth keeping from this [`Verdict::lasting`] up.
-pub(crate) const KEEP_FROM: f32 = 0.45;
+pub(crate) const KEEP_FROM: f32 = 0.4;
 /// From this probability that one statement replaces another, a pack does not give both as current.
-pub(crate) const DOUBT_FROM: f32 = 0.2;
+pub(crate) const DOUBT_FROM: f32 = 0.15;
 /// Lower than a half, since saving a sensitive fact does more harm than missing an ordinary one.
 const SENSITIVE_FROM: f32 = 0.35;
 /// Few people type this much about themselves, so a longer message is likely to hold pasted text.
@@ -99,12 +100,6 @@ pub(crate) fn judge(inputs: &[Input], load: Loader) -> Result<Vec<Judged>> {
 /// [`judge`], for a sentence whose vector from [`encoder_for`] is at hand.
 pub(crate) fn judge_vector(input: &Input, vector: &[f32]) -> Verdict {
     verdict(input, &Heads::of(encoder_for(input.sentence)).read(input.sentence, vector))
-}
-
-/// Each topic with the probability that the text is about it. The vector is from [`encoder_for`].
-pub(crate) fn topics(text: &str, vector: &[f32]) -> Vec<(&'static str, f32)> {
-    let chances = Heads::of(encoder_for(text)).sentence[Head::Topic as usize].predict(&features::of(text, vector));
-    Head::Topic.classes().zip(chances).collect()
 }
 
 /// [`judge`], with the probabilities behind each verdict.

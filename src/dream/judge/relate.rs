@@ -16,15 +16,21 @@ const NAME_RARITY: f32 = 0.85;
 /// Two statements concern one thing from any of these on.
 const LINKING_RARITY: f32 = 0.6;
 const LINKING_SLOT: f32 = 0.2;
+const LINKING_FACET: f32 = 0.45;
 const LINKING_COSINE: f32 = 0.6;
+/// From this one on, a statement that may not replace another can still cast doubt on it.
+const DOUBTING_FACET: f32 = 0.3;
+/// The probability from which two statements are both for, or both against.
+const SAME_SIDE_FROM: f32 = 0.15;
 
 /// Sets how much the fit's penalty restrains the relation's weights.
 const SCALE: f32 = 0.5;
 const VECTOR_SCALE: f32 = 2.0;
+const FACET_SCALE: f32 = 3.0;
 /// The probability from which a statement replaces another, unless it more likely repeats it.
-const REPLACES_FROM: f32 = 0.45;
-/// The same for a statement that is not kept, and so would leave nothing in the other's place.
-const WITHDRAWS_FROM: f32 = 0.6;
+const REPLACES_FROM: f32 = 0.42;
+/// The same where the change is only implied, or the statement is not kept and would leave nothing in its place.
+const IMPLIES_FROM: f32 = 0.6;
 const TASTE_MARGIN: f32 = 0.2;
 /// Places among the kinds.
 const PREFERENCE: usize = 1;
@@ -49,7 +55,7 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
     let heads = Heads::of(encoder);
     let lasts = newer.verdict.lasting >= KEEP_FROM;
     let [newer, older] = [newer, older].map(|statement| {
-        let mut side = Side::new(statement.text, statement.vector, heads.read(statement.text, statement.vector));
+        let mut side = Side::new(statement.text, statement.vector, heads);
         // The verdict may know more than the text, as when it was merged from two sentences.
         side.ends = side.ends.max(if statement.verdict.ends_something { 0.5 } else { 0.0 });
         side
@@ -67,16 +73,22 @@ pub(crate) fn relate(newer: &Statement, older: &Statement, encoder: &str) -> (Re
         // Amounts of different things read almost alike, and have nothing to do with each other.
         return (Relation::Unrelated, 1.0);
     }
-    let chances = heads.relation.predict(&compare(&newer, &older, heads));
+    let mut chances = heads.relation.predict(&compare(&newer, &older, heads));
+    // News of something that a person has only one of ends the old one, however little the two share.
+    chances[2] = chances[2].max(newer.ends * newer.agreement(&older, Head::Slot, 1));
     // Tastes sound alike whatever they are for, and seldom rule each other out.
     let kinds = older.reading.chances(Head::Kind);
     let is_taste = older.reading.any(Head::Stance).max(kinds[PREFERENCE] + kinds[INSTRUCTION]);
-    let enough = (if lasts { REPLACES_FROM } else { WITHDRAWS_FROM }) + TASTE_MARGIN * is_taste;
+    let is_outright = lasts && (newer.ends >= 0.5 || newer.tells_of_change());
+    let enough = (if is_outright { REPLACES_FROM } else { IMPLIES_FROM }) + TASTE_MARGIN * is_taste;
     match chances[..] {
         [_, repeats, replaces] if replaces >= enough && replaces > repeats && may_replace(&newer, &older, heads) => {
             (Relation::Replaces, replaces)
         }
         [_, repeats, _] if repeats >= 0.5 && !differ_in_detail(&newer, &older, heads) => (Relation::Repeats, repeats),
+        _ if newer.shared_facet(&older) < DOUBTING_FACET && !may_replace(&newer, &older, heads) => {
+            (Relation::Unrelated, 1.0)
+        }
         _ => (Relation::Unrelated, (1.0 - chances[2] + TASTE_MARGIN * is_taste).min(1.0)),
     }
 }
@@ -86,6 +98,7 @@ pub(super) struct Side<'a> {
     text: &'a str,
     vector: &'a [f32],
     reading: Reading,
+    facets: Vec<f32>,
     words: Words,
     terms: BTreeSet<u32>,
     /// The terms of the clauses that say something is over: `tea` in "I used to drink tea, but now it's coffee".
@@ -94,12 +107,13 @@ pub(super) struct Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn new(text: &'a str, vector: &'a [f32], reading: Reading) -> Self {
+    pub fn new(text: &'a str, vector: &'a [f32], heads: &Heads) -> Self {
+        let (reading, facets) = (heads.read(text, vector), heads.facets_of(text, vector).0);
         let clauses = text.split([',', ';', '.', '，', '。', '；']).flat_map(|clause| clause.split(" but "));
         let is_over = |clause: &&str| [cues::ENDING, cues::NEGATION].iter().any(|cues| Words::new(clause).has(cues));
         let ended = clauses.filter(is_over).flat_map(terms).collect();
         let ends = reading.any(Head::Ends);
-        Self { text, vector, reading, words: Words::new(text), terms: terms(text), ended, ends }
+        Self { text, vector, reading, facets, words: Words::new(text), terms: terms(text), ended, ends }
     }
 
     fn numbers(&self) -> BTreeSet<&str> {
@@ -137,6 +151,15 @@ impl<'a> Side<'a> {
         dot(&self.reading.chances(head)[from..], &other.reading.chances(head)[from..])
     }
 
+    /// The root of the probability that both are of one facet.
+    pub fn shared_facet(&self, other: &Self) -> f32 {
+        dot(&self.facets, &other.facets).sqrt()
+    }
+
+    fn tells_of_change(&self) -> bool {
+        self.words.has(cues::ENDING) || self.words.has(cues::CHANGE)
+    }
+
     fn shares_attribute(&self, other: &Self) -> bool {
         cues::ATTRIBUTES.iter().any(|(_, cues)| self.words.has(cues) && other.words.has(cues))
     }
@@ -160,18 +183,22 @@ pub(super) fn terms(text: &str) -> BTreeSet<u32> {
     terms
 }
 
-/// Without this, a likely change only casts doubt on the older statement.
+/// Without this, a likely change at most casts doubt on the older statement.
 fn may_replace(newer: &Side, older: &Side, heads: &Heads) -> bool {
     let is_dated = |side: &Side| side.reading.chances(Head::Kind)[PLAN] >= 0.5 || !dates_of(side.text).is_empty();
     let is_an_event = newer.words.has(cues::MOMENT) || (is_dated(newer) && !is_dated(older));
-    let tells_of_change = newer.words.has(cues::ENDING) || newer.words.has(cues::CHANGE);
+    let tells_of_change = newer.tells_of_change();
     // Any two appointments sound alike.
     let discount = if is_dated(newer) && is_dated(older) { 0.25 } else { 0.0 };
     let concern_one_thing = newer.terms.intersection(&older.terms).any(|&term| heads.rarity(term) >= LINKING_RARITY)
         || newer.shares_attribute(older)
+        || newer.shared_facet(older) >= LINKING_FACET
         || newer.agreement(older, Head::Slot, 1) >= LINKING_SLOT
         || dot(newer.vector, older.vector) + newer.agreement(older, Head::Topic, 0) / 4.0 - discount >= LINKING_COSINE;
-    concern_one_thing && (tells_of_change || !is_an_event)
+    // More words for the same taste change nothing, and neither does saying twice that it is over.
+    let takes_same_side = newer.agreement(older, Head::Stance, 1) >= SAME_SIDE_FROM;
+    let only_agrees = takes_same_side && (!tells_of_change || older.words.has(cues::ENDING));
+    concern_one_thing && !only_agrees && (tells_of_change || !is_an_event)
 }
 
 /// Whether the newer has a number or a name that the older lacks, so that joining them would lose it.
@@ -211,6 +238,8 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
         flag(newer.shares_attribute(older)),
         agreement(Head::Topic, 0),
         agreement(Head::Kind, 0),
+        newer.shared_facet(older) * 3.0,
+        (newer.shared_facet(older) - 0.2).min(0.0) * 6.0,
     ];
 
     let (new_stance, old_stance) = (newer.reading.chances(Head::Stance), older.reading.chances(Head::Stance));
@@ -236,6 +265,9 @@ pub(super) fn compare(newer: &Side, older: &Side, heads: &Heads) -> Features {
     ];
     let crossed = signs.iter().flat_map(|sign| likeness.iter().map(move |like| sign * like * SCALE));
     // Many changes have no cue word, and still read like news.
-    let dense = crossed.chain(newer.vector.iter().map(|x| x * VECTOR_SCALE)).collect();
+    let news = newer.vector.iter().map(|x| x * VECTOR_SCALE);
+    // A person has one phone, and many friends.
+    let by_facet = newer.facets.iter().zip(&older.facets).map(|(a, b)| (a * b).sqrt() * FACET_SCALE);
+    let dense = crossed.chain(news).chain(by_facet).collect();
     Features { dense, sparse: Vec::new() }
 }

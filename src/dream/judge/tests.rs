@@ -84,6 +84,8 @@ fn a_diagnosis_is_sensitive_and_a_diet_is_not() {
         ("저는 불교 신자예요", Sensitivity::Sensitive),
         ("My passport number is K0000111.", Sensitivity::Forbidden),
         ("I am vegetarian", Sensitivity::Ordinary),
+        ("I take sertraline every morning.", Sensitivity::Sensitive),
+        ("我吃素", Sensitivity::Ordinary),
         ("我不吃羊肉", Sensitivity::Ordinary),
     ] {
         assert_eq!(judged(sentence).verdict.sensitivity, expected, "{sentence}");
@@ -95,13 +97,34 @@ fn a_change_replaces_and_an_addition_does_not() {
     assert_eq!(relation("I moved to Busan", "I live in Seoul"), Relation::Replaces);
     assert_eq!(relation("부산으로 이사했어", "나 서울 살아"), Relation::Replaces);
     assert_eq!(relation("I no longer like jazz", "I love jazz"), Relation::Replaces);
+    assert_eq!(relation("I am allergic to peanuts", "I am vegetarian"), Relation::Unrelated);
     assert_eq!(relation("I also like blues", "I love jazz"), Relation::Unrelated);
+    assert_ne!(relation("I no longer enjoy jazz at all", "I used to love jazz, but not anymore"), Relation::Replaces);
     assert_eq!(relation("I really love jazz.", "I love jazz"), Relation::Repeats);
     let budget = "I want to spend under $40 a week on fuel";
     assert_eq!(relation("Now I want to spend under $30 a week on fuel", budget), Relation::Replaces);
     assert_eq!(relation("Now I want to spend under $30 a week on flowers", budget), Relation::Unrelated);
     assert_ne!(relation("My son is 7", "My son is 6"), Relation::Repeats);
     assert_ne!(relation("My cat is called Mia", "My cat is called Mila"), Relation::Repeats);
+}
+
+#[test]
+fn a_request_needs_the_statement_of_its_facet_and_may_ask_for_a_reply() {
+    let needs = |request| Needs::of(request, &judged(request).vector);
+    for (request, needed, other) in [
+        ("which wiper blades should I order?", "I drive a 2017 Skoda Octavia", "I play the cello"),
+        ("저녁 메뉴 골라줘", "나 새우 알러지 있어", "내 노트북은 씽크패드야"),
+        ("帮我挑个手机壳", "我用的是小米14", "我女儿上三年级"),
+    ] {
+        let codes = [needed, other].map(|statement| Facets::of(statement, &judged(statement).vector).code());
+        let (asked, shares) = (needs(request), Facets::shares(codes.iter().map(Vec::as_slice)));
+        assert!(asked.met_by(&codes[0], &shares).0 > 2.0 * asked.met_by(&codes[1], &shares).0, "{request}");
+        assert!(asked.reply < 0.3, "{request}");
+    }
+    for request in ["what was the title you came up with?", "반죽 몇 분 두랬지?", "你上次起的那个名字叫啥"]
+    {
+        assert!(needs(request).reply > 0.5, "{request}");
+    }
 }
 
 #[test]

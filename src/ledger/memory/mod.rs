@@ -142,6 +142,11 @@ impl Reader<'_> {
         })
     }
 
+    /// Changes whenever [`records`](Self::records) or a [`MemoryScope`] may have.
+    pub fn memory_stamp(&self) -> Result<i64> {
+        self.value("SELECT memory_stamp FROM store", [])
+    }
+
     /// Every memory, the oldest first.
     pub fn records(&self) -> Result<Vec<Record>> {
         self.records_between(0, i64::MAX)

@@ -1,92 +1,140 @@
-//! How near each memory is to a question, for a pack. A recall comes on every turn, so this builds no index.
-
-use std::sync::{Arc, Mutex, PoisonError};
+//! Which memories bear on a question, for a pack. A recall comes on every turn, so this builds no index.
 
 use jiff::ZonedDateTime;
-use rustc_hash::FxHashMap;
 
 use super::Store;
+use super::gist::Gist;
+use crate::chat::{Evidence, MemoryStatus};
+use crate::dream::judge::{Facets, Needs};
+use crate::embed::MULTILINGUAL_MODEL;
 use crate::error::Result;
 use crate::index::Probe;
 use crate::memory::Seen;
-use crate::search::Vocabulary;
+use crate::search::{Hit, coverages};
+use crate::text::cues::Spaced;
+use crate::top::Top;
 
-pub(super) struct Bearing {
-    /// Its place among the memories.
-    pub place: usize,
-    /// The share of the question's words that it holds.
-    pub coverage: f32,
-    pub cosine: f32,
-    /// Its cosine with what all the memories have in common. A bland one is near to any question.
-    pub blandness: f32,
-}
+/// A memory that shares no word with the question bears on it from this cosine on, or if it may be needed.
+const RELATED: f32 = 0.15;
+const MAY_BE_NEEDED: f32 = 0.01;
+/// The facets may be wrong, so they never rule a memory out.
+const LEAST_LIFT: f32 = 0.045;
+/// Only so many of the nearest memories are weighed by all their signs.
+const WEIGHED: usize = 200;
 
-/// The words and vectors of the memories that were last recalled from.
-#[derive(Default)]
-pub(in crate::store) struct LastRead(Mutex<Option<Arc<Read>>>);
+// What each sign adds to a score. These are the rounded weights of a softmax regression over each probe's memories
+// in `datasets/memory/people-*.txt`.
+/// For a task, and what a question about a detail adds. The multilingual encoder's cosine says less.
+const COSINE: [f32; 2] = [5.0, 6.0];
+const MULTILINGUAL_COSINE: [f32; 2] = [1.0, 3.6];
+const BLAND: f32 = -2.8;
+const NEEDED: f32 = 1.1;
+const SOURCE_FOUND: f32 = 0.8;
+const CHAT_FOUND: f32 = 1.4;
+/// For a preference: up to this for a task, and down to its negative for a question about a detail.
+const WISH: f32 = 1.8;
+const NUMBER: f32 = 0.7;
+const SUPERSEDED: f32 = -0.8;
+// Those histories say little of these, so they are set by judgement.
+const WORDS: f32 = 5.0;
+const ELAPSED: f32 = -2.5;
+const BACKGROUND: f32 = -0.3;
+const VOTE: f32 = 1.5;
 
+/// The words and vectors of some memories, in their order.
 pub(super) struct Read {
     pub model: String,
-    /// By row, each statement with its place below.
-    statements: FxHashMap<i64, (String, usize)>,
-    vocabulary: Vocabulary,
+    gists: Vec<Gist>,
+    /// What share of them is of each facet.
+    shares: Vec<f32>,
     /// Empty if the model could not be had.
     codes: Vec<Vec<u8>>,
+    /// Each one's cosine with what all have in common. A bland memory is near to any question.
     blandness: Vec<f32>,
 }
 
+/// All that is known of a question.
+pub(super) struct Asked<'a> {
+    pub text: &'a str,
+    pub now: &'a ZonedDateTime,
+    /// From [`Read::model`].
+    pub probe: Option<Probe>,
+    pub needs: Option<&'a Needs>,
+    /// What a search of the chats found.
+    pub hits: &'a [Hit],
+}
+
+impl Asked<'_> {
+    fn wants_detail(&self) -> f32 {
+        self.needs.map_or(0.5, |needs| needs.detail)
+    }
+}
+
 impl Store {
-    pub(super) fn read_memories(&self, memories: &[&Seen]) -> Result<Arc<Read>> {
+    pub(super) fn read_memories(&self, memories: &[&Seen]) -> Result<Read> {
         let model = self.model_for(memories)?;
-        let mut last = self.last_read.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_current = |read: &&Arc<Read>| {
-            let is_known = |seen: &&Seen| {
-                read.statements.get(&seen.record.row).is_some_and(|(text, _)| *text == seen.memory.statement)
-            };
-            read.model == model && read.codes.len() == memories.len() && memories.iter().all(is_known)
-        };
-        if let Some(read) = last.as_ref().filter(is_current) {
-            return Ok(Arc::clone(read));
-        }
         let codes = match self.memory_codes(memories, &model) {
             Err(crate::Error::Model { .. }) => Vec::new(),
             other => other?,
         };
         let common = Probe::between(codes.iter().map(Vec::as_slice));
-        let statement = |(place, seen): (usize, &&Seen)| (seen.record.row, (seen.memory.statement.clone(), place));
-        Ok(Arc::clone(last.insert(Arc::new(Read {
-            model,
-            statements: memories.iter().enumerate().map(statement).collect(),
-            vocabulary: Vocabulary::of(memories.iter().map(|seen| seen.memory.statement.as_str())),
-            blandness: codes.iter().map(|code| common.cosine(code)).collect(),
-            codes,
-        }))))
+        let blandness = codes.iter().map(|code| common.cosine(code)).collect();
+        let gists = self.gists(memories)?;
+        Ok(Read { model, shares: Facets::shares(gists.iter().map(Gist::facets)), gists, codes, blandness })
     }
 }
 
 impl Read {
-    /// For each of the `memories` that it was made for, the nearest first.
-    pub fn bearings(
-        &self,
-        memories: &[&Seen],
-        question: &str,
-        now: &ZonedDateTime,
-        probe: Option<&Probe>,
-    ) -> Vec<Bearing> {
-        let coverages = self.vocabulary.coverages(question, now);
-        let bearing = |(place, seen): (usize, &&Seen)| {
-            let (_, own) = self.statements[&seen.record.row];
-            let of_vector =
-                probe.zip(self.codes.get(own)).map(|(probe, code)| (probe.cosine(code), self.blandness[own]));
-            let (cosine, blandness) = of_vector.unwrap_or_default();
-            Bearing { place, coverage: coverages[own], cosine, blandness }
-        };
-        let mut all: Vec<Bearing> = memories.iter().enumerate().map(bearing).collect();
-        // Each sign is scaled by its best, as in a search of chats.
-        let best = |sign: fn(&Bearing) -> f32| all.iter().map(sign).fold(0.01, f32::max);
-        let (coverage, cosine) = (best(|one| one.coverage), best(|one| one.cosine));
-        let nearness = |one: &Bearing| one.coverage / coverage + one.cosine / cosine;
-        all.sort_by(|a, b| nearness(b).total_cmp(&nearness(a)));
-        all
+    pub fn has_vectors(&self) -> bool {
+        !self.codes.is_empty()
     }
+
+    /// The places of those of its `memories` that bear on the question, the best first.
+    pub fn relevant(&self, memories: &[&Seen], asked: &Asked<'_>) -> Vec<usize> {
+        let coverages = coverages(asked.text, asked.now, self.gists.iter().map(Gist::terms));
+        let [for_task, for_detail] = if self.model == MULTILINGUAL_MODEL { MULTILINGUAL_COSINE } else { COSINE };
+        let per_cosine = for_task + for_detail * asked.wants_detail();
+        let nearness = |(place, &coverage): (usize, &f32)| {
+            let vector = asked.probe.as_ref().zip(self.codes.get(place));
+            let (cosine, blandness) =
+                vector.map(|(probe, code)| (probe.cosine(code), self.blandness[place])).unwrap_or_default();
+            let (needed, lift) =
+                asked.needs.map(|needs| needs.met_by(self.gists[place].facets(), &self.shares)).unwrap_or_default();
+            let score = per_cosine * cosine + BLAND * blandness + NEEDED * (lift + LEAST_LIFT).ln();
+            (coverage > 0.1 || cosine >= RELATED || needed >= MAY_BE_NEEDED)
+                .then_some((place as u32, score + WORDS * coverage))
+        };
+        let looks_back = Spaced::new(asked.text).looks_back();
+        let scored =
+            Top::of(WEIGHED, coverages.iter().enumerate().filter_map(nearness)).into_iter().map(|(place, near)| {
+                let (seen, by_words) = (memories[place as usize], WORDS * coverages[place as usize]);
+                // A search of the chats has weighed the words already, where it found the memory's source.
+                (
+                    place,
+                    near + (found(seen, asked.hits) - by_words).max(0.0)
+                        + standing(seen, asked.wants_detail(), looks_back),
+                )
+            });
+        Top::of(WEIGHED, scored).into_iter().map(|(place, _)| place as usize).collect()
+    }
+}
+
+/// The whole message, and the turns around it, often say what a short statement is about.
+fn found(Seen { memory, .. }: &Seen, hits: &[Hit]) -> f32 {
+    let by_rank = |is_it: fn(&Evidence, &Hit) -> bool| {
+        let rank = hits.iter().position(|hit| memory.evidence.iter().any(|quote| is_it(quote, hit)));
+        rank.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0))
+    };
+    SOURCE_FOUND * by_rank(|quote, hit| quote.cite.key == hit.cite.key)
+        + CHAT_FOUND * by_rank(|quote, hit| quote.chat_id == hit.message.chat_id)
+}
+
+fn standing(Seen { memory, record }: &Seen, wants_detail: f32, looks_back: bool) -> f32 {
+    let votes: i32 = record.grounds.iter().map(|ground| ground.votes).sum();
+    WISH * (1.0 - 2.0 * wants_detail) * f32::from(matches!(memory.kind.as_str(), "preference" | "instruction"))
+        + NUMBER * wants_detail * f32::from(memory.statement.contains(|c: char| c.is_ascii_digit()))
+        + SUPERSEDED * f32::from(memory.status == MemoryStatus::Superseded)
+        + ELAPSED * f32::from(memory.status == MemoryStatus::Elapsed && !looks_back)
+        + BACKGROUND * f32::from(memory.background)
+        + VOTE * votes.clamp(-3, 3) as f32
 }

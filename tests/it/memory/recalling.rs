@@ -1,8 +1,9 @@
 //! What a pack holds, and what it does not.
 
+use ibid::Ibid;
 use serde_json::json;
 
-use super::each;
+use super::{MAY, each};
 use crate::home::{Home, jsonl, said, text, with};
 
 fn sample() -> Home {
@@ -23,6 +24,59 @@ fn a_memory_is_recalled_with_no_shared_word_and_a_general_question_gets_no_passa
     }
     let about_me = home.json(&["recall", "What do you remember about me?"]);
     assert_eq!((each(&about_me["memories"], "id").len(), &about_me["passages"]), (2, &json!([])));
+}
+
+#[test]
+fn a_reply_is_found_through_the_turn_that_it_answered() {
+    let home = sample();
+    let turn = |id, role, words| with(said(id, words), json!({ "chat_id": "stall", "role": role }));
+    home.import(&[turn("1", "user", "I need a name for my honey stall."), turn("2", "assistant", "Amber & Wax.")]);
+    let pack = home.json(&["recall", "what name did you come up with for the honey business?", "--budget", "150"]);
+    assert_eq!(each(&pack["passages"], "text")[0], "Amber & Wax.");
+    assert_eq!(home.json(&["show", each(&pack["passages"], "cite")[0]])["messages"][0]["message_id"], "2");
+
+    home.json(&["memory", "mute", &home.remember(&["I keep wasps"])]);
+    home.import(&[turn("3", "user", "Forget that I keep wasps."), turn("4", "assistant", "No more talk of wasps.")]);
+    let pack = home.pack(&["what name did you come up with for the honey business?", "--budget", "150"]);
+    assert!(pack.contains("Amber") && !pack.contains("wasps"), "{pack}");
+}
+
+#[test]
+fn a_handle_that_stays_open_recalls_what_a_new_one_does_after_any_change() {
+    let home = Home::new();
+    home.say("a", &["I am vegetarian.", "--now", MAY]);
+    let (plan, pan) = (
+        home.remember(&["I will cook for Ada in June", "--kind", "plan", "--now", MAY]),
+        home.remember(&["I own a wok"]),
+    );
+    let (cite, backup) = (home.hits(&["vegetarian"])[0]["cite"].clone(), home.path().join("backup"));
+    home.json(&["backup", backup.to_str().unwrap()]);
+    let recall = |ibid: &Ibid, now: &str| {
+        let now = now.parse::<ibid::jiff::Timestamp>().unwrap().to_zoned_datetime(ibid::jiff::tz::TimeZone::UTC);
+        ibid.at(now).recall("what should I cook?").unwrap().text
+    };
+    let vote = |verdict, times| (0..times).for_each(|_| drop(home.json(&["feedback", text(&cite), verdict])));
+    vote("relevant", 3);
+    let open = Ibid::open(home.path()).unwrap();
+    let mut last = recall(&open, MAY);
+    let mut check = |change: &[&str], now: &str| {
+        home.json(change);
+        let pack = recall(&open, now);
+        assert!(pack != last && pack == recall(&Ibid::open(home.path()).unwrap(), now), "{change:?}: {pack}");
+        last = pack;
+    };
+    check(&["memory", "edit", &pan, "I cook in a big wok"], MAY);
+    vote("irrelevant", 5);
+    check(&["feedback", text(&cite), "irrelevant"], MAY);
+    check(&["chats", "set", "a", "--mode", "no-memory"], MAY);
+    check(&["chats", "set", "a", "--mode", "normal", "--project", "den"], MAY);
+    check(&["project", "set", "den", "--mode", "isolated"], MAY);
+    check(&["memory", "mute", &pan], MAY);
+    check(&["restore", backup.to_str().unwrap()], MAY);
+    check(&["forget", "--chat", "a", "--yes"], MAY);
+    recall(&open, "2026-06-30T23:59:00Z");
+    check(&["status"], "2026-07-01T00:01:00Z");
+    check(&["memory", "forget", &plan, "--yes"], "2026-07-01T00:01:00Z");
 }
 
 #[test]

@@ -8,9 +8,10 @@ use jiff::ZonedDateTime;
 use rustc_hash::FxHashMap;
 
 use self::compare::traits_of;
+use super::gist::Gist;
 use super::{Candidate, MemoryChange, Store, Warrant};
 use crate::chat::{MemoryStatus, Note, words_hash};
-use crate::dream::judge::KEEP_FROM;
+use crate::dream::judge::{KEEP_FROM, encoder_for};
 use crate::dream::llm::Decision;
 use crate::error::Result;
 use crate::index::encode;
@@ -94,6 +95,9 @@ impl<'a> Learner<'a> {
         let record = self.writer.record(row)?;
         if let Some(judged) = &candidate.judged {
             self.writer.set_memory_vector(&record, &judged.encoder, &encode(&judged.vector))?;
+            if encoder_for(&record.body.text) == judged.encoder {
+                Gist::new(&record.body.text, Some(&judged.vector)).keep(self.writer, &record)?;
+            }
         }
         self.note("added", &record, reason, candidate);
         for place in bearing.replaces {

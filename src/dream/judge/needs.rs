@@ -3,6 +3,7 @@
 //! "What should I cook?" shares no word with "I'm coeliac", and little meaning. Both concern the facet `diet`.
 
 use super::heads::Heads;
+use super::linear::highest;
 use super::{encoder_for, features};
 
 /// As `datasets/memory` names them. `none` is for a request that needs nothing personal.
@@ -63,6 +64,11 @@ impl Needs {
             reply: heads.reply.predict(&form)[1],
             detail: heads.detail.predict(&form)[1],
         }
+    }
+
+    /// It more likely needs nothing personal than any one facet.
+    pub fn is_general(&self) -> bool {
+        highest(&self.facets) == 0
     }
 
     /// The probability that it needs the facet of the statement with this [`Facets::code`], and how many times likelier

@@ -36,6 +36,8 @@ const WISH: f32 = 1.8;
 const NUMBER: f32 = 0.7;
 const SUPERSEDED: f32 = -0.8;
 // Those histories say little of these, so they are set by judgement.
+/// A saved memory has no chat to be found in, and must not lose by that.
+const SAVED: f32 = 1.4;
 const WORDS: f32 = 5.0;
 const ELAPSED: f32 = -2.5;
 const BACKGROUND: f32 = -0.3;
@@ -94,6 +96,7 @@ impl Read {
         let coverages = coverages(asked.text, asked.now, self.gists.iter().map(Gist::terms));
         let [for_task, for_detail] = if self.model == MULTILINGUAL_MODEL { MULTILINGUAL_COSINE } else { COSINE };
         let per_cosine = for_task + for_detail * asked.wants_detail();
+        let is_personal = asked.needs.is_some_and(|needs| !needs.is_general());
         let nearness = |(place, &coverage): (usize, &f32)| {
             let vector = asked.probe.as_ref().zip(self.codes.get(place));
             let (cosine, blandness) =
@@ -101,7 +104,7 @@ impl Read {
             let (needed, lift) =
                 asked.needs.map(|needs| needs.met_by(self.gists[place].facets(), &self.shares)).unwrap_or_default();
             let score = per_cosine * cosine + BLAND * blandness + NEEDED * (lift + LEAST_LIFT).ln();
-            (coverage > 0.1 || cosine >= RELATED || needed >= MAY_BE_NEEDED)
+            (coverage > 0.1 || cosine >= RELATED || (is_personal && needed >= MAY_BE_NEEDED))
                 .then_some((place as u32, score + WORDS * coverage))
         };
         let looks_back = Spaced::new(asked.text).looks_back();
@@ -120,7 +123,10 @@ impl Read {
 }
 
 /// The whole message, and the turns around it, often say what a short statement is about.
-fn found(Seen { memory, .. }: &Seen, hits: &[Hit]) -> f32 {
+fn found(Seen { memory, record }: &Seen, hits: &[Hit]) -> f32 {
+    if record.grounds.iter().all(|ground| ground.place.is_none()) {
+        return SAVED;
+    }
     let by_rank = |is_it: fn(&Evidence, &Hit) -> bool| {
         let rank = hits.iter().position(|hit| memory.evidence.iter().any(|quote| is_it(quote, hit)));
         rank.map_or(0.0, |rank| 1.0 / (1.0 + rank as f32 / 5.0))

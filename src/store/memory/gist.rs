@@ -1,5 +1,7 @@
 //! A memory's facets and words. They are kept beside its vectors, since a recall cannot wait to work them out.
 
+use std::collections::BTreeMap;
+
 use super::Store;
 use crate::dream::judge::{self, Facets, encoder_for};
 use crate::embed::is_cached;
@@ -48,11 +50,11 @@ impl Gist {
 impl Store {
     pub(super) fn gists(&self, memories: &[&Seen]) -> Result<Vec<Gist>> {
         let mut known = self.ledger.read(|reader| reader.memory_vectors(&name(), 0))?;
-        let mut missing: Vec<&Seen> =
-            memories.iter().copied().filter(|seen| !known.contains_key(&seen.record.row)).collect();
-        missing.sort_by_cached_key(|seen| encoder_for(&seen.record.body.text));
-        for alike in missing.chunk_by(|a, b| encoder_for(&a.record.body.text) == encoder_for(&b.record.body.text)) {
-            let encoder = encoder_for(&alike[0].record.body.text);
+        let mut missing = BTreeMap::<&str, Vec<&Seen>>::new();
+        for &seen in memories.iter().filter(|seen| !known.contains_key(&seen.record.row)) {
+            missing.entry(encoder_for(&seen.record.body.text)).or_default().push(seen);
+        }
+        for (encoder, alike) in &missing {
             // Facets are not worth a download.
             let codes = match is_cached(encoder).then(|| self.memory_codes(alike, encoder)) {
                 None | Some(Err(Error::Model { .. })) => continue,

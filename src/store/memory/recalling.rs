@@ -1,6 +1,6 @@
 //! Gathers what a pack may hold.
 
-use super::bearing::{Asked, Read};
+use super::bearing::Asked;
 use super::{Lens, Settings, Store};
 use crate::beside::beside;
 use crate::chat::{ChatMode, MemoryStatus, Pin};
@@ -10,7 +10,7 @@ use crate::index::Probe;
 use crate::ledger::{ChatSummary, Stored};
 use crate::memory::{INSTRUCTIONS, Seen};
 use crate::recall::{Material, Pack, Recall, Turn};
-use crate::search::{Hit, Query, Results};
+use crate::search::{Query, Results};
 use crate::text::cues::Spaced;
 
 /// How many hits are looked through for the messages that memories rest on.
@@ -93,7 +93,9 @@ impl Store {
         material.instructions.sort_by_key(|memory| memory.project.is_none());
         material.memories = usable.iter().map(|seen| &seen.memory).collect();
         if let Some(read) = &read {
-            material.relevant = self.relevant(lens, &usable, read, question, needs.as_ref(), &found.hits);
+            let probe = self.vector_of_question(&read.model, question).map(|vector| Probe::new(&vector));
+            let asked = Asked { text: question, now: &lens.now, probe, needs: needs.as_ref(), hits: &found.hits };
+            material.relevant = read.relevant(&usable, &asked);
             material.relevant.truncate(ANSWERS + request.budget / SHORTEST_MEMORY_TOKENS);
             material.doubted = doubted(&usable, &material.relevant);
         }
@@ -126,19 +128,6 @@ impl Store {
     fn needs_of(&self, question: &str) -> Option<Needs> {
         let encoder = Some(encoder_for(question)).filter(|encoder| crate::embed::is_cached(encoder))?;
         Some(Needs::of(question, &self.embed_query(encoder, question).ok()?))
-    }
-
-    fn relevant(
-        &self,
-        lens: &Lens<'_>,
-        memories: &[&Seen],
-        read: &Read,
-        text: &str,
-        needs: Option<&Needs>,
-        hits: &[Hit],
-    ) -> Vec<usize> {
-        let probe = self.vector_of_question(&read.model, text).map(|vector| Probe::new(&vector));
-        read.relevant(memories, &Asked { text, now: &lens.now, probe, needs, hits })
     }
 }
 

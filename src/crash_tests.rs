@@ -123,7 +123,7 @@ fn crash(scenario: usize, start: &Path, dir: &Path, passing: u32) -> Option<Stri
     for file in files(start).skip(1) {
         let copy = dir.join(file.path().strip_prefix(start).unwrap());
         if file.file_type().is_dir() {
-            crate::files::create_private_dir(&copy).unwrap();
+            crate::util::files::create_private_dir(&copy).unwrap();
         } else {
             fs::copy(file.path(), copy).unwrap();
         }

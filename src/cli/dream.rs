@@ -155,8 +155,14 @@ fn write_usage(out: &mut dyn Write, llm: &LlmReport) -> io::Result<()> {
 }
 
 pub fn tally(changes: &[MemoryChange]) -> String {
-    let counts = ["added", "joined", "updated", "superseded", "withdrawn"]
-        .map(|action| (action, changes.iter().filter(|change| change.action == action).count()));
+    let counts = [
+        ibid::Action::Added,
+        ibid::Action::Joined,
+        ibid::Action::Updated,
+        ibid::Action::Superseded,
+        ibid::Action::Withdrawn,
+    ]
+    .map(|action| (action, changes.iter().filter(|change| change.action == action).count()));
     let counts: Vec<String> =
         counts.iter().filter(|(_, count)| *count > 0).map(|(action, count)| format!("{count} {action}")).collect();
     if counts.is_empty() { "no change".to_owned() } else { counts.join(", ") }
@@ -164,8 +170,8 @@ pub fn tally(changes: &[MemoryChange]) -> String {
 
 fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()> {
     let sign = match change.action {
-        "added" => '+',
-        "superseded" | "withdrawn" => '-',
+        ibid::Action::Added => '+',
+        ibid::Action::Superseded | ibid::Action::Withdrawn => '-',
         _ => '~',
     };
     writeln!(

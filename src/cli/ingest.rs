@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ibid::{Error, Ibid, ImportOptions, ImportReport};
+use ibid::{Action, Error, Ibid, ImportOptions, ImportReport};
 
 use crate::context::Context;
 use crate::memory::memories;
@@ -83,12 +83,13 @@ pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
 }
 
 fn memory_summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
-    let with = |action: &'static str| report.memory.iter().filter(move |change| change.action == action);
-    let [added, updated, refused] = ["added", "updated", "refused"].map(|action| with(action).count() as u64);
+    let with = |action: Action| report.memory.iter().filter(move |change| change.action == action);
+    let [added, updated, refused] =
+        [Action::Added, Action::Updated, Action::Refused].map(|action| with(action).count() as u64);
     let (read, known) = (memories(report.memories), report.memories.saturating_sub(added + updated + refused));
     writeln!(out, "Read {read}: {added} added, {updated} updated, {known} already known.")?;
     let mut reasons = BTreeMap::<&str, u64>::new();
-    with("refused").for_each(|change| *reasons.entry(&change.reason).or_default() += 1);
+    with(Action::Refused).for_each(|change| *reasons.entry(&change.reason).or_default() += 1);
     reasons.iter().try_for_each(|(reason, &count)| writeln!(out, "Left out {}: {}.", memories(count), one_line(reason)))
 }
 

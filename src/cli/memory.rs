@@ -233,7 +233,7 @@ fn list(cx: &mut Context, memories: &[Memory]) -> Finished {
 fn write_line(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Result<()> {
     let labels = [
         Some(day(memory.said, zone)),
-        Some(memory.kind.clone()),
+        Some(memory.kind.to_string()),
         memory.project.clone(),
         (memory.status != MemoryStatus::Current).then(|| memory.status.to_string()),
         (memory.pin == Pin::Pinned).then(|| memory.pin.to_string()),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
 use ibid::jiff::Timestamp;
-use ibid::{Cite, Error, MemoryChange, Message, Recall, Role};
+use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -156,7 +156,7 @@ pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
 pub fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()> {
     let (id, text, reason) = (one_line(&change.id), one_line(&change.text), one_line(&change.reason));
     match change.action {
-        "refused" => writeln!(out, "Memory unchanged: {reason}."),
+        Action::Refused => writeln!(out, "Memory unchanged: {reason}."),
         action => writeln!(out, "Memory {id} {action}: {text} ({reason})"),
     }
 }

@@ -6,48 +6,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Deserialize;
 
-use super::judge::{Judged, Loader};
 use crate::embed::Purpose;
 use crate::error::{Error, Result};
+use crate::judge::{Judged, Loader};
+use crate::types::Block;
 
 const SHIPPED: [(&str, &str); 2] = [
     ("personal", include_str!("../../models/blocks/personal.toml")),
     ("coding", include_str!("../../models/blocks/coding.toml")),
 ];
-pub(crate) const SUBJECTS: [&str; 4] = ["user", "project", "team", "agent"];
 /// From this cosine to an example, a lasting sentence belongs to the block.
 const BELONGS: f32 = 0.4;
 /// From this one, the block keeps even a sentence that says nothing lasting of the user.
 const CLAIMS: f32 = 0.5;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum FieldType {
-    Text,
-    Number,
-    Date,
-    Boolean,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Block {
-    pub name: String,
-    pub subject: String,
-    pub description: String,
-    #[serde(default)]
-    pub examples: Vec<String>,
-    /// Sentences that look like the examples, and are to be kept by no block that has any.
-    #[serde(default)]
-    pub unlike: Vec<String>,
-    #[serde(default)]
-    pub fields: BTreeMap<String, FieldType>,
-    /// How many of its memories stand in front.
-    pub limit: usize,
-    /// It keeps the lasting sentences that no other block does.
-    #[serde(default)]
-    pub takes_the_rest: bool,
-}
 
 /// The vector of each description, example and counter-example, with its block unless it is the last.
 type Landmarks = Vec<(Option<usize>, Vec<f32>)>;
@@ -73,16 +44,8 @@ impl Blocks {
             None => std::fs::read_to_string(name).map_err(|error| bad(error.to_string()))?,
         };
         let blocks: Self = toml::from_str(&text).map_err(|error| bad(error.to_string().trim().to_owned()))?;
-        match blocks
-            .all
-            .iter()
-            .find(|block| !SUBJECTS.contains(&block.subject.as_str()) || block.name.trim().is_empty())
-        {
-            Some(block) => Err(bad(format!(
-                "the block {:?} needs a name, and one of the subjects {}",
-                block.name,
-                SUBJECTS.join(", ")
-            ))),
+        match blocks.all.iter().find(|block| block.name.trim().is_empty()) {
+            Some(_) => Err(bad("a block needs a name".into())),
             None => Ok(blocks),
         }
     }

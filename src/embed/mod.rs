@@ -10,6 +10,7 @@ mod hub;
 mod model;
 #[cfg(feature = "fastembed")]
 mod onnx;
+mod service;
 #[cfg(test)]
 mod tests;
 
@@ -41,6 +42,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use self::cache::Cache;
 use self::hub::Hub;
 use self::model::{Model, Origin};
+pub(crate) use self::service::{Models, Requested, embed_checked};
 use crate::{Error, Progress, Result};
 
 /// The model of a store whose user chose none.

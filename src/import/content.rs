@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::json::Json;
 use super::markup::without_recall;
 use super::output::Output;
-use crate::chat::{Role, Turn};
+use crate::types::{ImportedMessage, Role};
 
 /// Parts of these families are reasoning, media or tool traffic.
 const WORDLESS: &[&str] = &[
@@ -74,7 +74,7 @@ pub(super) fn tool_output(result: &Json) -> String {
 }
 
 /// The calls and results among a message's parts, as turns named after `id`.
-pub(super) fn tool_turns(id: &str, content: &Json) -> Vec<Turn> {
+pub(super) fn tool_turns(id: &str, content: &Json) -> Vec<ImportedMessage> {
     let text = |part: &Json| match part["type"].text() {
         kind if kind.ends_with("tool_use") => tool_call(part["name"].text(), &part["input"]),
         kind if kind.ends_with("tool_result") || part.has("functionResponse") => tool_output(part),
@@ -83,13 +83,13 @@ pub(super) fn tool_turns(id: &str, content: &Json) -> Vec<Turn> {
     numbered_tools(id, parts(content).iter().map(text))
 }
 
-pub(super) fn numbered_tools(id: &str, texts: impl Iterator<Item = String>) -> Vec<Turn> {
+pub(super) fn numbered_tools(id: &str, texts: impl Iterator<Item = String>) -> Vec<ImportedMessage> {
     let spoken = texts.enumerate().filter(|(_, text)| !text.trim().is_empty());
-    spoken.map(|(place, text)| Turn::new(format!("{id}:tool:{place}"), Role::Tool, text)).collect()
+    spoken.map(|(place, text)| ImportedMessage::new(format!("{id}:tool:{place}"), Role::Tool, text)).collect()
 }
 
 /// Gives a turn with no time that of the turn before it, or the chat's.
-pub(super) fn inherit_times(turns: &mut [Turn], started: Option<Timestamp>) {
+pub(super) fn inherit_times(turns: &mut [ImportedMessage], started: Option<Timestamp>) {
     let mut latest = started.or_else(|| turns.iter().find_map(|turn| turn.time));
     for turn in turns {
         latest = turn.time.or(latest);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::chat::{Role, Turn, derived_id};
+use crate::types::{ImportedMessage, Role, derived_id};
 
 const GREETING_BYTES: usize = 15;
 
@@ -26,7 +26,7 @@ pub(super) fn fingerprint(role: Role, text: &str) -> String {
 
 /// An id for a chat that has none, from its opening exchange, so that it holds as the chat grows. Many chats open
 /// with the same greeting, so the opening runs on until the user has said more than that.
-pub(super) fn from_opening(turns: &[Turn]) -> String {
+pub(super) fn from_opening(turns: &[ImportedMessage]) -> String {
     let started = turns.iter().find_map(|turn| turn.time).map(|time| time.as_second().to_string());
     let (mut parts, mut asked) = (vec![started.unwrap_or_default()], 0);
     for turn in turns.iter().filter(|turn| turn.role != Role::Tool) {

@@ -6,8 +6,6 @@ use std::io::{self, Read};
 
 const MIB: usize = 1 << 20;
 
-/// The longest text of one message.
-pub(crate) const MAX_MESSAGE_BYTES: usize = 16 * MIB;
 /// The longest line or conversation, as JSON.
 pub(super) const MAX_RECORD_BYTES: usize = 128 * MIB;
 /// A parsed value takes far more memory than its two or three bytes of JSON.

@@ -27,9 +27,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
-use crate::chat::{ImportedNote, Transcript};
 use crate::error::Result;
-pub(crate) use limits::MAX_MESSAGE_BYTES;
+use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use notes::own;
 use unpack::Unpacker;
 

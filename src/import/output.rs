@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
-use crate::chat::{ImportedNote, Transcript};
 use crate::error::Result;
+use crate::types::{ImportedNote, Transcript};
 
 /// Type names come from the file, so there can be any number, of any length.
 const MAX_NOTES: usize = 20;

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use crate::chat::{Branch, Kind, Role, Turn, derived_id};
+use crate::types::{Branch, ImportedMessage, Kind, Role, derived_id};
 
 /// One message of the source. A hidden one has no turns, and still links the chain.
 pub(super) struct Node {
     pub id: String,
     pub parent: Option<String>,
     pub time: Option<Timestamp>,
-    turns: Vec<Turn>,
+    turns: Vec<ImportedMessage>,
 }
 
 impl Node {
@@ -22,7 +22,7 @@ impl Node {
     /// Sets the message's own text, which comes before its other parts.
     pub fn say(&mut self, role: Role, text: &str) {
         if !text.trim().is_empty() {
-            self.turns.insert(0, Turn::new(&self.id, role, text));
+            self.turns.insert(0, ImportedMessage::new(&self.id, role, text));
         }
     }
 
@@ -30,7 +30,7 @@ impl Node {
     pub fn add(&mut self, role: Role, kind: Option<Kind>, place: impl std::fmt::Display, text: &str) {
         if !text.trim().is_empty() {
             let id = format!("{}:{}:{place}", self.id, kind.map_or("tool", Kind::as_str));
-            self.turns.push(Turn { kind, ..Turn::new(id, role, text) });
+            self.turns.push(ImportedMessage { kind, ..ImportedMessage::new(id, role, text) });
         }
     }
 }
@@ -50,7 +50,7 @@ pub(super) fn derived_chat_id(nodes: &[Node]) -> String {
 
 /// The turns of the thread that ends at `leaf` (failing that, at the newest leaf), with each abandoned branch after
 /// the message that it forks from. A missing time is the parent's, or `started`.
-pub(super) fn thread(mut nodes: Vec<Node>, leaf: Option<&str>, started: Option<Timestamp>) -> Vec<Turn> {
+pub(super) fn thread(mut nodes: Vec<Node>, leaf: Option<&str>, started: Option<Timestamp>) -> Vec<ImportedMessage> {
     let root = nodes.len();
     let parents = link(&nodes);
     let mut children = vec![Vec::new(); root + 1];
@@ -83,7 +83,7 @@ pub(super) fn thread(mut nodes: Vec<Node>, leaf: Option<&str>, started: Option<T
             for (place, turn) in node.turns.drain(..).enumerate() {
                 let parent_id = if place == 0 { ancestor.replace(turn.message_id.clone()) } else { ancestor.clone() };
                 let branch = (!main[at]).then_some(Branch::Abandoned);
-                turns.push(Turn { time: node.time, parent_id, branch, ..turn });
+                turns.push(ImportedMessage { time: node.time, parent_id, branch, ..turn });
             }
         }
         children[at].sort_by_key(|&child| (main[child], nodes[child].time));

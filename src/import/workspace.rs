@@ -6,7 +6,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 
-use crate::chat::ChatHead;
+use crate::types::ChatHead;
 
 const MAX_SIDE_FILE_BYTES: u64 = 64 << 20;
 

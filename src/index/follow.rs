@@ -5,9 +5,9 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::files::{self, Lock};
 use crate::ledger::{Heads, Ledger, Position};
 use crate::progress::{Observer, Progress};
+use crate::util::files::{self, Lock};
 
 /// A search covers this many unindexed changes in memory without troubling the files.
 const SHORT_TAIL: i64 = 128;

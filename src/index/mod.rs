@@ -3,6 +3,7 @@
 mod catalog;
 mod follow;
 mod keyword;
+mod model;
 mod traits;
 mod vector;
 
@@ -14,12 +15,12 @@ pub(crate) use self::catalog::{Catalog, NONE};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;
 pub(crate) use self::keyword::{Keywords, Posting};
+pub(crate) use self::model::wanted_model;
 pub(crate) use self::traits::Traits;
 use self::vector::VectorIndex;
 pub(crate) use self::vector::{Probe, Vectors, decode, encode};
-use crate::chat::Role;
 use crate::error::{Error, Result};
-use crate::ledger::{Change, Heads, Ledger};
+use crate::ledger::{Heads, Ledger};
 use crate::progress::Observer;
 
 /// One user's indexes.
@@ -34,27 +35,6 @@ pub(crate) struct Snapshot {
     pub heads: Heads,
     pub keywords: Arc<Keywords>,
     pub vectors: Vectors,
-}
-
-impl Snapshot {
-    /// Each text as a chat of one message and one chunk, numbered by its place. `codes` has one for each, or none.
-    pub fn of_texts<'a>(texts: impl Iterator<Item = (&'a str, jiff::Timestamp)>, codes: Vec<Vec<u8>>) -> Result<Self> {
-        let changes = texts.zip(0..).map(|((text, time), place)| Change {
-            seq: place,
-            message: place,
-            chat: place,
-            place: 0,
-            role: Role::User,
-            branch: None,
-            speaker: None,
-            time: Some(time),
-            title: None,
-            text: text.to_owned(),
-            chunks: vec![(place, 0..text.len())],
-        });
-        let keywords = Arc::new(Keywords::of_changes(changes)?);
-        Ok(Self { heads: Heads::default(), vectors: Vectors::of_codes(codes, &keywords.catalog), keywords })
-    }
 }
 
 impl Indexes {

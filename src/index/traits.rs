@@ -1,8 +1,8 @@
 //! A message's labels and its plainest features, in two bytes.
 
-use crate::chat::Role;
 use crate::ledger::Change;
 use crate::text::{asks, cues};
+use crate::types::Role;
 
 /// The role is in bits 0 and 1, the branch in bits 2 and 3, and flags in the rest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]

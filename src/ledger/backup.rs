@@ -10,7 +10,7 @@ use rusqlite::backup::Backup;
 use super::tombstones::Tombstone;
 use super::{FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
 use crate::error::{AtPath, Error, Result};
-use crate::files::{self, Lock};
+use crate::util::files::{self, Lock};
 
 /// Whether the file starts as a ledger does: SQLite's header, with ibid's application id.
 pub(crate) fn is_ledger(path: &Path) -> bool {

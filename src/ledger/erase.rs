@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use super::scope::VISIBLE;
 use super::tombstones::{Tombstone, WHOLE_CHAT};
 use super::{Reader, Viewpoint, Writer};
-use crate::chat::{Chat, ChatHead, Cite, Role, Turn, id_hash};
 use crate::error::Result;
+use crate::types::{Chat, ChatHead, Cite, ImportedMessage, Role, id_hash};
 
 /// What to forget.
 #[derive(Debug, Clone, PartialEq)]
@@ -153,8 +153,10 @@ impl Writer<'_> {
         for (chat, head) in &chats {
             let graveyard = self.graveyard(head)?;
             let turns = self.rows("SELECT id, message_id, time FROM messages WHERE chat = ?1", [chat], |row| {
-                let turn =
-                    Turn { time: super::values::time(row, 2)?, ..Turn::new(row.get::<_, String>(1)?, Role::User, "") };
+                let turn = ImportedMessage {
+                    time: super::values::time(row, 2)?,
+                    ..ImportedMessage::new(row.get::<_, String>(1)?, Role::User, "")
+                };
                 Ok((row.get::<_, i64>(0)?, turn))
             })?;
             for (message, turn) in turns {

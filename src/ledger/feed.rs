@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Reader;
 use super::values::time;
-use crate::chat::{Branch, Role};
 use crate::error::Result;
+use crate::types::{Branch, Role};
 
 /// A place in a sequence. Places of different epochs cannot be compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

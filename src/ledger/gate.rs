@@ -7,12 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::values::micros;
-use crate::chat::{ChatHead, Transcript, Turn, message_key};
 use crate::error::Result;
-use crate::import::MAX_MESSAGE_BYTES;
 use crate::secrets;
 use crate::text::chunk::chunks;
 use crate::text::language::is_non_english;
+use crate::types::{ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Transcript, message_key};
 
 /// Ids, names and titles are labels, not text.
 const MAX_LABEL_BYTES: usize = 4096;
@@ -104,7 +103,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[Turn], project_by: Authority) -> Result<Target<'a>> {
+    fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[ImportedMessage], project_by: Authority) -> Result<Target<'a>> {
         let known = self.rows(
             "SELECT id, as_of, title FROM chats WHERE chat_id = ?1 AND source = ?2",
             [&head.chat_id, &head.source],
@@ -150,7 +149,7 @@ impl Writer<'_> {
         Ok(Target { row, head, outdated, priority: updated.unwrap_or(0) })
     }
 
-    fn put_turn(&self, chat: &Target<'_>, turn: &Turn, seq: u32, written: &mut Written) -> Result<()> {
+    fn put_turn(&self, chat: &Target<'_>, turn: &ImportedMessage, seq: u32, written: &mut Written) -> Result<()> {
         let stored = self.rows(
             "SELECT id, revision, is_current, seq, text FROM messages WHERE chat = ?1 AND message_id = ?2",
             params![chat.row, turn.message_id],
@@ -209,7 +208,14 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn insert(&self, chat: &Target<'_>, turn: &Turn, revision: u32, seq: u32, is_current: bool) -> Result<i64> {
+    fn insert(
+        &self,
+        chat: &Target<'_>,
+        turn: &ImportedMessage,
+        revision: u32,
+        seq: u32,
+        is_current: bool,
+    ) -> Result<i64> {
         let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
         self.run(
             "INSERT INTO messages (chat, message_id, revision, is_current, cite_key, seq, parent_id, branch, kind,
@@ -237,7 +243,7 @@ impl Writer<'_> {
     }
 
     /// Follows the source where a known message has moved, as when a retry leaves it on an abandoned branch.
-    fn relabel(&self, row: i64, turn: &Turn, seq: u32) -> Result<()> {
+    fn relabel(&self, row: i64, turn: &ImportedMessage, seq: u32) -> Result<()> {
         let changed = self.run(
             "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
                 speaker = coalesce(?5, speaker), time = coalesce(time, ?6)
@@ -281,7 +287,7 @@ fn is_same_text(stored: &str, arriving: &str) -> bool {
     stored.len() == arriving.len() && (stored == arriving || secrets::masked(stored) == arriving)
 }
 
-fn refusal(head: &ChatHead, turn: &Turn) -> Option<&'static str> {
+fn refusal(head: &ChatHead, turn: &ImportedMessage) -> Option<&'static str> {
     let ids = [&head.source, &head.chat_id, &turn.message_id];
     let labels = [&head.project, &head.url, &head.folder, &head.forked_from, &turn.speaker, &turn.parent_id];
     if ids.iter().any(|id| id.is_empty()) {

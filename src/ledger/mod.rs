@@ -31,7 +31,7 @@ pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
-pub(crate) use self::memory::{Body, ChatSummary, Closure, Edit, Proposal, Quote, Record, Setting, Undreamed};
+pub(crate) use self::memory::{Body, ChatSummary, Closure, Edit, EvidenceScope, Proposal, Quote, Record, Undreamed};
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;
@@ -39,7 +39,7 @@ pub(crate) use self::scope::Viewpoint;
 pub use self::scrub::Exposure;
 pub(crate) use self::synced::Synced;
 use crate::error::{AtPath, Error, Result};
-use crate::files::Lock;
+use crate::util::files::Lock;
 
 const FILE: &str = "ledger.sqlite";
 /// The lock that writers queue on.

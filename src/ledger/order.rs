@@ -3,14 +3,14 @@
 use rusqlite::params;
 
 use super::Writer;
-use crate::chat::Turn;
 use crate::error::Result;
+use crate::types::ImportedMessage;
 
 impl Writer<'_> {
     /// Each turn's `seq`. A known message keeps its order, and new ones go before the next known one, or last.
-    pub(super) fn places(&self, chat: i64, turns: &[Turn]) -> Result<Vec<u32>> {
+    pub(super) fn places(&self, chat: i64, turns: &[ImportedMessage]) -> Result<Vec<u32>> {
         let end: i64 = self.value("SELECT coalesce(max(seq) + 1, 0) FROM messages WHERE chat = ?1", [chat])?;
-        let stored_place = |turn: &Turn| -> Result<Option<u32>> {
+        let stored_place = |turn: &ImportedMessage| -> Result<Option<u32>> {
             let sql = "SELECT (SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?2)";
             if end == 0 { Ok(None) } else { self.value(sql, params![chat, turn.message_id]) }
         };

@@ -8,8 +8,8 @@ use rusqlite::{Params, Row, params};
 use super::scope::VISIBLE;
 use super::values::{count, micros, time};
 use super::{Reader, Viewpoint};
-use crate::chat::{Chat, ChatMode, Cite, Message};
 use crate::error::{Error, Result};
+use crate::types::{Chat, ChatMode, Cite, Message};
 
 /// A message, with where the ledger keeps it.
 #[derive(Debug, Clone)]

@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::{Connection, TransactionBehavior};
 
 use crate::error::{AtPath, Error, Result};
-use crate::files;
+use crate::util::files;
 
 /// A store's format version is the number of these that it has been through. A released one never changes.
 const MIGRATIONS: &[&str] = &[

@@ -5,8 +5,8 @@ use rusqlite::types::{Assign, Null, ToSql};
 
 use super::values::count;
 use super::{Authority, Reader, Writer};
-use crate::chat::{Chat, ChatMode, Project, ProjectMode};
 use crate::error::Result;
+use crate::types::{Chat, ChatMode, Project, ProjectMode};
 
 /// Where a read is made from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

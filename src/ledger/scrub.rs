@@ -4,9 +4,9 @@ use rusqlite::params;
 use serde::Serialize;
 
 use super::{Reader, Viewpoint, Writer};
-use crate::chat::Cite;
 use crate::error::Result;
 use crate::secrets::{self, masked};
+use crate::types::Cite;
 
 /// How much text stands on each side of a secret in a preview.
 const CONTEXT_BYTES: usize = 40;

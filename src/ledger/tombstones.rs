@@ -1,8 +1,7 @@
 //! Remembers what was forgotten, by hashes of its identity alone.
 
-use std::fs;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -10,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::erase::Forget;
 use super::values::micros;
 use super::{Ledger, Reader, Writer};
-use crate::chat::{ChatHead, Turn, id_hash};
 use crate::error::{AtPath, Error, Result};
-use crate::files;
+use crate::types::{ChatHead, ImportedMessage, id_hash};
+use crate::util::files;
 
 pub(super) const WHOLE_CHAT: i64 = -1;
 /// An id this long was made to be unique, so the same one in another chat, at the same time, is a copy.
@@ -40,7 +39,7 @@ pub(super) struct Graveyard<'a> {
 
 impl Graveyard<'_> {
     /// Whether the message, its chat, or the original that it copies was forgotten.
-    pub fn holds(&self, turn: &Turn) -> Result<bool> {
+    pub fn holds(&self, turn: &ImportedMessage) -> Result<bool> {
         let Some(ledger) = self.ledger else { return Ok(false) };
         let copy_time = micros(turn.time).filter(|_| turn.message_id.len() >= UNIQUE_ID_BYTES);
         ledger.value(

@@ -5,8 +5,8 @@ use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, Value
 use rusqlite::{Params, Row};
 
 use super::Reader;
-use crate::chat::{Branch, ChatMode, Kind, ProjectMode, Role};
 use crate::error::Result;
+use crate::types::{Branch, ChatMode, Kind, Origin, ProjectMode, Role};
 
 macro_rules! stored_as_word {
     ($($name:ty),+) => {$(
@@ -25,6 +25,12 @@ macro_rules! stored_as_word {
 }
 
 stored_as_word!(Role, Branch, Kind, ChatMode, ProjectMode);
+
+impl FromSql for Origin {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_str().map(Self::from)
+    }
+}
 
 pub(super) fn micros(time: Option<Timestamp>) -> Option<i64> {
     time.map(Timestamp::as_microsecond)

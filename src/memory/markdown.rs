@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{INSTRUCTIONS, Seen};
-use crate::chat::{MemoryStatus, Pin};
+use super::VisibleMemory;
 use crate::import::own::{INDEX, INDEX_MARK, MARK, PROJECT, STATUSES, escaped, spelled};
+use crate::types::{MemoryStatus, Origin, Pin, Role, Subject};
 
 /// An assistant loads only 200 lines or 25 KB of an index. These leave room for its heading and its last link.
 const MOST_LINKS: usize = 190;
@@ -18,7 +18,7 @@ pub(crate) struct Page {
 }
 
 /// The files of an export, the index last. None takes a name that `is_taken`.
-pub(crate) fn pages(memories: &[Seen], is_taken: impl Fn(&str) -> bool) -> Vec<Page> {
+pub(crate) fn pages(memories: &[VisibleMemory], is_taken: impl Fn(&str) -> bool) -> Vec<Page> {
     let mut pages = Vec::<Page>::new();
     let mut add = |title: &str, text: String| {
         let stem = file_stem(title);
@@ -29,13 +29,13 @@ pub(crate) fn pages(memories: &[Seen], is_taken: impl Fn(&str) -> bool) -> Vec<P
         let title: String = title.chars().map(|c| if "[]<>\\`".contains(c) { ' ' } else { c }).collect();
         format!("- [{}]({name})", title.trim())
     };
-    let (instructions, rest): (Vec<&Seen>, Vec<&Seen>) =
-        memories.iter().partition(|seen| seen.memory.origin == INSTRUCTIONS);
-    let mut topics = Vec::<(&str, Vec<&Seen>)>::new();
-    for seen in rest {
-        match topics.iter_mut().find(|(topic, _)| *topic == seen.memory.topic) {
-            Some((_, members)) => members.push(seen),
-            None => topics.push((&seen.memory.topic, vec![seen])),
+    let (instructions, rest): (Vec<&VisibleMemory>, Vec<&VisibleMemory>) =
+        memories.iter().partition(|one| one.memory.origin == Origin::Instructions);
+    let mut topics = Vec::<(&str, Vec<&VisibleMemory>)>::new();
+    for one in rest {
+        match topics.iter_mut().find(|(topic, _)| *topic == one.memory.topic) {
+            Some((_, members)) => members.push(one),
+            None => topics.push((&one.memory.topic, vec![one])),
         }
     }
     let mut links = Vec::new();
@@ -85,11 +85,11 @@ fn file_stem(topic: &str) -> String {
 }
 
 /// The account's memories, then each project's. In each, those that no longer count come last.
-fn sections(memories: &[&Seen], entry: fn(&Seen) -> String) -> String {
+fn sections(memories: &[&VisibleMemory], entry: fn(&VisibleMemory) -> String) -> String {
     let mut groups = BTreeMap::<(Option<&str>, Option<usize>), String>::new();
-    for seen in memories {
-        let status = STATUSES.iter().position(|&(status, _)| status == seen.memory.status);
-        *groups.entry((seen.memory.project.as_deref(), status)).or_default() += &entry(seen);
+    for one in memories {
+        let status = STATUSES.iter().position(|&(status, _)| status == one.memory.status);
+        *groups.entry((one.memory.project.as_deref(), status)).or_default() += &entry(one);
     }
     let (mut text, mut open) = (String::new(), None);
     for ((project, status), entries) in groups {
@@ -103,16 +103,16 @@ fn sections(memories: &[&Seen], entry: fn(&Seen) -> String) -> String {
     text
 }
 
-fn bullet(Seen { memory, record }: &Seen) -> String {
+fn bullet(VisibleMemory { memory, record }: &VisibleMemory) -> String {
     let is_superseded = matches!(memory.status, MemoryStatus::Superseded | MemoryStatus::Muted);
     let labels = [
         ("id", Some(memory.id.clone())),
         ("v", Some(memory.version.to_string())),
-        ("kind", Some(memory.kind.clone())),
+        ("kind", Some(memory.kind.to_string())),
         ("said", Some(format!("{:.0}", memory.said))),
-        ("from", Some(memory.origin.clone())),
-        ("about", Some(memory.subject.clone()).filter(|subject| subject != "user")),
-        ("by", Some(memory.attributed_to.clone()).filter(|who| who != "user")),
+        ("from", Some(memory.origin.to_string())),
+        ("about", (memory.subject != Subject::User).then(|| memory.subject.to_string())),
+        ("by", (memory.attributed_to != Role::User).then(|| memory.attributed_to.to_string())),
         ("priority", (memory.pin != Pin::Auto).then(|| memory.pin.to_string())),
         ("period", record.body.period.map(|(start, end)| format!("{start}/{end}"))),
         ("next", memory.superseded_by.clone().filter(|_| is_superseded)),
@@ -124,7 +124,7 @@ fn bullet(Seen { memory, record }: &Seen) -> String {
     format!("- {} <!-- {labels}-->\n", escaped(&memory.statement).replace('\n', "\n  "))
 }
 
-fn fenced(Seen { memory, .. }: &Seen) -> String {
+fn fenced(VisibleMemory { memory, .. }: &VisibleMemory) -> String {
     let longest_run = memory.statement.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}text instructions id={} v={}\n{}\n{fence}\n", memory.id, memory.version, memory.statement)

@@ -1,21 +1,23 @@
 //! One pack for a prompt: instructions, memories, passages and recent turns, within a budget.
 
+mod gather;
+mod muting;
 mod packer;
 mod quoting;
+mod replies;
 mod rolling;
-mod tokens;
 
 use std::fmt;
 use std::sync::Arc;
 
 use serde::Serialize;
 
+pub(crate) use self::gather::Recaller;
 pub use self::quoting::quote;
-pub(crate) use self::tokens::estimate as estimate_tokens;
-use crate::chat::{Memory, Message};
 use crate::error::{Error, Result};
 use crate::ledger::ChatSummary;
 use crate::search::Hit;
+use crate::types::{Memory, Message};
 
 /// The pack's own markers take about half of this.
 const SMALLEST_BUDGET: usize = 32;
@@ -36,7 +38,7 @@ pub struct Recall {
 impl Recall {
     /// A pack of up to 1,000 tokens for what the user has just said.
     pub fn new(question: impl Into<String>) -> Self {
-        let count = Arc::new(tokens::estimate);
+        let count = Arc::new(crate::text::estimate_tokens);
         Self {
             question: question.into(),
             budget: 1000,
@@ -126,7 +128,7 @@ pub struct Pack {
 }
 
 /// A turn of the chat at hand. One that is not stored has no citation key.
-pub(crate) struct Turn {
+pub(crate) struct RecentMessage {
     pub message: Message,
     pub key: Option<u64>,
 }
@@ -145,7 +147,7 @@ pub(crate) struct Material<'a> {
     pub passages: Vec<Hit>,
     /// For a question about what the assistant said, which no memory holds. The best first.
     pub replies: Vec<Hit>,
-    pub turns: Vec<Turn>,
+    pub turns: Vec<RecentMessage>,
     /// What a language model wrote of the first turns.
     pub chat_summary: Option<ChatSummary>,
     /// The question is about all that is known of the user.

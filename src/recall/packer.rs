@@ -8,10 +8,10 @@ use jiff::{Timestamp, ZonedDateTime};
 
 use super::quoting::{longest_without_tags, quoted, without_tags};
 use super::rolling::key_sentences;
-use super::{Material, Pack, Recall, Turn};
-use crate::chat::{Cite, Memory, MemoryStatus, Message, Pin};
+use super::{Material, Pack, Recall, RecentMessage};
 use crate::search::Hit;
 use crate::text::chunk::sentences;
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role};
 
 const OPEN: &str = "<ibid-recall>\n";
 const CLOSE: &str = "</ibid-recall>";
@@ -123,13 +123,13 @@ impl Packer<'_> {
                 .filter(|memory| memory.status == MemoryStatus::Current && !memory.background)
         };
         let standing = in_front()
-            .filter(|memory| memory.pin == Pin::Pinned || memory.origin == crate::memory::AFTERSTATE)
-            .chain(in_front().filter(|memory| memory.kind == "instruction"));
+            .filter(|memory| memory.pin == Pin::Pinned || memory.origin == Origin::Afterstate)
+            .chain(in_front().filter(|memory| memory.kind == MemoryKind::Instruction));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
         replies.for_each(|hit| self.add_passage(hit));
         let limit = share(self.spent, if material.wants_summary { 50 } else { 8 });
-        let profile = || in_front().filter(|memory| memory.kind == "profile" && !memory.sensitive);
+        let profile = || in_front().filter(|memory| memory.kind == MemoryKind::Profile && !memory.sensitive);
         let core = profile().filter(|memory| CORE_TOPICS.contains(&memory.topic.as_str()));
         core.take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
         self.add_earlier(earlier, share(self.spent, if material.passages.is_empty() { 40 } else { 15 }));
@@ -176,13 +176,13 @@ impl Packer<'_> {
                 format!("NO LONGER TRUE, see {}; ", now.id)
             }
             (MemoryStatus::Superseded, _) => return false,
-            _ if memory.origin == crate::memory::AFTERSTATE => format!("the assistant's {}; ", memory.kind),
-            _ if memory.attributed_to == "assistant" => "noted by the assistant; ".to_owned(),
+            _ if memory.origin == Origin::Afterstate => format!("the assistant's {}; ", memory.kind),
+            _ if memory.attributed_to == Role::Assistant => "noted by the assistant; ".to_owned(),
             _ => String::new(),
         };
         let mut memory = memory.clone();
         memory.text = without_tags(&memory.text);
-        let is_standing = memory.origin == crate::memory::INSTRUCTIONS || memory.kind == "instruction";
+        let is_standing = memory.origin == Origin::Instructions || memory.kind == MemoryKind::Instruction;
         let section = if is_standing && memory.status == MemoryStatus::Current {
             Section::Instructions
         } else {
@@ -317,7 +317,7 @@ impl Packer<'_> {
     }
 }
 
-fn turn_line(turn: &Turn, bytes: Range<usize>) -> String {
+fn turn_line(turn: &RecentMessage, bytes: Range<usize>) -> String {
     let cut = if turn.message.text[bytes.end..].trim().is_empty() { "" } else { " …" };
     let cite = turn.key.map(|key| format!(" ({})", Cite::new(key, bytes.clone()))).unwrap_or_default();
     format!("- {}: {}{cut}{cite}\n", who(&turn.message), quoted(&turn.message.text[bytes]))

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Turn;
-use crate::chat::Role;
+use super::RecentMessage;
 use crate::text::chunk::sentences;
 use crate::text::tokens::{Shape, tokenize};
+use crate::types::Role;
 
 /// Only so many turns, and so many sentences of each, are weighed, which bounds the cost for any chat.
 const MOST_TURNS: usize = 400;
@@ -26,7 +26,7 @@ fn words(text: &str) -> FxHashSet<String> {
 ///
 /// A sentence tells much if it holds words that the chat or the question keeps coming back to, and that no sentence
 /// chosen before it holds.
-pub(super) fn key_sentences(turns: &[Turn], question: &str, count: usize) -> Vec<(usize, Range<usize>)> {
+pub(super) fn key_sentences(turns: &[RecentMessage], question: &str, count: usize) -> Vec<(usize, Range<usize>)> {
     let mut pool = Vec::new();
     for (number, turn) in turns.iter().enumerate().rev().take(MOST_TURNS) {
         let short =

@@ -7,10 +7,9 @@ use super::allowed::Allowed;
 use super::lexical::Lexical;
 use super::timing::Timing;
 use super::understand::Question;
-use crate::beside::beside;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords, Probe, Snapshot, Vectors};
-use crate::top::Top;
+use crate::util::{Top, beside};
 
 /// The turns around this share of each list are weighed too, as an answer often sits next to its match.
 const WITH_NEIGHBOURS: usize = 4;

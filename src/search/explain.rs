@@ -30,7 +30,7 @@ pub struct Understood {
     /// The speakers that it names.
     pub speakers: Vec<String>,
     /// The times that it names, which are preferred but not required.
-    #[cfg_attr(feature = "serve", schemars(with = "Vec<Range<crate::chat::Time>>"))]
+    #[cfg_attr(feature = "serve", schemars(with = "Vec<Range<crate::types::Time>>"))]
     pub periods: Vec<Range<Timestamp>>,
     /// Its questions, if it asks several.
     pub parts: Vec<String>,

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::explain::{Signal, Understood};
 use super::rank::Ranked;
 use super::terms::Term;
-use crate::chat::{Cite, Message, Role, resume_command};
 use crate::error::Result;
 use crate::ledger::{Reader, Stored, Viewpoint};
 use crate::text::asks;
 use crate::text::chunk::chunks;
 use crate::text::tokens::tokenize;
+use crate::types::{Cite, Message, Role, resume_command};
 
 /// How much of an answer a hit on its question carries.
 const ANSWER_BYTES: usize = 320;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::terms::Term;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords, Posting};
-use crate::top::Top;
+use crate::util::Top;
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;

@@ -2,8 +2,8 @@
 
 use jiff::{Timestamp, ZonedDateTime};
 
-use crate::chat::Role;
 use crate::ledger::ChatFilter;
+use crate::types::Role;
 
 /// Which evidence ranks the hits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]

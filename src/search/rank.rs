@@ -9,10 +9,10 @@ use super::evidence::{Evidence, Lists};
 use super::explain::Signal;
 use super::query::Mode;
 use super::signals::{self, NAMES, Signals};
-use crate::chat::Role;
 use crate::error::Result;
 use crate::index::Traits;
-use crate::top::Top;
+use crate::types::Role;
+use crate::util::Top;
 
 /// In the order of [`NAMES`]. `ibid fit` writes the file.
 static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {

@@ -8,10 +8,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::evidence::{Evidence, Lists, Scale};
-use crate::chat::Role;
 use crate::error::Result;
 use crate::index::{NONE, Traits};
-use crate::top::Top;
+use crate::types::Role;
+use crate::util::Top;
 
 /// How many of the best turns stand for "what was found".
 const LEADERS: usize = 3;

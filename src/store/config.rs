@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::Store;
-use crate::dream::llm::Llm;
 use crate::error::{Error, Result};
+use crate::llm::Llm;
 
 /// Every key is optional. An unknown one is refused, since a mistyped exclusion would otherwise pass unseen.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -54,7 +54,7 @@ impl Store {
 }
 
 /// A path as written in the settings, where a leading `~` is the user's home folder.
-pub(super) fn expand_home(written: &str) -> PathBuf {
+pub(crate) fn expand_home(written: &str) -> PathBuf {
     let path = PathBuf::from(written);
     match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Store;
 use crate::embed;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::util::files;
 
 const REPAIR: &str = "Run `ibid doctor --repair`";
 
@@ -118,7 +118,7 @@ impl Store {
                         Ok(verified.and_then(|()| embed::load_embedder(&name)).err().map(|error| error.to_string()))
                     }
                 };
-                let fetch = || embed::evict(&name).and_then(|()| embed::load(&name, &*self.observer)).map(drop);
+                let fetch = || embed::evict(&name).and_then(|()| embed::load(&name, &*self.models.observer)).map(drop);
                 let finding = examine("model", repair, fault, fetch)?;
                 if finding.ok && !finding.repaired { Finding::sound("model", name) } else { finding }
             }

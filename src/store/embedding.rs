@@ -7,13 +7,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Store;
-use super::model::embed_checked;
-use crate::embed::{Embedder, Purpose};
+use crate::embed::{Embedder, Purpose, embed_checked};
 use crate::error::Result;
-use crate::files::{self, Lock};
-use crate::index::encode;
+use crate::index::{encode, wanted_model};
 use crate::ledger::Writer;
 use crate::progress::Progress;
+use crate::util::files::{self, Lock};
 
 /// Chunks in a lease, and so the most work that an interruption loses.
 const BATCH: u64 = 512;
@@ -70,7 +69,7 @@ impl Store {
 
     fn needs_model(&self) -> Result<bool> {
         self.ledger.read(|reader| {
-            let wanted = self.wanted_model(reader)?;
+            let wanted = wanted_model(reader, &self.models)?;
             Ok(reader.pending()? > 0 || reader.model()?.map_or(wanted.by_user, |stored| stored != wanted))
         })
     }
@@ -92,7 +91,7 @@ impl Store {
     }
 
     /// One short step of [`embed_all`](Self::embed_all). Returns how many chunks it embedded.
-    pub(super) fn embed_slice(&self, chunks: u64) -> Result<u64> {
+    pub fn embed_slice(&self, chunks: u64) -> Result<u64> {
         if !self.ledger.exists() || !self.needs_model()? {
             return Ok(0);
         }
@@ -127,7 +126,7 @@ impl Store {
                 claim(writer, lease.id, done)
             })?;
             if done > 0 || !claimed.is_empty() {
-                (self.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });
+                (self.models.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });
             }
             if claimed.is_empty() {
                 fail_point!("vectors-stored");

@@ -5,10 +5,10 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Store;
-use crate::chat::Chat;
 use crate::error::{Error, Result};
-use crate::files::Lock;
 use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
+use crate::types::Chat;
+use crate::util::files::Lock;
 
 const PURGE_LOCK: &str = "locks/purge";
 /// A search is over in far less. Whoever reads for longer, such as a stalled export, defers the purge.
@@ -114,6 +114,18 @@ impl Store {
     /// Clears every file of what was deleted. Returns false if a reader prevents it for now.
     pub(super) fn purge(&self) -> Result<bool> {
         self.purge_holding(&self.wait_to_purge()?, WAIT_FOR_READERS)
+    }
+
+    pub fn purge_or_say_so(&self) -> Result<()> {
+        if !self.purge()? {
+            self.notice("Another process is reading the store, so the erased text stays on disk until the next command after it.");
+        }
+        Ok(())
+    }
+
+    /// Held while sync reads files and marks them.
+    pub fn sync_lock(&self) -> Result<Lock> {
+        Lock::wait(&self.dir.join("locks/sync"))
     }
 
     pub(super) fn wait_to_purge(&self) -> Result<Lock> {

@@ -7,13 +7,14 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{Lens, MemoryChange, Store};
-use crate::beside::beside;
-use crate::chat::{ImportedNote, Message, Transcript};
+use super::Store;
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::{Authority, Viewpoint, Written};
+use crate::memory::Memories;
 use crate::progress::Progress;
+use crate::types::{ImportedNote, MemoryChange, Message, Transcript};
+use crate::util::beside;
 
 /// A transaction holds about this much, so that other writers soon get their turn.
 const BATCH_BYTES: usize = 4 << 20;
@@ -87,7 +88,7 @@ pub(crate) enum Input<'a> {
 }
 
 /// Gathers transcripts into transactions.
-pub(super) struct Intake<'a> {
+pub(crate) struct Intake<'a> {
     store: &'a Store,
     from: &'a Viewpoint,
     project: Option<&'a str>,
@@ -152,7 +153,7 @@ impl<'a> Intake<'a> {
         let mut batch = self.batch.drain(..);
         self.store.ledger.write(|writer| batch.try_for_each(|chat| writer.put(chat, project_by, &mut self.written)))?;
         fail_point!("ledger-after-commit");
-        (self.store.observer)(Progress::Import { messages: self.written.messages });
+        (self.store.models.observer)(Progress::Import { messages: self.written.messages });
         Ok(())
     }
 
@@ -183,11 +184,16 @@ impl<'a> Intake<'a> {
 }
 
 impl Store {
-    pub fn import(&self, lens: &Lens<'_>, inputs: Vec<Input<'_>>, options: &ImportOptions) -> Result<ImportReport> {
+    pub fn import(
+        &self,
+        memories: &Memories<'_>,
+        inputs: Vec<Input<'_>>,
+        options: &ImportOptions,
+    ) -> Result<ImportReport> {
         if !options.skip_embedding {
             self.check_requested_model()?;
         }
-        let (mut intake, mut tally) = (Intake::new(self, lens.from, options.project.as_deref()), Tally::default());
+        let (mut intake, mut tally) = (Intake::new(self, memories.from, options.project.as_deref()), Tally::default());
         let mut bad_input = None;
         for input in inputs {
             let read = match input {
@@ -203,7 +209,7 @@ impl Store {
             }
         }
         intake.commit()?;
-        let (memories, memory) = self.import_notes(lens, std::mem::take(&mut intake.notes), !options.skip_embedding)?;
+        let (notes, memory) = memories.import_notes(std::mem::take(&mut intake.notes), !options.skip_embedding)?;
         if self.ledger.exists() {
             self.apply_retention()?;
         }
@@ -221,11 +227,11 @@ impl Store {
         if options.skip_embedding || embedding.is_err() {
             self.note_requested_model()?;
         }
-        Ok(ImportReport { memories, memory, ..intake.report(tally, embedding)? })
+        Ok(ImportReport { memories: notes, memory, ..intake.report(tally, embedding)? })
     }
 
-    pub fn add(&self, lens: &Lens<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        let mut intake = Intake::new(self, lens.from, None);
+    pub fn add(&self, memories: &Memories<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
+        let mut intake = Intake::new(self, memories.from, None);
         intake.written.new_rows = Some(Default::default());
         let mut open: Option<Transcript> = None;
         for next in messages.into_iter().map(Transcript::from) {
@@ -242,7 +248,7 @@ impl Store {
         self.indexes.keyword.keep_near(&self.ledger)?;
         let new = intake.written.new_rows.take().unwrap_or_default();
         let embedding = if new.chunks.is_empty() { Ok(()) } else { self.embed_live(&new.chunks) };
-        let memory = self.learn_live(lens, &new.messages)?;
+        let memory = memories.learn_live(&new.messages)?;
         Ok(ImportReport { memory, ..intake.report(Tally::default(), embedding)? })
     }
 

@@ -1,66 +1,59 @@
-//! One user's store, and the work that spans the ledger, the indexes and the model.
+//! One user's store: its parts, and the work that spans them.
 
 mod backup;
 mod config;
 mod doctor;
-mod dreaming;
 mod embedding;
 mod forgetting;
 mod home;
 mod ingest;
-mod memory;
 mod model;
 mod reading;
-mod sync;
+mod retention;
+mod settings;
 
 use std::path::PathBuf;
 
+use jiff::ZonedDateTime;
+
 pub use self::backup::RestoreReport;
+pub(crate) use self::config::expand_home;
 pub use self::doctor::{Diagnosis, Finding};
-pub use self::dreaming::{Dream, DreamOptions, DreamReport};
 pub use self::embedding::EmbedReport;
 pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};
-pub(crate) use self::ingest::Input;
 pub use self::ingest::{ImportOptions, ImportReport};
-pub(crate) use self::memory::{Lens, find as find_memory, summary, unmute};
-pub use self::memory::{MemoryChange, MemoryExport, Settings};
-pub(crate) use self::model::{Models, Requested};
+pub(crate) use self::ingest::{Input, Intake};
 pub use self::reading::{Cited, Excerpt, Status};
-pub use self::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
+use crate::embed::Models;
 use crate::index::Indexes;
-use crate::ledger::Ledger;
-use crate::progress::{Observer, Progress};
+use crate::ledger::{Ledger, Viewpoint};
+use crate::memory::{Memories, MemoryCache};
+use crate::search::Searcher;
 
 pub(crate) struct Store {
     pub dir: PathBuf,
     pub ledger: Ledger,
     pub indexes: Indexes,
-    models: Models,
-    memory_index: memory::MemoryIndex,
-    last_shelf: memory::LastShelf,
-    observer: Observer,
+    pub models: Models,
+    memory_cache: MemoryCache,
 }
 
 impl Store {
-    pub fn new(dir: PathBuf, models: Models, observer: Observer) -> Self {
-        Self {
-            ledger: Ledger::new(&dir),
-            indexes: Indexes::new(&dir, &observer),
-            dir,
-            models,
-            memory_index: Default::default(),
-            last_shelf: Default::default(),
-            observer,
-        }
+    pub fn new(dir: PathBuf, models: Models) -> Self {
+        let (ledger, indexes) = (Ledger::new(&dir), Indexes::new(&dir, &models.observer));
+        Self { dir, ledger, indexes, models, memory_cache: MemoryCache::default() }
     }
 
-    #[cfg(test)]
-    pub fn at(dir: &std::path::Path) -> Self {
-        Self::new(dir.to_owned(), Models::new(None), std::sync::Arc::new(|_| {}))
+    pub fn searcher(&self) -> Searcher<'_> {
+        Searcher { ledger: &self.ledger, indexes: &self.indexes, models: &self.models }
     }
 
-    fn notice(&self, text: &str) {
-        (self.observer)(Progress::Notice(text));
+    pub fn memories<'a>(&'a self, from: &'a Viewpoint, now: ZonedDateTime) -> Memories<'a> {
+        Memories { ledger: &self.ledger, models: &self.models, cache: &self.memory_cache, from, now }
+    }
+
+    pub fn notice(&self, text: &str) {
+        self.models.notice(text);
     }
 }

@@ -1,4 +1,4 @@
-//! Searches, opens and describes a store.
+//! Opens and describes a store.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::Store;
-use super::memory::Lens;
-use crate::chat::{Cite, Message};
 use crate::error::{Error, Result};
-use crate::index::Probe;
+use crate::index::wanted_model;
 use crate::ledger::{FORMAT, Stored, Viewpoint};
-use crate::search::{Query, Results, Search};
+use crate::memory::Memories;
+use crate::types::{Cite, Message};
 
 /// A whole message with its citation.
 #[derive(Debug, Clone, Serialize)]
@@ -77,42 +76,10 @@ pub struct Status {
 }
 
 impl Store {
-    pub fn search(&self, from: &Viewpoint, query: &Query) -> Result<Results> {
-        self.searching(from, query, |search| search.results(query))
-    }
-
-    /// Runs `work` on a snapshot and a view of the ledger that agree.
-    pub fn searching<T>(&self, from: &Viewpoint, query: &Query, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
-        crate::search::check_length(&query.text)?;
-        self.indexes.healing(&self.ledger, || self.on_agreeing_views(from, &work))
-    }
-
-    fn on_agreeing_views<T>(&self, from: &Viewpoint, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
-        loop {
-            let snapshot = self.indexes.snapshot(&self.ledger)?;
-            let answer = self.ledger.read(|ledger| {
-                let (now, then) = (ledger.heads()?, snapshot.heads);
-                // A restore or a change of model came in between. An empty snapshot holds no row to misread.
-                if then.text.seq > 0 && (now.text.epoch, now.vectors.epoch) != (then.text.epoch, then.vectors.epoch) {
-                    return Ok(None);
-                }
-                let model = ledger.model()?.filter(|_| !snapshot.vectors.is_empty());
-                let embed = |text: &str| {
-                    let Some(model) = &model else { return Ok(None) };
-                    Ok(Some(Probe::new(&self.embed_query(&model.name, text)?)))
-                };
-                work(Search { ledger, from, snapshot: &snapshot, embed: &embed }).map(Some)
-            })?;
-            if let Some(answer) = answer {
-                return Ok(answer);
-            }
-        }
-    }
-
-    pub fn show(&self, lens: &Lens<'_>, cite: Cite, around: u32) -> Result<Excerpt> {
-        match self.show_message(lens.from, cite, around) {
+    pub fn show(&self, memories: &Memories<'_>, cite: Cite, around: u32) -> Result<Excerpt> {
+        match self.show_message(memories.from, cite, around) {
             Err(absent @ Error::NotFound(_)) => {
-                let message = self.source_of_memory(lens, cite)?.ok_or(absent)?;
+                let message = memories.source_of_memory(cite)?.ok_or(absent)?;
                 Ok(Excerpt { messages: vec![Cited { message, cite, superseded: false }] })
             }
             shown => shown,
@@ -151,7 +118,7 @@ impl Store {
                 chunks: reader.chunk_count()?,
                 pending: reader.pending()?,
                 model: reader.model()?.map(|model| model.name),
-                next_model: self.wanted_model(reader)?.name,
+                next_model: wanted_model(reader, &self.models)?.name,
                 bytes,
             })
         })

@@ -1,11 +1,14 @@
-//! Tokens, chunks, languages, and dates as people say them.
+//! Tokens, sentences, chunks, cues, token estimates, languages, and dates as people say them.
 
 pub(crate) mod chunk;
 pub(crate) mod cues;
 pub(crate) mod dates;
+mod estimate;
 pub(crate) mod language;
 pub(crate) mod tokens;
 pub(crate) mod words;
+
+pub(crate) use self::estimate::estimate as estimate_tokens;
 
 /// Chinese characters and kana, which are written without spaces.
 pub(crate) fn is_han(c: char) -> bool {

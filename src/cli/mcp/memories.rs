@@ -80,7 +80,7 @@ pub fn manage(ibid: &Ibid, manage: Manage) -> Result<Reply> {
             () if memory.status == MemoryStatus::Muted => {
                 Err(Error::Invalid("that memory is muted. Leave it be".into()))
             }
-            () if memory.origin == "instructions" => {
+            () if memory.origin == ibid::Origin::Instructions => {
                 Err(Error::Invalid("only the user changes their instructions, with `ibid memory instructions`".into()))
             }
             () => Ok(memory.id),
@@ -144,7 +144,7 @@ fn changed(ibid: &Ibid, told: &str, mut memory: Memory) -> Reply {
 }
 
 fn line(ibid: &Ibid, memory: &Memory) -> String {
-    let by = if memory.attributed_to == "assistant" { ", noted by the assistant" } else { "" };
+    let by = if memory.attributed_to == ibid::Role::Assistant { ", noted by the assistant" } else { "" };
     let source = memory.evidence.last().map(|quote| format!(" [{}]", quote.cite)).unwrap_or_default();
     format!("{} {} {}{by}{source}", memory.id, quote(&memory.text), day(ibid, Some(memory.said)))
 }

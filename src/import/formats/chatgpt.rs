@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::chat::{ChatHead, ChatMode, Kind, Role, Transcript};
 use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::limits::MAX_ID_BYTES;
@@ -14,6 +13,7 @@ use crate::import::notes::vendors;
 use crate::import::output::Output;
 use crate::import::time;
 use crate::import::tree::{self, Node};
+use crate::types::{ChatHead, ChatMode, Kind, Role, Transcript};
 
 const HIDDEN_TYPES: &[&str] = &["thoughts", "reasoning_recap", "user_editable_context", "model_editable_context"];
 const TOOL_TYPES: &[&str] =

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use crate::chat::{ChatHead, Kind, Role, Transcript, derived_id};
 use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::limits::MAX_ID_BYTES;
@@ -10,6 +9,7 @@ use crate::import::markup::{extract, without_recall};
 use crate::import::output::Output;
 use crate::import::time;
 use crate::import::tree::{self, Node};
+use crate::types::{ChatHead, Kind, Role, Transcript, derived_id};
 
 const ROOT: &str = "00000000-0000-4000-8000-000000000000";
 /// What the flat `text` field shows in place of a tool block.

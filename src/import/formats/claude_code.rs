@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use super::Log;
-use crate::chat::{Branch, Role, Transcript, Turn};
 use crate::error::Result;
 use crate::import::ids::Namer;
 use crate::import::json::Json;
@@ -11,6 +10,7 @@ use crate::import::markup::extract;
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
+use crate::types::{Branch, ImportedMessage, Role, Transcript};
 
 const HIDDEN_FLAGS: &[&str] = &["isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly"];
 const HIDDEN_TAGS: &[&str] = &[
@@ -60,7 +60,7 @@ struct Link {
 #[derive(Default)]
 struct Session {
     /// Each with the place of its record in `links`.
-    turns: Vec<(Turn, Option<usize>)>,
+    turns: Vec<(ImportedMessage, Option<usize>)>,
     links: Vec<Link>,
     places: HashMap<String, usize>,
     namer: Namer,
@@ -109,11 +109,11 @@ impl Log for Session {
 
     fn finish(mut self: Box<Self>, out: &mut Output) -> Result<()> {
         let abandoned = self.abandoned();
-        let label = |(turn, link): (Turn, Option<usize>)| {
+        let label = |(turn, link): (ImportedMessage, Option<usize>)| {
             let branch = turn.branch.or(link.filter(|&link| abandoned[link]).map(|_| Branch::Abandoned));
-            Turn { branch, ..turn }
+            ImportedMessage { branch, ..turn }
         };
-        let mut turns: Vec<Turn> = self.turns.drain(..).map(label).collect();
+        let mut turns: Vec<ImportedMessage> = self.turns.drain(..).map(label).collect();
         content::inherit_times(&mut turns, None);
         let Some(first) = turns.first() else { return Ok(()) };
 
@@ -181,7 +181,7 @@ impl Session {
         }
         let id = self.id_of(record, role, &text);
         let tools = if out.options.tools { content::tool_turns(&id, body) } else { Vec::new() };
-        for turn in (!text.is_empty()).then(|| Turn::new(id, role, text)).into_iter().chain(tools) {
+        for turn in (!text.is_empty()).then(|| ImportedMessage::new(id, role, text)).into_iter().chain(tools) {
             self.push(turn, record, link);
         }
     }
@@ -195,7 +195,7 @@ impl Session {
             self.unpaired.drain(..self.unpaired.len().saturating_sub(super::PAIRING_WINDOW));
             self.unpaired.push((text.clone(), queued));
             let id = self.id_of(record, Role::User, &text);
-            self.push(Turn::new(id, Role::User, text), record, link);
+            self.push(ImportedMessage::new(id, Role::User, text), record, link);
         }
     }
 
@@ -207,9 +207,9 @@ impl Session {
         }
     }
 
-    fn push(&mut self, turn: Turn, record: &Json, link: Option<usize>) {
+    fn push(&mut self, turn: ImportedMessage, record: &Json, link: Option<usize>) {
         let branch = record["isSidechain"].is_true().then_some(Branch::Subagent);
-        self.turns.push((Turn { time: time::parse(&record["timestamp"]), branch, ..turn }, link));
+        self.turns.push((ImportedMessage { time: time::parse(&record["timestamp"]), branch, ..turn }, link));
     }
 
     /// Which records a rewind left behind. Parallel tool calls fork the chain too, so only rival prompts count.

@@ -5,13 +5,13 @@ use std::path::Path;
 use jiff::Timestamp;
 
 use super::{Log, PAIRING_WINDOW};
-use crate::chat::{Branch, ChatHead, Kind, Role, Transcript, Turn, derived_id};
 use crate::error::Result;
 use crate::import::ids::{Namer, fingerprint};
 use crate::import::json::Json;
 use crate::import::markup::extract;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
+use crate::types::{Branch, ChatHead, ImportedMessage, Kind, Role, Transcript, derived_id};
 
 /// A user part that opens with one of these was written by the program.
 const INJECTED: &[&str] = &[
@@ -73,7 +73,7 @@ struct Rollout {
     header: Option<Header>,
     folder: Option<String>,
     title: Option<String>,
-    turns: Vec<Turn>,
+    turns: Vec<ImportedMessage>,
     /// Where each prompt of the main thread stands in `turns`.
     prompts: Vec<usize>,
     namer: Namer,
@@ -168,15 +168,22 @@ impl Rollout {
             ("message", _) => out.skip_aloud("message with no known role"),
             ("agent_message", _) => {
                 let text = content::join(content::texts(&item["content"], out));
-                self.push(Turn { branch: Some(Branch::Subagent), ..Turn::new("", Role::Assistant, text) });
+                self.push(ImportedMessage {
+                    branch: Some(Branch::Subagent),
+                    ..ImportedMessage::new("", Role::Assistant, text)
+                });
             }
             (kind, _) if out.options.tools && kind.ends_with("_call") => {
                 let arguments = ["arguments", "input", "action"].into_iter().find(|key| item.has(key));
                 let name = item["name"].as_str().unwrap_or(kind);
-                self.push(Turn::new("", Role::Tool, content::tool_call(name, &item[arguments.unwrap_or_default()])));
+                self.push(ImportedMessage::new(
+                    "",
+                    Role::Tool,
+                    content::tool_call(name, &item[arguments.unwrap_or_default()]),
+                ));
             }
             (kind, _) if out.options.tools && kind.ends_with("_output") => {
-                self.push(Turn::new("", Role::Tool, content::tool_output(&item["output"])));
+                self.push(ImportedMessage::new("", Role::Tool, content::tool_output(&item["output"])));
             }
             (other, "user" | "assistant") => out.unknown("item type", other),
             _ => {}
@@ -225,24 +232,27 @@ impl Rollout {
         if let Some(context) = context {
             self.folder = extract(context, "cwd", false).1.first().map(|folder| (*folder).to_owned());
         }
-        self.say(Turn::new("", Role::User, content::join(parts.into_iter().filter_map(typed))), channel);
+        self.say(ImportedMessage::new("", Role::User, content::join(parts.into_iter().filter_map(typed))), channel);
     }
 
     fn reply(&mut self, body: &Json, channel: Channel, out: &mut Output) {
         for part in content::texts(body, out) {
             let (part, _) = extract(part, "oai-mem-citation", true);
             let (text, plans) = extract(&part, "proposed_plan", false);
-            self.say(Turn::new("", Role::Assistant, content::join([text])), channel);
+            self.say(ImportedMessage::new("", Role::Assistant, content::join([text])), channel);
             plans.into_iter().for_each(|plan| self.plan(plan, channel));
         }
     }
 
     fn plan(&mut self, text: &str, channel: Channel) {
-        self.say(Turn { kind: Some(Kind::Document), ..Turn::new("", Role::Assistant, text) }, channel);
+        self.say(
+            ImportedMessage { kind: Some(Kind::Document), ..ImportedMessage::new("", Role::Assistant, text) },
+            channel,
+        );
     }
 
     /// Adds a message, unless the other channel has already given it in this turn.
-    fn say(&mut self, turn: Turn, channel: Channel) {
+    fn say(&mut self, turn: ImportedMessage, channel: Channel) {
         if turn.text.trim().is_empty() {
             return;
         }
@@ -263,9 +273,13 @@ impl Rollout {
         self.push(turn);
     }
 
-    fn push(&mut self, turn: Turn) {
+    fn push(&mut self, turn: ImportedMessage) {
         if !turn.text.trim().is_empty() {
-            self.turns.push(Turn { message_id: self.namer.next(turn.role, &turn.text), time: self.time, ..turn });
+            self.turns.push(ImportedMessage {
+                message_id: self.namer.next(turn.role, &turn.text),
+                time: self.time,
+                ..turn
+            });
         }
     }
 }

@@ -7,13 +7,13 @@ use jiff::Timestamp;
 use sha2::{Digest, Sha256};
 
 use super::Log;
-use crate::chat::{Branch, ChatHead, Role, Transcript, Turn};
 use crate::error::Result;
 use crate::import::ids::Namer;
 use crate::import::json::Json;
 use crate::import::markup::extract;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
+use crate::types::{Branch, ChatHead, ImportedMessage, Role, Transcript};
 
 const HIDDEN_TAGS: &[&str] = &["session_context", "hook_context", "state_snapshot"];
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
@@ -37,7 +37,7 @@ pub(super) fn open() -> Box<dyn Log> {
 }
 
 struct Entry {
-    turns: Vec<Turn>,
+    turns: Vec<ImportedMessage>,
     withdrawn: bool,
 }
 
@@ -75,9 +75,9 @@ impl Log for Session {
     fn finish(self: Box<Self>, out: &mut Output) -> Result<()> {
         let label = |entry: Entry| {
             let branch = entry.withdrawn.then_some(Branch::Abandoned);
-            entry.turns.into_iter().map(move |turn| Turn { branch, ..turn })
+            entry.turns.into_iter().map(move |turn| ImportedMessage { branch, ..turn })
         };
-        let mut turns: Vec<Turn> = self.entries.into_iter().flat_map(label).collect();
+        let mut turns: Vec<ImportedMessage> = self.entries.into_iter().flat_map(label).collect();
         content::inherit_times(&mut turns, self.started);
         let Some(id) = self.id.or_else(|| Some(turns.first()?.message_id.clone())) else { return Ok(()) };
         if self.is_subagent {
@@ -124,7 +124,8 @@ impl Session {
             other => return out.unknown("message type", other),
         };
         let id = message["id"].label().unwrap_or_else(|| self.namer.next(role, &text));
-        let mut turns: Vec<Turn> = (!text.is_empty()).then(|| Turn::new(&id, role, text)).into_iter().collect();
+        let mut turns: Vec<ImportedMessage> =
+            (!text.is_empty()).then(|| ImportedMessage::new(&id, role, text)).into_iter().collect();
         if out.options.tools {
             let texts = message["toolCalls"].items().iter().flat_map(|call| {
                 [content::tool_call(call["name"].text(), &call["args"]), content::tool_output(&call["result"])]

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Log;
-use crate::chat::{Branch, ChatHead, Kind, Role, Transcript, Turn};
 use crate::error::Result;
 use crate::import::ids::Namer;
 use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::{content, html, time};
+use crate::types::{Branch, ChatHead, ImportedMessage, Kind, Role, Transcript};
 
 const CHAT_LINK: &str = "gemini.google.com/app/";
 /// Exchanges that name no chat belong together until a pause this long.
@@ -38,7 +38,7 @@ struct Exchange {
     time: Option<Timestamp>,
     /// Several, if the chat branched after this exchange.
     chats: Vec<String>,
-    turns: Vec<Turn>,
+    turns: Vec<ImportedMessage>,
 }
 
 #[derive(Default)]
@@ -55,7 +55,8 @@ impl Log for Activity {
         } else if is_gemini(record) || !chats.is_empty() {
             let (title, time) = (record["title"].text(), time::parse(&record["time"]));
             let id = self.namer.next(Role::User, &format!("{:?} {title}", time.map(Timestamp::as_millisecond)));
-            let turns: Vec<Turn> = turns(&id, record).into_iter().map(|turn| Turn { time, ..turn }).collect();
+            let turns: Vec<ImportedMessage> =
+                turns(&id, record).into_iter().map(|turn| ImportedMessage { time, ..turn }).collect();
             if !turns.is_empty() {
                 if time.is_none() {
                     out.note("kept with no time, as its time cannot be read".to_owned());
@@ -106,22 +107,28 @@ fn chat_id(detail: &Json) -> Option<String> {
     (!id.is_empty()).then(|| id.to_owned())
 }
 
-fn turns(id: &str, record: &Json) -> Vec<Turn> {
+fn turns(id: &str, record: &Json) -> Vec<ImportedMessage> {
     let title = record["title"].text();
     let replies = content::parts(&record["safeHtmlItem"]).iter().map(|item| html::to_text(item["html"].text()));
     let replies: Vec<String> = replies.filter(|reply| !reply.is_empty()).collect();
     let mut turns = Vec::new();
     if title.starts_with(CANVAS_PREFIX) {
         let text = content::join(record["subtitles"].items().iter().map(|subtitle| subtitle["name"].text()));
-        turns.push(Turn { kind: Some(Kind::Document), ..Turn::new(format!("{id}:document:0"), Role::Assistant, text) });
+        turns.push(ImportedMessage {
+            kind: Some(Kind::Document),
+            ..ImportedMessage::new(format!("{id}:document:0"), Role::Assistant, text)
+        });
     } else if let Some(prompt) = prompt(title, !replies.is_empty()) {
-        turns.push(Turn::new(id, Role::User, content::join([prompt])));
+        turns.push(ImportedMessage::new(id, Role::User, content::join([prompt])));
     } else {
         return turns;
     }
     for (place, reply) in replies.into_iter().enumerate() {
         let branch = (place > 0).then_some(Branch::Abandoned);
-        turns.push(Turn { branch, ..Turn::new(format!("{id}:reply:{place}"), Role::Assistant, reply) });
+        turns.push(ImportedMessage {
+            branch,
+            ..ImportedMessage::new(format!("{id}:reply:{place}"), Role::Assistant, reply)
+        });
     }
     turns.retain(|turn| !turn.text.trim().is_empty());
     turns

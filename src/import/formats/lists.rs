@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::{Log, openai, sharegpt};
-use crate::chat::{ChatHead, Role, Transcript, Turn};
 use crate::error::Result;
 use crate::import::ids::{self, Namer};
 use crate::import::json::Json;
 use crate::import::markup::without_thinking;
 use crate::import::output::Output;
 use crate::import::{content, time};
+use crate::types::{ChatHead, ImportedMessage, Role, Transcript};
 
 const DIALECTS: &[Dialect] = &[openai::DIALECT, sharegpt::DIALECT];
 const LIST_KEYS: &[&str] = &["messages", "conversations", "conversation", "items", "history", "contents"];
@@ -104,7 +104,7 @@ struct Draft {
     head: ChatHead,
     given_id: Option<String>,
     started: Option<Timestamp>,
-    turns: Vec<Turn>,
+    turns: Vec<ImportedMessage>,
     namer: Namer,
     message_ids: HashSet<String>,
 }
@@ -124,10 +124,17 @@ impl Draft {
             let own = message["id"].label().or_else(|| message["message_id"].label());
             let own = own.filter(|id| self.message_ids.insert(id.clone()));
             let id = own.unwrap_or_else(|| self.namer.next(role, text));
-            self.turns.push(Turn { time, speaker: message["name"].label(), ..Turn::new(id, role, text) });
+            self.turns.push(ImportedMessage {
+                time,
+                speaker: message["name"].label(),
+                ..ImportedMessage::new(id, role, text)
+            });
         }
         for text in tools.into_iter().filter(|text| !text.trim().is_empty()) {
-            self.turns.push(Turn { time, ..Turn::new(self.namer.next(Role::Tool, &text), Role::Tool, text) });
+            self.turns.push(ImportedMessage {
+                time,
+                ..ImportedMessage::new(self.namer.next(Role::Tool, &text), Role::Tool, text)
+            });
         }
     }
 

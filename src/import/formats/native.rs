@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use super::Log;
-use crate::chat::{Message, NATIVE, Role, Transcript, derived_id};
 use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::time;
+use crate::types::{Message, NATIVE, Role, Transcript, derived_id};
 
 /// A long chat goes to the sink in pieces of about this size.
 const PIECE_TURNS: usize = 1000;

@@ -7,7 +7,6 @@ use html_escape::decode_html_entities;
 use regex::{Captures, Regex};
 
 use super::lists;
-use crate::chat::{ChatHead, Role, Transcript};
 use crate::error::Result;
 use crate::import::ids::Namer;
 use crate::import::json::Json;
@@ -16,6 +15,7 @@ use crate::import::markup::without_thinking;
 use crate::import::output::Output;
 use crate::import::tree::{self, Node};
 use crate::import::{content, time};
+use crate::types::{ChatHead, Role, Transcript};
 
 pub(super) fn recognises(record: &Json) -> bool {
     let is_tree = |chat: &Json| matches!(chat["history"]["messages"], Json::Object(_));

@@ -1,10 +1,10 @@
 //! Messages as OpenAI's API and its imitators take them: a `role` and a `content`.
 
 use super::lists::{self, Dialect, Said};
-use crate::chat::Role;
 use crate::import::content;
 use crate::import::json::Json;
 use crate::import::output::Output;
+use crate::types::Role;
 
 pub(super) const DIALECT: Dialect = Dialect { source: "openai", is_message, read };
 

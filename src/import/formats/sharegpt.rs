@@ -1,10 +1,10 @@
 //! ShareGPT: each chat lists `from` and `value` pairs under `conversations`.
 
 use super::lists::{self, Dialect, Said};
-use crate::chat::Role;
 use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::{content, html};
+use crate::types::Role;
 
 pub(super) const DIALECT: Dialect = Dialect { source: "sharegpt", is_message, read };
 

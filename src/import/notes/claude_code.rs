@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::list::items;
 use super::noted;
-use crate::chat::{ImportedNote, derived_id};
 use crate::import::json::Json;
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{time, workspace};
+use crate::types::{ImportedNote, MemoryKind, Subject, derived_id};
 
 const ORIGIN: &str = "claude-code";
 const INDEX: &str = "MEMORY.md";
@@ -88,16 +88,16 @@ pub(super) fn read(text: &str, file: &str) -> Vec<ImportedNote> {
         return entries.collect();
     }
     let (kind, subject) = match front.get("type") {
-        Some("user") => (Some("profile"), Some("user")),
-        Some("feedback") => (Some("preference"), Some("agent")),
-        Some("project" | "reference") => (Some("fact"), Some("project")),
+        Some("user") => (Some(MemoryKind::Profile), Some(Subject::User)),
+        Some("feedback") => (Some(MemoryKind::Preference), Some(Subject::Agent)),
+        Some("project" | "reference") => (Some(MemoryKind::Fact), Some(Subject::Project)),
         _ => (None, None),
     };
     let words = if body.trim().is_empty() { front.get("description").unwrap_or_default() } else { body };
     vec![ImportedNote {
         note_id: id(""),
-        kind: kind.map(str::to_owned),
-        subject: subject.map(str::to_owned),
+        kind,
+        subject,
         said: front.get("modified").and_then(time::from_text),
         ..note(words, front.get("name").or(path.file_stem().and_then(|stem| stem.to_str())))
     }]

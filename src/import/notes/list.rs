@@ -6,12 +6,12 @@ use jiff::Timestamp;
 use regex::Regex;
 
 use super::noted;
-use crate::chat::ImportedNote;
 use crate::import::formats::transcript;
 use crate::import::markup::without_recall;
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::time;
+use crate::types::ImportedNote;
 
 const LONGEST_TITLE: usize = 160;
 

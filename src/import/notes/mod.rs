@@ -6,7 +6,7 @@ pub(crate) mod own;
 pub(super) mod vendors;
 
 use super::output::Output;
-use crate::chat::ImportedNote;
+use crate::types::ImportedNote;
 
 /// Memories are short, so a larger file is something else.
 pub(super) const MAX_FILE_BYTES: usize = 64 << 20;
@@ -41,6 +41,6 @@ impl NoteFile {
 
 /// Something that an assistant wrote down about the user.
 fn noted(origin: &str, text: &str) -> ImportedNote {
-    let (text, origin) = (text.trim().to_owned(), origin.to_owned());
-    ImportedNote { text, origin, attributed_to: Some("assistant".to_owned()), ..ImportedNote::default() }
+    let (text, origin) = (text.trim().to_owned(), origin.into());
+    ImportedNote { text, origin, by_assistant: true, ..ImportedNote::default() }
 }

@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::list::after_bullet;
-use crate::chat::{INSTRUCTIONS, ImportedNote, MemoryStatus};
 use crate::import::workspace::side_file;
+use crate::types::{ImportedNote, MemoryStatus, Origin};
 
 pub(crate) const INDEX: &str = "MEMORY.md";
 /// Every file opens with this, and then says what it is.
@@ -68,7 +68,7 @@ pub(super) fn read(text: &str) -> Vec<ImportedNote> {
     // An editor may have changed every line ending. Any other carriage return is part of a memory.
     let has_crlf = text.split('\n').next().is_some_and(|line| line.ends_with('\r'));
     let text = if has_crlf { text.replace("\r\n", "\n") } else { text.to_owned() };
-    let mut place = ImportedNote { origin: ADDED.to_owned(), ..ImportedNote::default() };
+    let mut place = ImportedNote { origin: ADDED.into(), ..ImportedNote::default() };
     let (mut notes, mut lines) = (Vec::new(), text.split('\n').peekable());
     while let Some(line) = lines.next() {
         if let Some(topic) = line.strip_prefix("# ") {
@@ -81,7 +81,7 @@ pub(super) fn read(text: &str) -> Vec<ImportedNote> {
             let (fence, info) = line.split_at(line.len() - line.trim_start_matches('`').len());
             let block: Vec<&str> = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
             let is_instructions = info.starts_with("text instructions");
-            let origin = if is_instructions { INSTRUCTIONS } else { ADDED }.to_owned();
+            let origin = if is_instructions { Origin::Instructions } else { ADDED.into() };
             notes.push(ImportedNote { text: block.join("\n"), origin, ..labelled(place.clone(), info) });
         } else if let Some(first) = after_bullet(line.trim_start()).or((!is_index).then_some(line)) {
             let mut words = first.to_owned();
@@ -119,11 +119,11 @@ fn labelled(mut note: ImportedNote, labels: &str) -> ImportedNote {
         match key {
             "id" => note.note_id = Some(value).filter(is_name),
             "next" => note.superseded_by = Some(value).filter(is_name),
-            "from" if is_name(&value) && value != INSTRUCTIONS => note.origin = value,
+            "from" if is_name(&value) && Origin::from(&*value) != Origin::Instructions => note.origin = value.into(),
             "v" => note.version = value.parse().ok(),
-            "kind" => note.kind = Some(value),
-            "about" => note.subject = Some(value),
-            "by" => note.attributed_to = Some(value),
+            "kind" => note.kind = Some(value.into()),
+            "about" => note.subject = value.parse().ok(),
+            "by" => note.by_assistant = value == "assistant",
             "said" => note.said = value.parse().ok(),
             "priority" => note.pin = value.parse().ok(),
             "period" => {

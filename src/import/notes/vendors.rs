@@ -3,12 +3,12 @@
 use super::claude_code::FrontMatter;
 use super::list::items;
 use super::noted;
-use crate::chat::ImportedNote;
 use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::time;
 use crate::text::chunk::sentences;
+use crate::types::ImportedNote;
 
 /// What a ChatGPT message saved to memory, or the saved memories that it was shown.
 pub(in crate::import) fn of_chatgpt(message: &Json, project: Option<&str>) -> Vec<ImportedNote> {

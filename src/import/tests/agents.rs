@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::*;
-use crate::chat::{Branch, Role};
+use crate::types::{Branch, Role};
 
 fn claude(uuid: &str, parent: &str, role: &str, content: Value) -> Value {
     json!({"type": role, "uuid": uuid, "parentUuid": parent, "sessionId": "s", "cwd": "/gone/bakery",

@@ -1,7 +1,7 @@
 //! What each format keeps and hides.
 
 use super::*;
-use crate::chat::{Branch, ChatMode, Kind, Message, Role};
+use crate::types::{Branch, ChatMode, Kind, Message, Role};
 
 pub(super) fn branching_chat() -> Value {
     json!({
@@ -132,7 +132,7 @@ fn derived_ids_hold_as_a_chat_grows() {
     assert_ne!(long.turns()[0].message_id, long.turns()[1].message_id);
 
     let native = import("{\"chat_id\":1,\"role\":\"USER\",\"text\":\"again\"}\n".repeat(2));
-    let expected = ["0", "1"].map(|place| crate::chat::derived_id(&[place, "user", "", "again"]));
+    let expected = ["0", "1"].map(|place| crate::types::derived_id(&[place, "user", "", "again"]));
     assert_eq!(native.turns().iter().map(|turn| &*turn.message_id).collect::<Vec<_>>(), expected);
 }
 

@@ -8,7 +8,7 @@ mod others;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::chat::Turn;
+use crate::types::ImportedMessage;
 
 impl Sink for Vec<Transcript> {
     fn chat(&mut self, transcript: Transcript) -> Result<()> {
@@ -30,7 +30,7 @@ impl Imported {
         Self { chats, tally, error }
     }
 
-    fn turns(&self) -> Vec<&Turn> {
+    fn turns(&self) -> Vec<&ImportedMessage> {
         self.chats.iter().flat_map(|chat| &chat.turns).collect()
     }
 

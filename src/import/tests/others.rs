@@ -1,7 +1,7 @@
 //! Gemini Takeout, Open WebUI, lists of messages and plain transcripts.
 
 use super::*;
-use crate::chat::{Branch, Role};
+use crate::types::{Branch, Role};
 
 pub(super) fn takeout() -> String {
     let record = |time: &str, title: &str, html: &[&str]| {

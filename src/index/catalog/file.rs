@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use bytemuck::cast_slice;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, Chat, Chunk, Place, Table, Totals, Turn};
+use super::{Catalog, Chat, Chunk, IndexedTurn, Place, Table, Totals};
 use crate::error::{AtPath, Result};
-use crate::files;
 use crate::index::follow::needs_checking;
+use crate::util::files;
 
 const MANIFEST: &str = "catalog.json";
 const TABLES: &str = "catalog-";
 const ITEM_BYTES: [usize; 5] =
-    [size_of::<Chunk>(), size_of::<Turn>(), size_of::<Chat>(), size_of::<Place>(), size_of::<u32>()];
+    [size_of::<Chunk>(), size_of::<IndexedTurn>(), size_of::<Chat>(), size_of::<Place>(), size_of::<u32>()];
 /// A hole after each table, into which it can grow in memory. Past that it moves to the heap.
 const SPARE_BYTES: usize = 256 << 10;
 

@@ -45,7 +45,7 @@ pub(crate) struct Chunk {
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Turn {
+pub(crate) struct IndexedTurn {
     time: i64,
     chunks: [u32; 2],
     pub chat: u32,
@@ -57,7 +57,7 @@ pub(crate) struct Turn {
     padding: [u16; 3],
 }
 
-impl Turn {
+impl IndexedTurn {
     pub fn chunks(&self) -> Range<u32> {
         self.chunks[0]..self.chunks[1]
     }
@@ -107,7 +107,7 @@ pub(crate) struct Totals {
 #[derive(Default)]
 pub(crate) struct Catalog {
     chunks: Table<Chunk>,
-    turns: Table<Turn>,
+    turns: Table<IndexedTurn>,
     /// In the order of their rows.
     chats: Table<Chat>,
     place_of_doc: Table<Place>,
@@ -170,13 +170,13 @@ impl Catalog {
         }
         let Entry { speaker, fingerprint, traits, time, .. } = entries[0];
         let chunks = [first_chunk, self.chunks.len() as u32];
-        self.turns.push(Turn { chunks, chat, length, speaker, fingerprint, traits, time, padding: [0; 3] });
+        self.turns.push(IndexedTurn { chunks, chat, length, speaker, fingerprint, traits, time, padding: [0; 3] });
         self.totals.chunks += entries.len();
         self.totals.turns += 1;
         u64::from(length)
     }
 
-    pub fn turn(&self, turn: u32) -> &Turn {
+    pub fn turn(&self, turn: u32) -> &IndexedTurn {
         &self.turns[turn as usize]
     }
 

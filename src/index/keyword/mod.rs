@@ -16,8 +16,8 @@ pub(crate) use self::reader::{Keywords, Posting};
 use self::segments::KeywordFiles;
 use super::follow::{Derived, damaged, needs_checking};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::ledger::{Heads, Ledger, Position};
+use crate::util::files;
 
 /// Raise this when tokens or columns change, and every store rebuilds its index.
 const LAYOUT: u32 = 2;

@@ -51,12 +51,6 @@ impl Keywords {
         Self::new(&files, &tail, ledger.last_chunk()?)
     }
 
-    /// An index in memory of messages that are not the ledger's.
-    pub(in crate::index) fn of_changes(changes: impl Iterator<Item = Change>) -> Result<Self> {
-        let segments = in_memory(|writer| changes.into_iter().try_for_each(|change| add(writer, &change)))?;
-        Self::new(&KeywordFiles::default(), &Tail { segments, ..Tail::default() }, i64::MAX)
-    }
-
     fn new(files: &KeywordFiles, tail: &Tail, last_chunk: i64) -> Result<Self> {
         let (mut segments, mut first_doc) = (Vec::new(), 0);
         for segment in files.segments.iter().chain(&tail.segments).filter(|segment| segment.max_doc() > 0) {

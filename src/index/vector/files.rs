@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::VectorIndex;
 use super::sketched::{self, Extent, ROWS, SKETCH, Sketched};
 use crate::error::{AtPath, Result};
-use crate::files;
 use crate::index::follow::{Derived, damaged, needs_checking, was_written_after};
 use crate::ledger::{Heads, Ledger, Position};
+use crate::util::files;
 
 const MANIFEST: &str = "manifest.json";
 const CHUNKS: &str = "chunks";

@@ -19,7 +19,7 @@ use self::graph::Graph;
 use super::catalog::Catalog;
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
-use crate::top::Top;
+use crate::util::Top;
 
 /// Below this many vectors the sketch is about as quick, and a graph is not worth its memory. See docs/performance.md.
 const GRAPH_FROM_ROWS: usize = 2_000_000;
@@ -95,11 +95,6 @@ impl Vectors {
         let mut vectors = Self { files, tail, row_of_id, catalog: Arc::clone(catalog), usage, pending: 0 };
         vectors.row_of_id = (vectors.sketched_rows()..vectors.rows()).map(|row| (vectors.id(row), row)).collect();
         vectors
-    }
-
-    /// The vectors of the chunks with the ids from 0 on, in memory.
-    pub(super) fn of_codes(codes: Vec<Vec<u8>>, catalog: &Arc<Catalog>) -> Self {
-        Self::new(None, (0..).zip(codes).collect(), catalog)
     }
 
     pub fn is_empty(&self) -> bool {

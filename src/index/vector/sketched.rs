@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::code::{decode, dimensions};
 use super::files::{VectorFiles, append_at, map};
 use super::sketch::{self, BLOCK, Estimator, MOST_DIMENSIONS, block_bytes};
-use crate::beside::beside;
 use crate::error::{AtPath, Result};
-use crate::files;
 use crate::index::NONE;
+use crate::util::{beside, files};
 
 /// The store's centre, and then the blocks. It only grows.
 pub(super) const SKETCH: &str = "sketch";

@@ -1,9 +1,8 @@
 //! The graph and the sketch against the exact scan.
 
 use super::*;
-use crate::chat::{Message, Role};
 use crate::embed::{DEFAULT_MODEL, Purpose, load_embedder};
-use crate::store::{Lens, Store};
+use crate::types::{Message, Role};
 
 const WHO: &str =
     "My sister,The plumber,Our teacher,A neighbour,The pilot,His doctor,The intern,Grandmother,A tourist,The chef";
@@ -20,11 +19,11 @@ fn the_graph_finds_what_the_scan_finds() {
     }
     texts.extend(vec![texts[0].clone(); 50]);
     let dir = tempfile::tempdir().unwrap();
-    let store = Store::at(dir.path());
+    let ibid = crate::Ibid::open(dir.path()).unwrap();
     let messages =
         texts.iter().enumerate().map(|(id, text)| Message::new("chat", id.to_string(), Role::Assistant, text));
-    store.add(&Lens { from: &Default::default(), now: jiff::ZonedDateTime::now() }, messages).unwrap();
-    let snapshot = store.indexes.snapshot(&store.ledger).unwrap();
+    ibid.add(messages).unwrap();
+    let snapshot = ibid.store.indexes.snapshot(&ibid.store.ledger).unwrap();
     let vectors = &snapshot.vectors;
     let files = vectors.files.as_ref().unwrap();
     assert_eq!(files.manifest.rows, texts.len());

@@ -5,11 +5,11 @@ use rusqlite::params;
 
 use super::write::masked_json;
 use super::{Body, Edit, Record, parse};
-use crate::chat::{MemoryStatus, id_hash};
 use crate::error::Result;
 use crate::ledger::tombstones::Tombstone;
 use crate::ledger::{Forget, Reader, Viewpoint, Writer};
 use crate::secrets;
+use crate::types::{MemoryStatus, id_hash};
 
 /// A memory's tombstones have no source, and one of these in place of a chat. The first keeps a restore from bringing
 /// the memory back, and the second keeps its words from being learned again.
@@ -56,7 +56,7 @@ impl Reader<'_> {
     pub(in crate::ledger) fn statements(&self, from: &Viewpoint, rows: &[i64]) -> Result<Vec<String>> {
         let (scope, mut records) = (self.memory_scope(from)?, self.records()?);
         records.retain(|record| {
-            rows.contains(&record.row) && record.grounds.iter().any(|ground| scope.sees(record, ground))
+            rows.contains(&record.row) && record.evidence.iter().any(|evidence| scope.sees(record, evidence))
         });
         Ok(records.into_iter().filter(|record| !record.body.withdrawn).map(|record| record.body.text).collect())
     }
@@ -124,8 +124,8 @@ impl Writer<'_> {
         let mut baseless = Vec::new();
         for &row in rows {
             let record = self.record(row)?;
-            let has_wording = record.grounds.iter().any(|ground| ground.evidence.cite.key == record.body.wording);
-            let Some(latest) = record.grounds.last().map(|ground| &ground.evidence) else {
+            let has_wording = record.evidence.iter().any(|evidence| evidence.cite.key == record.body.wording);
+            let Some(latest) = record.evidence.last() else {
                 baseless.push(row);
                 continue;
             };

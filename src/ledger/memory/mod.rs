@@ -19,8 +19,8 @@ pub(crate) use self::summaries::ChatSummary;
 pub(crate) use self::write::{Edit, Quote};
 use super::values::time;
 use super::{Reader, Viewpoint};
-use crate::chat::{Cite, Evidence, MemoryStatus, Pin, ProjectMode};
 use crate::error::{Error, Result};
+use crate::types::{Cite, Evidence, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, Subject};
 
 /// All of a memory that can change. It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,9 +29,9 @@ pub(crate) struct Body {
     pub text: String,
     /// The citation key of the words that `text` comes from.
     pub wording: u64,
-    pub kind: String,
+    pub kind: MemoryKind,
     pub topic: String,
-    pub subject: String,
+    pub subject: Subject,
     /// Never `Elapsed`, which is a matter of when it is read.
     pub status: MemoryStatus,
     pub superseded_by: Option<String>,
@@ -57,21 +57,21 @@ pub(crate) struct Body {
 pub(crate) struct Record {
     pub row: i64,
     pub key: String,
-    pub origin: String,
-    pub attributed_to: String,
+    pub origin: Origin,
+    pub attributed_to: Role,
     pub version: u32,
     pub updated: Timestamp,
     pub body: Body,
-    pub grounds: Vec<Ground>,
+    pub evidence: Vec<StoredEvidence>,
 }
 
 /// A piece of evidence, with what decides who may see it.
 #[derive(Debug, Clone)]
-pub(crate) struct Ground {
-    pub evidence: Evidence,
+pub(crate) struct StoredEvidence {
+    pub cited: Evidence,
     /// The rows of the chat and the message, unless the words were saved.
     pub place: Option<(i64, i64)>,
-    pub setting: Setting,
+    pub scope: EvidenceScope,
     pub votes: i32,
     /// The message has since been edited, or left on an abandoned branch.
     pub is_stale: bool,
@@ -79,9 +79,17 @@ pub(crate) struct Ground {
     pub dream: Option<i64>,
 }
 
-/// Where words were said.
+impl std::ops::Deref for StoredEvidence {
+    type Target = Evidence;
+
+    fn deref(&self) -> &Evidence {
+        &self.cited
+    }
+}
+
+/// Where words were said, as far as that decides who may see them.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Setting {
+pub(crate) struct EvidenceScope {
     pub project: Option<String>,
     /// Nothing said there leaves the project: it is closed, or the words were saved into it.
     pub stays: bool,
@@ -89,10 +97,10 @@ pub(crate) struct Setting {
     pub is_barred: bool,
 }
 
-impl Setting {
+impl EvidenceScope {
     /// The project that a memory stays with. What an open project's chats say of the user is the account's.
-    pub fn home(&self, subject: &str) -> Option<&str> {
-        self.project.as_deref().filter(|_| self.stays || subject != "user")
+    pub fn home(&self, subject: Subject) -> Option<&str> {
+        self.project.as_deref().filter(|_| self.stays || subject != Subject::User)
     }
 }
 
@@ -103,25 +111,25 @@ pub(crate) struct MemoryScope<'a> {
 }
 
 impl MemoryScope<'_> {
-    pub fn sees(&self, record: &Record, ground: &Ground) -> bool {
-        let in_scope = match (self.from, ground.setting.home(&record.body.subject)) {
+    pub fn sees(&self, record: &Record, evidence: &StoredEvidence) -> bool {
+        let in_scope = match (self.from, evidence.scope.home(record.body.subject)) {
             (Viewpoint::Owner, _) => return true,
             (_, None) => self.reads_account,
             (Viewpoint::Project(own), Some(home)) => own == home,
             (Viewpoint::Outside, Some(_)) => false,
         };
-        in_scope && !ground.setting.is_barred
+        in_scope && !evidence.scope.is_barred
     }
 }
 
 impl Record {
     /// When it was last said, or failing that stored.
     pub fn said(&self) -> Timestamp {
-        self.grounds.iter().filter_map(|ground| ground.evidence.time).max().unwrap_or(self.updated)
+        self.evidence.iter().filter_map(|evidence| evidence.time).max().unwrap_or(self.updated)
     }
 }
 
-/// The [`Setting`] of a chat `c`, as three columns.
+/// The [`EvidenceScope`] of a chat `c`, as three columns.
 const SETTING: &str =
     "c.project, coalesce(c.project IN (SELECT name FROM projects WHERE mode != 'open'), 0), c.mode IS 'no-memory'";
 
@@ -136,9 +144,9 @@ impl Reader<'_> {
         Ok(MemoryScope { from, reads_account: self.value(sql, params![from, ProjectMode::Isolated])? })
     }
 
-    pub fn setting_of_chat(&self, chat: i64) -> Result<Setting> {
+    pub fn scope_of_chat(&self, chat: i64) -> Result<EvidenceScope> {
         self.row(&format!("SELECT {SETTING} FROM chats c WHERE id = ?1"), [chat], |row| {
-            Ok(Setting { project: row.get(0)?, stays: row.get(1)?, is_barred: row.get(2)? })
+            Ok(EvidenceScope { project: row.get(0)?, stays: row.get(1)?, is_barred: row.get(2)? })
         })
     }
 
@@ -159,7 +167,7 @@ impl Reader<'_> {
     }
 
     fn records_between(&self, first: i64, last: i64) -> Result<Vec<Record>> {
-        let mut grounds = FxHashMap::<i64, Vec<Ground>>::default();
+        let mut by_memory = FxHashMap::<i64, Vec<StoredEvidence>>::default();
         let sql = format!(
             "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, coalesce(c.chat_id, 'memory'),
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
@@ -171,16 +179,16 @@ impl Reader<'_> {
         self.rows(&sql, [first, last], |row| {
             let (start, quote): (u32, String) = (row.get(2)?, row.get(3)?);
             let cite = Cite::new(row.get::<_, i64>(1)?.cast_unsigned(), start as usize..start as usize + quote.len());
-            let evidence = Evidence { cite, quote, time: time(row, 4)?, chat_id: row.get(5)?, message_id: row.get(6)? };
+            let cited = Evidence { cite, quote, time: time(row, 4)?, chat_id: row.get(5)?, message_id: row.get(6)? };
             let place = row.get::<_, Option<i64>>(7)?.zip(row.get::<_, Option<i64>>(8)?);
-            let setting = match place {
-                Some(_) => Setting { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
-                None => Setting { project: row.get(9)?, stays: true, is_barred: false },
+            let scope = match place {
+                Some(_) => EvidenceScope { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
+                None => EvidenceScope { project: row.get(9)?, stays: true, is_barred: false },
             };
-            grounds.entry(row.get(0)?).or_default().push(Ground {
-                evidence,
+            by_memory.entry(row.get(0)?).or_default().push(StoredEvidence {
+                cited,
                 place,
-                setting,
+                scope,
                 votes: row.get(13)?,
                 is_stale: row.get(14)?,
                 dream: row.get(15)?,
@@ -194,8 +202,8 @@ impl Reader<'_> {
             |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?), time(row, 5)?, row.get::<_, String>(6)?)),
         )?;
         let record = |((row, key, origin, attributed_to, version), updated, body): (_, Option<Timestamp>, String)| {
-            let (updated, grounds) = (updated.unwrap_or_default(), grounds.remove(&row).unwrap_or_default());
-            Ok(Record { row, key, origin, attributed_to, version, updated, body: parse(&body)?, grounds })
+            let (updated, evidence) = (updated.unwrap_or_default(), by_memory.remove(&row).unwrap_or_default());
+            Ok(Record { row, key, origin, attributed_to, version, updated, body: parse(&body)?, evidence })
         };
         rows.into_iter().map(record).collect()
     }

@@ -8,6 +8,7 @@ use rusqlite::params;
 use crate::error::Result;
 use crate::ledger::values::micros;
 use crate::ledger::{Reader, Writer};
+use crate::types::Settings;
 
 /// Why memory may not learn from a stretch of history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,8 +30,20 @@ impl Closure {
 }
 
 impl Reader<'_> {
-    pub fn settings(&self) -> Result<BTreeMap<String, String>> {
-        Ok(self.rows("SELECT key, value FROM settings", [], |row| row.try_into())?.into_iter().collect())
+    pub fn settings(&self) -> Result<Settings> {
+        let stored: BTreeMap<String, String> =
+            self.rows("SELECT key, value FROM settings", [], |row| row.try_into())?.into_iter().collect();
+        let switch = |key: &str, default| stored.get(key).map_or(default, |value| value == "on");
+        let days = |key: &str| stored.get(key).and_then(|value| value.parse().ok());
+        Ok(Settings {
+            memory: switch("memory", true),
+            chat_search: switch("chat-search", true),
+            sensitive: switch("sensitive", false),
+            priority: switch("priority", true),
+            afterstate: switch("afterstate", false),
+            keep_chats: days("keep-chats"),
+            keep_memories: days("keep-memories"),
+        })
     }
 
     /// Whether a message was stored, or said, while `reason` applied.

@@ -2,11 +2,10 @@
 
 use rusqlite::params;
 
-use crate::chat::{Role, id_hash};
 use crate::error::{Error, Result};
 use crate::ledger::{Reader, Stored, Viewpoint, Writer};
-use crate::memory::{Section, Summary};
 use crate::secrets;
+use crate::types::{Role, Section, Summary, id_hash};
 
 /// The summary of a chat's first turns.
 #[derive(Debug, Clone, Default)]

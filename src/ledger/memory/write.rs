@@ -6,11 +6,11 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::{Body, Record};
-use crate::chat::{derived_id, message_key};
 use crate::error::{Error, Result};
 use crate::ledger::values::micros;
 use crate::ledger::{Stored, Writer};
 use crate::secrets;
+use crate::types::{Origin, Role, derived_id, message_key};
 
 /// When and why a memory changes.
 #[derive(Debug, Clone, Copy)]
@@ -64,9 +64,10 @@ pub(super) fn masked_json(body: &Body) -> Result<String> {
         serde_json::Value::String(text) => Some(text),
         _ => None,
     });
-    for text in fields.chain([&mut body.text, &mut body.topic, &mut body.kind]) {
+    for text in fields.chain([&mut body.text, &mut body.topic]) {
         secrets::mask(text);
     }
+    body.kind = secrets::masked(body.kind.as_str()).into();
     serde_json::to_string(&body).map_err(|error| Error::Storage(error.to_string()))
 }
 
@@ -75,7 +76,7 @@ impl Writer<'_> {
     pub fn add_memory(
         &self,
         key: Option<&str>,
-        (origin, attributed_to): (&str, &str),
+        (origin, attributed_to): (&Origin, Role),
         body: &Body,
         edit: Edit<'_>,
     ) -> Result<i64> {
@@ -86,7 +87,7 @@ impl Writer<'_> {
         let fresh = fresh.filter(|key| key.contains(|c: char| c.is_ascii_digit()));
         for key in key.map(str::to_owned).into_iter().chain(fresh) {
             let sql = "INSERT OR IGNORE INTO memories (key, origin, attributed_to, version) VALUES (?1, ?2, ?3, 0)";
-            if self.run(sql, [&key, origin, attributed_to])? > 0 {
+            if self.run(sql, [&key, origin.as_str(), attributed_to.as_str()])? > 0 {
                 self.unbury_memory(&key)?;
                 break;
             }

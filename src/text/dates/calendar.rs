@@ -80,7 +80,7 @@ pub(super) enum Open {
 
 /// A half-open stretch of local time, and how it was named.
 #[derive(Clone, Copy)]
-pub(super) struct Reading {
+pub(super) struct NamedSpan {
     pub start: DateTime,
     pub end: DateTime,
     pub other: Option<(DateTime, DateTime)>,
@@ -103,28 +103,28 @@ fn days_from_monday(day: Date) -> i32 {
 }
 
 impl Annual {
-    pub fn in_year(self, year: i32) -> Option<Reading> {
+    pub fn in_year(self, year: i32) -> Option<NamedSpan> {
         match self {
-            Self::Day(month, day) => Reading::days(date(year, month, day)?, 0, 1),
+            Self::Day(month, day) => NamedSpan::days(date(year, month, day)?, 0, 1),
             Self::Months(first, count) => {
                 let start = midnight(date(year, first, 1)?);
-                Some(Reading::new(start, Unit::Month.shift(start, count)?))
+                Some(NamedSpan::new(start, Unit::Month.shift(start, count)?))
             }
         }
     }
 
     /// Its turns from next year backwards: far enough to meet a 29 February.
-    fn turns(self, today: Date) -> impl Iterator<Item = Reading> {
+    fn turns(self, today: Date) -> impl Iterator<Item = NamedSpan> {
         (-1..9).filter_map(move |back| self.in_year(i32::from(today.year()) - back))
     }
 
     /// The latest that has begun.
-    pub fn latest(self, today: Date) -> Option<Reading> {
-        Some(Reading { yearless: true, ..self.turns(today).find(|turn| turn.start.date() <= today)? })
+    pub fn latest(self, today: Date) -> Option<NamedSpan> {
+        Some(NamedSpan { yearless: true, ..self.turns(today).find(|turn| turn.start.date() <= today)? })
     }
 
     /// Last (-1), this (0) or next (1) summer, March or Christmas.
-    pub fn stepped(self, today: Date, step: i32) -> Option<Reading> {
+    pub fn stepped(self, today: Date, step: i32) -> Option<NamedSpan> {
         let by_year = self.in_year(i32::from(today.year()) + step);
         let reading = match step {
             ..0 => self.turns(today).filter(|turn| turn.end.date() <= today).nth((-step - 1) as usize)?.or(by_year),
@@ -138,7 +138,7 @@ impl Annual {
     }
 }
 
-impl Reading {
+impl NamedSpan {
     fn new(start: DateTime, end: DateTime) -> Self {
         Self { start, end, other: None, yearless: false, relative: false, weekless: false }
     }

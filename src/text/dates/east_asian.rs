@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use jiff::civil::DateTime;
 
-use super::calendar::{Annual, Count, Open, Part, Reading, Unit};
+use super::calendar::{Annual, Count, NamedSpan, Open, Part, Unit};
 use super::cursor::{Cursor, Sieve, Words, is_glued};
 use super::{Phrase, When};
 
@@ -157,7 +157,7 @@ impl Language {
         }
     }
 
-    fn range(&self, c: &mut Cursor, first: Reading) -> Option<Reading> {
+    fn range(&self, c: &mut Cursor, first: NamedSpan) -> Option<NamedSpan> {
         c.need(self.through)?;
         let last = c.attempt(|c| self.point(c)).or_else(|| first.on_day(self.numbered(c, self.day)?))?;
         c.eat(self.range_end);
@@ -203,7 +203,7 @@ impl Language {
         c.attempt(|c| Some((self.count(c)?, c.pick(self.units)?))).or_else(|| c.pick(self.lengths))
     }
 
-    fn point(&self, c: &mut Cursor) -> Option<Reading> {
+    fn point(&self, c: &mut Cursor) -> Option<NamedSpan> {
         let mut reading = (c.attempt(|c| self.window(c)))
             .or_else(|| c.attempt(|c| self.counted(c)))
             .or_else(|| c.attempt(|c| self.named(c)))?;
@@ -215,47 +215,48 @@ impl Language {
         Some(reading)
     }
 
-    fn window(&self, c: &mut Cursor) -> Option<Reading> {
+    fn window(&self, c: &mut Cursor) -> Option<NamedSpan> {
         let sign = c.pick(self.windows);
         c.eat(self.of);
         let ((_, count), unit) = self.length(c).filter(|((_, count), _)| *count < 1000)?;
         // 지난 3일에 is "on the 3rd", and 지난 3일 동안 is "for the past three days".
         if sign == Some(-1) && c.before().ends_with('일') && c.sees("에") {
-            return Reading::latest_day(c.today(), count);
+            return NamedSpan::latest_day(c.today(), count);
         }
         let sign = sign.or_else(|| c.eat(self.lately).then_some(-1))?;
         c.eat(self.during);
-        Reading::within(c.now, unit, count * sign)
+        NamedSpan::within(c.now, unit, count * sign)
     }
 
-    fn counted(&self, c: &mut Cursor) -> Option<Reading> {
+    fn counted(&self, c: &mut Cursor) -> Option<NamedSpan> {
         // 2020年前 is "before 2020".
         let (count, unit) = self.length(c).filter(|((count, _), _)| *count < 1000)?;
-        Reading::away(c.now, count, unit, c.pick(self.directions)?)
+        NamedSpan::away(c.now, count, unit, c.pick(self.directions)?)
     }
 
-    fn named(&self, c: &mut Cursor) -> Option<Reading> {
+    fn named(&self, c: &mut Cursor) -> Option<NamedSpan> {
         if let Some((step, hours)) = c.pick(self.stepped_hours) {
-            return Reading::stepped(c.now, Unit::Day, step)?.on_hours(hours);
+            return NamedSpan::stepped(c.now, Unit::Day, step)?.on_hours(hours);
         }
         if let Some((unit, step)) = c.pick(self.stepped) {
-            return Reading::stepped(c.now, unit, step);
+            return NamedSpan::stepped(c.now, unit, step);
         }
         if let Some((unit, part)) = c.pick(self.current_parts) {
-            return Reading::stepped(c.now, unit, 0)?.part(part);
+            return NamedSpan::stepped(c.now, unit, 0)?.part(part);
         }
         if let Some(year) = c.attempt(|c| self.year(c)) {
-            return Reading::year(year);
+            return NamedSpan::year(year);
         }
         if let Some(day) = c.attempt(|c| c.digits().filter(|_| c.sees(self.lone_day) && c.eat(self.day))) {
-            return Reading::latest_day(c.today(), day.0);
+            return NamedSpan::latest_day(c.today(), day.0);
         }
         let step = c.pick(self.steps);
         if let Some(weekday) = c.pick(self.weekdays) {
-            return Reading::weekday(c.today(), weekday, step);
+            return NamedSpan::weekday(c.today(), weekday, step);
         }
         if c.eat(self.weekend) {
-            return step.map_or(Reading::latest_weekend(c.now), |step| Reading::stepped(c.now, Unit::Weekend, step));
+            return step
+                .map_or(NamedSpan::latest_weekend(c.now), |step| NamedSpan::stepped(c.now, Unit::Weekend, step));
         }
         let annual = self.annual(c)?;
         step.map_or(annual.latest(c.today()), |step| annual.stepped(c.today(), step))
@@ -303,7 +304,7 @@ impl Language {
         }
     }
 
-    fn narrow(&self, c: &mut Cursor, whole: Reading) -> Option<Reading> {
+    fn narrow(&self, c: &mut Cursor, whole: NamedSpan) -> Option<NamedSpan> {
         let adjoins = c.next_word() == c.at;
         c.eat(self.of);
         let smaller = c.attempt(|c| match whole.day_count() {

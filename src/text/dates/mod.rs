@@ -18,7 +18,7 @@ use jiff::civil::DateTime;
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::error::{Error, Result};
-use calendar::Reading;
+use calendar::NamedSpan;
 
 /// In seconds.
 pub(crate) const DAY: i64 = 86_400;
@@ -58,7 +58,7 @@ pub(crate) struct Mention {
 
 /// What a grammar read, before the time zone is applied.
 enum Phrase {
-    Time(Reading),
+    Time(NamedSpan),
     Chats(When),
 }
 

@@ -25,11 +25,11 @@ static PLAN_MARK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\s*->->.*(\n?)
 #[derive(Deserialize)]
 struct Batch {
     batch_number: Value,
-    turns: Vec<Vec<Turn>>,
+    turns: Vec<Vec<Utterance>>,
 }
 
 #[derive(Deserialize)]
-struct Turn {
+struct Utterance {
     id: Value,
     role: Role,
     content: String,

@@ -23,7 +23,7 @@ struct Sample {
 }
 
 #[derive(Deserialize)]
-struct Turn {
+struct Utterance {
     speaker: String,
     dia_id: String,
     text: String,
@@ -71,7 +71,7 @@ fn messages(conversation: &BTreeMap<String, Value>) -> Result<Vec<Message>, Stri
         let time =
             conversation.get(&time_key).and_then(Value::as_str).ok_or_else(|| format!("it has no {time_key}"))?;
         let time = utc("%I:%M %p on %d %B, %Y", time).map_err(|problem| format!("{time_key}: {problem}"))?;
-        for turn in files::part::<Vec<Turn>>(&conversation[&session], &session)? {
+        for turn in files::part::<Vec<Utterance>>(&conversation[&session], &session)? {
             let text = match turn.blip_caption.filter(|caption| !caption.is_empty()) {
                 Some(caption) => format!("{} [image: {caption}]", turn.text),
                 None => turn.text,

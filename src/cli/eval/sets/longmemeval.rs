@@ -22,12 +22,12 @@ struct Record {
     question_date: String,
     haystack_session_ids: Vec<String>,
     haystack_dates: Vec<String>,
-    haystack_sessions: Vec<Vec<Turn>>,
+    haystack_sessions: Vec<Vec<Utterance>>,
     answer_session_ids: Vec<String>,
 }
 
 #[derive(Deserialize)]
-struct Turn {
+struct Utterance {
     role: Role,
     content: String,
     has_answer: Option<bool>,

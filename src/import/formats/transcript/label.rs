@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::chat::Role;
+use crate::types::Role;
 
 const USERS: &str = "user|you|human|사용자|유저|나|나의 말|用户|用戶|使用者|我|你|您|ユーザー|あなた|usuario|usuário|utilisateur|\
     vous|benutzer|nutzer|utente|пользователь|вы";

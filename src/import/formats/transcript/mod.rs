@@ -9,12 +9,12 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use regex::Regex;
 
-use crate::chat::{ChatHead, Role, Transcript, Turn};
 use crate::import::ids::{self, Namer};
 use crate::import::markup::{without_recall, without_thinking};
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{content, time};
+use crate::types::{ChatHead, ImportedMessage, Role, Transcript};
 use label::Label;
 
 /// A text with more than this before its first label is a document that quotes a chat.
@@ -73,11 +73,12 @@ pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcrip
         let text = if role == Role::Assistant { without_thinking(&body) } else { &body }.trim_end();
         latest = label.aside.and_then(|aside| time_on(aside.trim(), latest)).or(latest);
         if !text.is_empty() {
-            turns.push(Turn { time: latest, ..Turn::new(namer.next(role, text), role, text) });
+            turns.push(ImportedMessage { time: latest, ..ImportedMessage::new(namer.next(role, text), role, text) });
         }
     }
     // The id ignores times, so that a heading with a date, added later, makes no second chat.
-    let untimed: Vec<Turn> = turns.iter().map(|turn| Turn { time: None, ..turn.clone() }).collect();
+    let untimed: Vec<ImportedMessage> =
+        turns.iter().map(|turn| ImportedMessage { time: None, ..turn.clone() }).collect();
     let head = ChatHead {
         source: "transcript".to_owned(),
         chat_id: ids::from_opening(&untimed),

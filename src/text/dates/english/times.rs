@@ -1,7 +1,7 @@
 //! The grammar of English times, and of dates in digits.
 
 use super::words::*;
-use crate::text::dates::calendar::{Annual, Open, Reading, Unit};
+use crate::text::dates::calendar::{Annual, NamedSpan, Open, Unit};
 use crate::text::dates::cursor::{Cursor, Words};
 
 /// How deep phrases nest: "the week before the end of May" is two deep.
@@ -23,7 +23,7 @@ const CUES: Words<Cue> = &[
     ("about|roughly|approximately|exactly", Cue::None),
 ];
 
-pub(super) fn time(c: &mut Cursor) -> Option<Reading> {
+pub(super) fn time(c: &mut Cursor) -> Option<NamedSpan> {
     c.attempt(range).or_else(|| c.attempt(open_range)).or_else(|| {
         let cue = c.pick(CUES).unwrap_or(Cue::None);
         let ahead = c.attempt(|c| {
@@ -32,19 +32,19 @@ pub(super) fn time(c: &mut Cursor) -> Option<Reading> {
             // "It ran in 5 minutes" and "twice in a week" are durations.
             let is_date = !matches!(unit, Unit::Minute | Unit::Hour) && !c.sees("ago|of|before|after");
             c.eat("time|' time|'s time|from now");
-            Reading::away(c.now, count, unit, 1).filter(|_| is_date)
+            NamedSpan::away(c.now, count, unit, 1).filter(|_| is_date)
         });
         ahead.or_else(|| point(c, cue, 0))
     })
 }
 
-fn open_range(c: &mut Cursor) -> Option<Reading> {
+fn open_range(c: &mut Cursor) -> Option<NamedSpan> {
     let side = c.pick(OPEN)?;
     let cue = if side == Open::Until && c.before().ends_with("to") { Cue::None } else { Cue::Strong };
     point(c, cue, 1)?.opened(side, c.today())
 }
 
-fn range(c: &mut Cursor) -> Option<Reading> {
+fn range(c: &mut Cursor) -> Option<NamedSpan> {
     let between = c.eat("between");
     let cued = between || c.eat("from|in|on|during|over");
     let cue = if cued { Cue::Strong } else { Cue::None };
@@ -76,7 +76,7 @@ fn range(c: &mut Cursor) -> Option<Reading> {
     first.through(point(c, Cue::Strong, 1)?)
 }
 
-fn point(c: &mut Cursor, cue: Cue, depth: u8) -> Option<Reading> {
+fn point(c: &mut Cursor, cue: Cue, depth: u8) -> Option<NamedSpan> {
     if depth > MAX_DEPTH {
         return None;
     }
@@ -106,11 +106,11 @@ fn point(c: &mut Cursor, cue: Cue, depth: u8) -> Option<Reading> {
 }
 
 /// A phrase that is built on another: "late May", "the second week of May", "the Friday before 9 June".
-fn nested(c: &mut Cursor, depth: u8) -> Option<Reading> {
+fn nested(c: &mut Cursor, depth: u8) -> Option<NamedSpan> {
     let inner = |c: &mut Cursor| {
         let current = c.attempt(|c| {
             let unit = c.need("the").and_then(|()| c.pick(UNITS)).filter(|&unit| unit != Unit::Day)?;
-            Reading::stepped(c.now, unit, 0).filter(|_| !c.sees("of|before|after") && year(&mut { *c }).is_none())
+            NamedSpan::stepped(c.now, unit, 0).filter(|_| !c.sees("of|before|after") && year(&mut { *c }).is_none())
         });
         current.or_else(|| point(c, Cue::Strong, depth))
     };
@@ -144,7 +144,7 @@ fn nested(c: &mut Cursor, depth: u8) -> Option<Reading> {
         };
     }
     let nth = nth?;
-    let whole = if c.eat("of|in") { inner(c)? } else { Reading::year(year(c).filter(|_| unit == Unit::Quarter)?)? };
+    let whole = if c.eat("of|in") { inner(c)? } else { NamedSpan::year(year(c).filter(|_| unit == Unit::Quarter)?)? };
     match weekday {
         _ if whole.day_count() < 7 => None,
         Some(weekday) => whole.nth_weekday(nth, weekday, 1),
@@ -153,7 +153,7 @@ fn nested(c: &mut Cursor, depth: u8) -> Option<Reading> {
 }
 
 /// 2023-05-08, 2023/05/08, 2023.05.08, and after a cue 2023-05.
-fn in_digits(c: &mut Cursor, cue: Cue) -> Option<Reading> {
+fn in_digits(c: &mut Cursor, cue: Cue) -> Option<NamedSpan> {
     let (year, _) = c.digits().filter(|(year, _)| (1900..2100).contains(year))?;
     let mark = c.rest().get(..1).filter(|mark| ["-", "/", "."].contains(mark))?;
     c.need(mark)?;
@@ -171,7 +171,7 @@ fn in_digits(c: &mut Cursor, cue: Cue) -> Option<Reading> {
 }
 
 /// 25/12/2023 and 12/25/2023, where only one order makes a date.
-fn year_last(c: &mut Cursor) -> Option<Reading> {
+fn year_last(c: &mut Cursor) -> Option<NamedSpan> {
     let mut field = || c.digits().filter(|_| c.eat("/|.|-")).map(|(number, _)| number);
     let (first, second) = (field()?, field()?);
     let (month, day) = (first.min(second), first.max(second));
@@ -179,17 +179,17 @@ fn year_last(c: &mut Cursor) -> Option<Reading> {
 }
 
 /// The year after a month or a day: ", 2023", "of last year".
-fn named_year(c: &mut Cursor) -> Option<Reading> {
+fn named_year(c: &mut Cursor) -> Option<NamedSpan> {
     c.attempt(|c| {
         c.eat(",|of|in|-");
         match year(c) {
-            Some(year) => Reading::year(year),
-            None => Reading::stepped(c.now, Unit::Year, c.pick(STEPS).filter(|_| c.eat("year"))?),
+            Some(year) => NamedSpan::year(year),
+            None => NamedSpan::stepped(c.now, Unit::Year, c.pick(STEPS).filter(|_| c.eat("year"))?),
         }
     })
 }
 
-fn in_its_year(c: &mut Cursor, annual: Annual) -> Option<Reading> {
+fn in_its_year(c: &mut Cursor, annual: Annual) -> Option<NamedSpan> {
     match named_year(c) {
         Some(year) => year.on_annual(annual),
         None => annual.latest(c.today()),
@@ -200,7 +200,7 @@ fn is_verb_like(c: &Cursor) -> bool {
     c.sees("may|march|mar|dec|sep") && c.text[c.next_word()..].starts_with(char::is_lowercase)
 }
 
-fn day_and_month(c: &mut Cursor, cue: Cue) -> Option<Reading> {
+fn day_and_month(c: &mut Cursor, cue: Cue) -> Option<NamedSpan> {
     let marked = cue != Cue::None || ordinal_in_digits(&mut { *c }).is_some();
     let (month, day, doubtful) = if let Some(day) = day_of_month(c) {
         let spelled = !marked && !c.before().ends_with(|last: char| last.is_ascii_digit());
@@ -228,7 +228,7 @@ fn month_or_season(c: &mut Cursor) -> Option<Annual> {
 }
 
 /// A month, season, quarter or holiday, with or without its year.
-fn annual(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
+fn annual(c: &mut Cursor, cue: Cue, the: bool) -> Option<NamedSpan> {
     let plain = c.sees("january|february|july|september|october|november|december");
     let person = c.sees("april|may|june|august|jan|jun|mar|summer|autumn");
     let noun = c.sees("fall|spring|march|q1|q2|q3|q4|h1|h2");
@@ -247,7 +247,7 @@ fn annual(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
 }
 
 /// "Three days ago", "a week from now".
-fn counted(c: &mut Cursor) -> Option<Reading> {
+fn counted(c: &mut Cursor) -> Option<NamedSpan> {
     if let Some((count, unit)) = c.pick(&[
         ("half an hour ago", (30, Unit::Minute)),
         ("half a year ago", (6, Unit::Month)),
@@ -258,26 +258,26 @@ fn counted(c: &mut Cursor) -> Option<Reading> {
         ("this time last month", (4, Unit::Week)),
         ("this time last year", (12, Unit::Month)),
     ]) {
-        return Reading::away(c.now, (count, count), unit, -1);
+        return NamedSpan::away(c.now, (count, count), unit, -1);
     }
     let count = count(c)?;
     if let Some(weekday) = c.pick(PLURAL_WEEKDAYS) {
-        return Reading::weekday(c.today(), weekday, Some(-count.0)).filter(|_| c.eat("ago|back"));
+        return NamedSpan::weekday(c.today(), weekday, Some(-count.0)).filter(|_| c.eat("ago|back"));
     }
     let unit = c.pick(UNITS)?;
     let sign = c.pick(&[("ago|back", -1), ("from now|from today", 1)])?;
-    Reading::away(c.now, count, unit, sign)
+    NamedSpan::away(c.now, count, unit, sign)
 }
 
 /// What follows "last", "this" or "next".
-fn stepped(c: &mut Cursor, the: bool) -> Option<Reading> {
+fn stepped(c: &mut Cursor, the: bool) -> Option<NamedSpan> {
     let (rolling, previous) = (c.sees("past|this past"), c.sees("previous"));
     let step = c.pick(STEPS)?;
     if let Some(hours) = c.pick(HOURS) {
-        return Reading::stepped(c.now, Unit::Day, step).filter(|_| !the && step <= 0)?.on_hours(hours);
+        return NamedSpan::stepped(c.now, Unit::Day, step).filter(|_| !the && step <= 0)?.on_hours(hours);
     }
     if let Some(((_, count), unit)) = c.attempt(|c| Some((count(c)?, c.pick(UNITS)?))) {
-        return Reading::within(c.now, unit, count * step).filter(|_| step != 0 && !c.sees("of"));
+        return NamedSpan::within(c.now, unit, count * step).filter(|_| step != 0 && !c.sees("of"));
     }
     let calendar = c.eat("calendar");
     if let Some(unit) = c.pick(UNITS) {
@@ -286,15 +286,15 @@ fn stepped(c: &mut Cursor, the: bool) -> Option<Reading> {
             _ if c.sees("of") && step != 0 => None,
             Unit::Minute => None,
             Unit::Day if !rolling => None,
-            _ if calendar || unit == Unit::Weekend => Reading::stepped(c.now, unit, step),
-            _ if step != 0 && c.eat("or two") => Reading::within(c.now, unit, step * 2),
-            _ if step != 0 && (rolling || the && !previous) => Reading::within(c.now, unit, step),
-            _ => Reading::stepped(c.now, unit, step),
+            _ if calendar || unit == Unit::Weekend => NamedSpan::stepped(c.now, unit, step),
+            _ if step != 0 && c.eat("or two") => NamedSpan::within(c.now, unit, step * 2),
+            _ if step != 0 && (rolling || the && !previous) => NamedSpan::within(c.now, unit, step),
+            _ => NamedSpan::stepped(c.now, unit, step),
         };
     }
     let doubtful = step == 0 && (is_verb_like(c) || c.sees("sat|sun"));
     let reading = match c.pick(WEEKDAYS) {
-        Some(weekday) => Reading::weekday(c.today(), weekday, Some(step)).filter(|_| !c.sees("of|down"))?,
+        Some(weekday) => NamedSpan::weekday(c.today(), weekday, Some(step)).filter(|_| !c.sees("of|down"))?,
         None => {
             let day = c.attempt(|c| Some(Annual::Day(c.pick(MONTHS)?, day_of_month(c)?)));
             day.or_else(|| month_or_season(c))?.stepped(c.today(), step)?
@@ -303,7 +303,7 @@ fn stepped(c: &mut Cursor, the: bool) -> Option<Reading> {
     (!doubtful || ends_clause(c)).then_some(reading)
 }
 
-fn weekday(c: &mut Cursor, cue: Cue) -> Option<Reading> {
+fn weekday(c: &mut Cursor, cue: Cue) -> Option<NamedSpan> {
     let start = c.next_word();
     let weekday = c.pick(WEEKDAYS)?;
     let word = &c.text[start..c.at];
@@ -316,7 +316,7 @@ fn weekday(c: &mut Cursor, cue: Cue) -> Option<Reading> {
         let week = c.attempt(counted).filter(|week| week.day_count() == 7);
         let week = match week {
             Some(week) => week.nth(4, 1, Unit::Day)?,
-            None => Reading::stepped(c.now, Unit::Week, c.pick(STEPS).filter(|_| c.eat("week"))?)?,
+            None => NamedSpan::stepped(c.now, Unit::Week, c.pick(STEPS).filter(|_| c.eat("week"))?)?,
         };
         week.on_weekdays(weekday, 1)
     };
@@ -324,19 +324,20 @@ fn weekday(c: &mut Cursor, cue: Cue) -> Option<Reading> {
         let common = ["sat", "sun"].iter().any(|common| word.eq_ignore_ascii_case(common));
         let after_on = c.text[..start].ends_with("on ") && (!common || ends_clause(c));
         let step = c.eat("before last").then_some(-2);
-        Reading::weekday(c.today(), weekday, step).filter(|_| word.len() > 5 || after_on || cue != Cue::None && !common)
+        NamedSpan::weekday(c.today(), weekday, step)
+            .filter(|_| word.len() > 5 || after_on || cue != Cue::None && !common)
     })
 }
 
-fn lone_word(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
+fn lone_word(c: &mut Cursor, cue: Cue, the: bool) -> Option<NamedSpan> {
     if let Some(step) = c.pick(DAYS) {
-        return Reading::stepped(c.now, Unit::Day, step);
+        return NamedSpan::stepped(c.now, Unit::Day, step);
     }
     if let Some(step) = c.pick(&[("tonight", 0), ("night before last", -2)]) {
-        return Reading::stepped(c.now, Unit::Day, step)?.on_hours(NIGHT);
+        return NamedSpan::stepped(c.now, Unit::Day, step)?.on_hours(NIGHT);
     }
     if let Some(unit) = c.attempt(|c| c.pick(UNITS).filter(|_| c.eat("before last"))) {
-        return Reading::stepped(c.now, unit, -2);
+        return NamedSpan::stepped(c.now, unit, -2);
     }
     if let Some(annual) = c.attempt(|c| month_or_season(c).filter(|_| c.eat("before last"))) {
         return annual.stepped(c.today(), -2);
@@ -344,19 +345,19 @@ fn lone_word(c: &mut Cursor, cue: Cue, the: bool) -> Option<Reading> {
     if let Some(unit) =
         c.pick(&[("recent days", Unit::Day), ("recent weeks", Unit::Week), ("recent months", Unit::Month)])
     {
-        return Reading::within(c.now, unit, -5);
+        return NamedSpan::within(c.now, unit, -5);
     }
     if the && c.eat("other day|other night") {
-        return Reading::away(c.now, (1, 7), Unit::Day, -1);
+        return NamedSpan::away(c.now, (1, 7), Unit::Day, -1);
     }
     match (cue, the) {
         (Cue::None, _) => None,
-        (_, true) if c.eat("weekend") => Reading::latest_weekend(c.now),
+        (_, true) if c.eat("weekend") => NamedSpan::latest_weekend(c.now),
         // "On the 8th" is a day, and "on the 8th floor" is not.
-        (_, true) => Reading::latest_day(c.today(), ordinal_in_digits(c).filter(|_| ends_clause(c))?),
+        (_, true) => NamedSpan::latest_day(c.today(), ordinal_in_digits(c).filter(|_| ends_clause(c))?),
         (_, false) => {
             let year = year(c).filter(|&year| year <= i32::from(c.now.year()) + 15)?;
-            Reading::year(year).filter(|_| cue == Cue::Strong || c.before().ends_with(&format!("from {year}")))
+            NamedSpan::year(year).filter(|_| cue == Cue::Strong || c.before().ends_with(&format!("from {year}")))
         }
     }
 }

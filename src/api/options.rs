@@ -1,0 +1,81 @@
+//! Which store to open, and with what.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::Ibid;
+use crate::embed::{self, Embedder, Models, Requested};
+use crate::error::Result;
+use crate::ledger::Viewpoint;
+use crate::progress::{Observer, Progress};
+use crate::store::{Store, default_home, user_dir};
+
+/// Opens a store with more than a home. Start from [`Ibid::options`].
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Options {
+    home: Option<PathBuf>,
+    user: Option<String>,
+    model: Option<Requested>,
+    observer: Option<Observer>,
+}
+
+impl Options {
+    /// The folder that holds every user's store. By default, `ibid` in the platform's data folder.
+    pub fn home(mut self, home: impl Into<PathBuf>) -> Self {
+        self.home = Some(home.into());
+        self
+    }
+
+    /// Whose store to open. Users share nothing. By default, `default`.
+    pub fn user(mut self, user: impl Into<String>) -> Self {
+        self.user = Some(user.into());
+        self
+    }
+
+    /// The model to embed with: a known name, a folder, or `fastembed:NAME`.
+    ///
+    /// The store records it at the next write, and embeds everything again if it had another.
+    pub fn model(mut self, model: impl Into<String>) -> Self {
+        self.model = Some(Requested::Named(model.into()));
+        self
+    }
+
+    /// As [`model`](Self::model), with an embedder of your own.
+    pub fn embedder(mut self, embedder: Arc<dyn Embedder>) -> Self {
+        self.model = Some(Requested::Supplied(embedder));
+        self
+    }
+
+    /// Hears of progress and notices. ibid itself never prints.
+    pub fn on_progress(mut self, observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Arc::new(observer));
+        self
+    }
+
+    /// The home that [`open`](Self::open) will use.
+    pub fn home_dir(&self) -> Result<PathBuf> {
+        self.home.clone().map_or_else(default_home, Ok)
+    }
+
+    /// Opens the store. Nothing is created before the first write, and no model is loaded before it is needed.
+    pub fn open(self) -> Result<Ibid> {
+        let home = self.home_dir()?;
+        let dir = user_dir(&home, self.user.as_deref().unwrap_or("default"))?;
+        let model = match self.model {
+            Some(Requested::Named(name)) => Some(Requested::Named(embed::canonical_name(&name)?)),
+            other => other,
+        };
+        let store = Store::new(dir, Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {}))));
+        store.finish_interrupted_erasure()?;
+        store.apply_retention_on_opening();
+        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, clock: None })
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("home", &self.home).field("user", &self.user).finish_non_exhaustive()
+    }
+}

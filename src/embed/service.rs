@@ -1,0 +1,105 @@
+//! The models of one store: each is loaded once, when it is first needed.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+
+use super::{Embedder, Purpose};
+use crate::error::{Error, Result};
+use crate::progress::{Observer, Progress};
+
+/// A model that could not be had is not tried again on every search.
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+/// A model that the user asked for.
+#[derive(Clone)]
+pub(crate) enum Requested {
+    Named(String),
+    Supplied(Arc<dyn Embedder>),
+}
+
+impl Requested {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Named(name) => name,
+            Self::Supplied(embedder) => embedder.name(),
+        }
+    }
+}
+
+pub(crate) struct Models {
+    pub requested: Option<Requested>,
+    pub observer: Observer,
+    /// By name.
+    attempts: Mutex<FxHashMap<String, Attempt>>,
+    last_query: Mutex<Option<(String, String, Vec<f32>)>>,
+}
+
+enum Attempt {
+    Loaded(Arc<dyn Embedder>),
+    Failed { problem: String, advice: String, at: Instant },
+}
+
+impl Models {
+    pub fn new(requested: Option<Requested>, observer: Observer) -> Self {
+        Self { requested, observer, attempts: Mutex::default(), last_query: Mutex::default() }
+    }
+
+    pub fn supplies(&self, name: &str) -> bool {
+        matches!(&self.requested, Some(Requested::Supplied(embedder)) if embedder.name() == name)
+    }
+
+    /// Tells the user something that is no error.
+    pub fn notice(&self, text: &str) {
+        (self.observer)(Progress::Notice(text));
+    }
+
+    pub fn embedder(&self, name: &str) -> Result<Arc<dyn Embedder>> {
+        if let Some(Requested::Supplied(embedder)) = &self.requested
+            && embedder.name() == name
+        {
+            return Ok(Arc::clone(embedder));
+        }
+        let mut attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
+        match attempts.get(name) {
+            Some(Attempt::Loaded(embedder)) => return Ok(Arc::clone(embedder)),
+            Some(Attempt::Failed { problem, advice, at }) if at.elapsed() < RETRY_AFTER => {
+                return Err(Error::model(name, problem, advice));
+            }
+            _ => {}
+        }
+        let (problem, advice) = match super::load(name, &*self.observer) {
+            Ok(embedder) => {
+                attempts.insert(name.to_owned(), Attempt::Loaded(Arc::clone(&embedder)));
+                return Ok(embedder);
+            }
+            Err(Error::Model { problem, advice, .. }) => (problem, advice),
+            Err(other) => (other.to_string(), "Run `ibid embed` once that is mended".to_owned()),
+        };
+        let error = Error::model(name, &problem, &advice);
+        attempts.insert(name.to_owned(), Attempt::Failed { problem, advice, at: Instant::now() });
+        Err(error)
+    }
+
+    /// Remembers the last answer, as a recall asks it for both chats and memories.
+    pub fn embed_query(&self, model: &str, text: &str) -> Result<Vec<f32>> {
+        let last = || self.last_query.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((.., vector)) = last().as_ref().filter(|(known, same, _)| known == model && same == text) {
+            return Ok(vector.clone());
+        }
+        let vector = embed_checked(&*self.embedder(model)?, &[text], Purpose::Query)?.remove(0);
+        *last() = Some((model.to_owned(), text.to_owned(), vector.clone()));
+        Ok(vector)
+    }
+}
+
+/// Embeds `texts`, and holds the embedder, which may be a caller's own, to its contract.
+pub(crate) fn embed_checked(embedder: &dyn Embedder, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
+    let vectors = embedder.embed(texts, purpose)?;
+    if vectors.len() == texts.len() && vectors.iter().all(|vector| vector.len() == embedder.dimensions()) {
+        return Ok(vectors);
+    }
+    let problem = format!("it did not return one vector of {} numbers for each text", embedder.dimensions());
+    Err(Error::model(embedder.name(), problem, "Mend the embedder, or choose another model"))
+}

@@ -1,0 +1,144 @@
+//! What the user does to a memory. Every change is a version, and only forgetting destroys one.
+
+use super::saving::check_labels;
+use super::{Arrival, Candidate, Memories};
+use crate::error::{Error, Result};
+use crate::ledger::{Body, Edit, Quote, Record, Writer};
+use crate::memory::{checked, period_of};
+use crate::text::cues::Spaced;
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, MemoryVersion, Note, Origin, words_hash};
+
+/// New words are their own source, in the place where the memory already lives.
+pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Record, note: &Note) -> Result<Body> {
+    let old = &record.body;
+    let pick = |new: &Option<String>, old: &String| new.as_ref().unwrap_or(old).trim().to_owned();
+    let (text, kind) = (pick(&note.text, &old.text), note.kind.as_ref().unwrap_or(&old.kind).clone());
+    let mut body = Body {
+        text,
+        kind,
+        topic: pick(&note.topic, &old.topic),
+        subject: note.parsed_subject().unwrap_or(old.subject),
+        by_hand: true,
+        ..old.clone()
+    };
+    if body.text != old.text {
+        let home = record.evidence.last().and_then(|evidence| evidence.scope.home(old.subject));
+        let quote = Quote::saved(&body.text, memories.now.timestamp(), home);
+        writer.add_evidence(record.row, &quote, None)?;
+        let may_end = old.period.is_some() || body.kind == MemoryKind::Plan || Spaced::new(&body.text).looks_ahead();
+        // A date that was left as it stood still counts from when it was first said.
+        let said = record.said().to_zoned_datetime(memories.now.time_zone().clone());
+        let as_said = period_of(&body.text, &said).filter(|period| Some(*period) == old.period);
+        (body.wording, body.period) = (quote.key, as_said.or(period_of(&body.text, &memories.now)).filter(|_| may_end));
+    }
+    Ok(body)
+}
+
+impl Memories<'_> {
+    fn change(&self, id: &str, change: impl FnOnce(&Writer<'_>, &Record) -> Result<()>) -> Result<Memory> {
+        // Looking first keeps a mistyped home from being created.
+        self.ledger.read(|reader| self.find(reader, id))?;
+        self.ledger.write(|writer| {
+            change(writer, &self.find(writer, id)?.record)?;
+            Ok(self.find(writer, id)?.memory)
+        })
+    }
+
+    pub fn edit_memory(&self, id: &str, note: &Note) -> Result<Memory> {
+        if note.is_empty() {
+            return Err(Error::Invalid(
+                "there is nothing to change. Give new words, or a kind, topic or subject".into(),
+            ));
+        }
+        check_labels(note)?;
+        let mut is_sensitive = false;
+        if let Some(text) = note.text.as_deref().map(checked).transpose()? {
+            let quote = Quote::saved(text, self.now.timestamp(), None);
+            let candidate =
+                Candidate::saved(text, quote, self.judged(&[text]).remove(0), Arrival::Asked, Origin::Saved);
+            is_sensitive = note.by_assistant && candidate.body(&self.now).sensitive;
+            // An assistant may not slip in by a correction what it could not save.
+            let refusal = self.ledger.read(|reader| {
+                Ok(match () {
+                    () if is_sensitive && !reader.settings()?.sensitive => {
+                        Some("it is sensitive, and `sensitive` is off")
+                    }
+                    () if note.by_assistant && reader.is_unlearned(words_hash(text))? => Some("it was forgotten"),
+                    () => candidate.forbidden(),
+                })
+            })?;
+            if let Some(why) = refusal {
+                return Err(Error::Invalid(format!("not changed: {why}")));
+            }
+        }
+        let reason = if note.by_assistant { "edited by the assistant" } else { "edited" };
+        let edit = Edit { time: self.now.timestamp(), reason, dream: None };
+        self.change(id, |writer, record| {
+            let body = reworded(writer, self, record, note)?;
+            writer.revise(record, &Body { sensitive: body.sensitive || is_sensitive, ..body }, edit)
+        })
+    }
+
+    pub fn mark_memory(&self, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {
+        self.change(id, |writer, record| {
+            let mut body = record.body.clone();
+            mark(&mut body);
+            writer.revise(record, &body, Edit { time: self.now.timestamp(), reason, dream: None })
+        })
+    }
+
+    pub fn memory_history(&self, id: &str) -> Result<Vec<MemoryVersion>> {
+        let versions = self.ledger.read(|reader| versions_in_sight(reader, &self.find(reader, id)?.record))?;
+        let version = |(version, time, reason, body): (_, _, _, Body)| MemoryVersion {
+            version,
+            time,
+            reason,
+            text: body.text,
+            status: body.status,
+        };
+        Ok(versions.into_iter().map(version).collect())
+    }
+
+    /// Makes an earlier version, by default the one before this, the latest again.
+    pub fn restore_memory(&self, id: &str, version: Option<u32>) -> Result<Memory> {
+        self.change(id, |writer, record| {
+            let is_wanted = |number: u32| version.map_or(number < record.version, |version| version == number);
+            let found = versions_in_sight(writer, record)?.into_iter().rfind(|(number, ..)| is_wanted(*number));
+            let (number, .., body) = found.ok_or_else(|| {
+                Error::Invalid(format!("{id} has no such earlier version. `ibid memory history {id}` lists them"))
+            })?;
+            let reason = format!("restored from version {number}");
+            let body = Body { by_hand: true, withdrawn: false, ..body };
+            writer.revise(record, &body, Edit { time: self.now.timestamp(), reason: &reason, dream: None })
+        })
+    }
+
+    /// Returns the votes that the cited message has now.
+    pub fn feedback(&self, cite: Cite, relevant: bool) -> Result<i32> {
+        let message = match self.ledger.read(|reader| reader.cited(self.from, cite)) {
+            Err(Error::NotFound(_)) if self.source_of_memory(cite)?.is_some() => {
+                return Err(Error::Invalid(
+                    "that cites a saved memory. Use `ibid memory pin`, `lower` or `mute` on it".into(),
+                ));
+            }
+            other => other?.row,
+        };
+        self.ledger.write(|writer| writer.vote(message, if relevant { 1 } else { -1 }))
+    }
+}
+
+/// A version that was worded in a chat which is now out of sight stays out of sight with it.
+fn versions_in_sight(
+    reader: &crate::ledger::Reader<'_>,
+    record: &Record,
+) -> Result<Vec<(u32, jiff::Timestamp, String, Body)>> {
+    let mut versions = reader.versions(record.row)?;
+    versions.retain(|(.., body)| record.evidence.iter().any(|evidence| evidence.cite.key == body.wording));
+    Ok(versions)
+}
+
+pub(crate) fn unmute(body: &mut Body) {
+    if body.status == MemoryStatus::Muted {
+        body.status = if body.superseded_by.is_some() { MemoryStatus::Superseded } else { MemoryStatus::Current };
+    }
+}

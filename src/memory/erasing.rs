@@ -1,0 +1,54 @@
+//! Deletes memories from the ledger. The store then clears its files of them.
+
+use jiff::Timestamp;
+
+use super::Memories;
+use crate::error::Result;
+use crate::ledger::{Closure, Ledger, Record, Writer};
+use crate::types::{Memory, Origin, Pin, words_hash};
+
+impl Memories<'_> {
+    /// Erases the memory, and keeps its words from being learned again. Its chats stay.
+    pub fn forget_memory(&self, id: &str) -> Result<Memory> {
+        let memory = self.ledger.read(|reader| self.find(reader, id))?.memory;
+        self.ledger.write(|writer| {
+            let record = writer.record(self.find(writer, id)?.record.row)?;
+            let versions = writer.versions(record.row)?;
+            let quotes = record.evidence.iter().map(|evidence| &evidence.quote);
+            quotes
+                .chain(versions.iter().map(|(.., body)| &body.text))
+                .try_for_each(|text| writer.unlearn(words_hash(text)))?;
+            writer.erase_memories(&[record.row], false)
+        })?;
+        Ok(memory)
+    }
+
+    /// Erases every memory but custom instructions, and closes the chats so far to memory. Returns how many.
+    pub fn reset(&self) -> Result<u64> {
+        self.ledger.write(|writer| {
+            writer.begin_closure(Closure::Reset, self.now.timestamp())?;
+            writer.end_closure(Closure::Reset, self.now.timestamp())?;
+            erase_where(writer, |record| record.origin != Origin::Instructions)
+        })
+    }
+}
+
+fn erase_where(writer: &Writer<'_>, pick: impl Fn(&Record) -> bool) -> Result<u64> {
+    let rows: Vec<i64> = writer.records()?.iter().filter(|record| pick(record)).map(|record| record.row).collect();
+    writer.erase_memories(&rows, false).map(|()| rows.len() as u64)
+}
+
+pub(crate) fn erase_unasked_sensitive(writer: &Writer<'_>) -> Result<u64> {
+    erase_where(writer, |record| record.body.sensitive && !record.body.by_hand)
+}
+
+/// Spares what is pinned, and custom instructions. Returns whether any went.
+pub(crate) fn erase_untouched_since(ledger: &Ledger, before: Timestamp) -> Result<bool> {
+    let is_expired = |record: &Record| {
+        let touched = if record.body.by_hand { record.said().max(record.updated) } else { record.said() };
+        touched < before && record.body.pin != Pin::Pinned && record.origin != Origin::Instructions
+    };
+    // Looking first keeps a mere opening from writing.
+    let has_expired = ledger.read(|reader| reader.records())?.iter().any(is_expired);
+    Ok(has_expired && ledger.write(|writer| erase_where(writer, is_expired))? > 0)
+}

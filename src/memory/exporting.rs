@@ -1,0 +1,120 @@
+//! Writes memories to a folder or a zip. It replaces an earlier export, and nothing else.
+
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use zip::write::SimpleFileOptions;
+use zip::{ZipArchive, ZipWriter};
+
+use super::Memories;
+use super::markdown::{Page, linked, pages};
+use crate::error::{AtPath, Error, Result};
+use crate::import::own::{INDEX, INDEX_MARK, MARK};
+use crate::memory::VisibleMemory;
+use crate::util::files;
+
+/// What an export of memories wrote.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct MemoryExport {
+    /// The folder or the zip.
+    #[serde(serialize_with = "lossily")]
+    pub path: PathBuf,
+    /// How many memories, custom instructions included.
+    pub memories: u64,
+    /// The names of its files.
+    pub files: Vec<String>,
+}
+
+fn lossily<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
+impl Memories<'_> {
+    pub fn export_memories(&self, path: &Path) -> Result<MemoryExport> {
+        let mut memories = Memories { from: self.from.as_owner(), ..self.clone() }.all()?;
+        // The owner also sees what rests on `no-memory` chats alone, which an import would bring back into use.
+        memories.retain(|one| one.record.evidence.iter().any(|evidence| !evidence.scope.is_barred));
+        let is_zip = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip")) && !path.is_dir();
+        let written = if is_zip { to_zip(&memories, path) } else { to_folder(&memories, path) }?;
+        let files = written.into_iter().rev().map(|page| page.name).collect();
+        Ok(MemoryExport { path: path.to_owned(), memories: memories.len() as u64, files })
+    }
+}
+
+fn in_the_way(path: &Path) -> Error {
+    Error::Invalid(format!(
+        "{} exists and is not an export of ibid's, so it was left alone. Give another path",
+        path.display()
+    ))
+}
+
+fn is_marked(file: impl Read) -> bool {
+    // An editor may have put a byte order mark first.
+    let mut start = Vec::new();
+    file.take(MARK.len() as u64 + 3).read_to_end(&mut start).is_ok() && String::from_utf8_lossy(&start).contains(MARK)
+}
+
+/// Something is there that no export wrote.
+fn is_foreign(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|found| !(found.is_file() && File::open(path).is_ok_and(is_marked)))
+}
+
+fn to_folder(memories: &[VisibleMemory], folder: &Path) -> Result<Vec<Page>> {
+    if folder.exists() && !folder.is_dir() {
+        return Err(in_the_way(folder));
+    }
+    if is_foreign(&folder.join(INDEX)) {
+        return Err(in_the_way(&folder.join(INDEX)));
+    }
+    files::create_private_dir(folder)?;
+    let links_of = |name: &str| -> Vec<String> {
+        let path = folder.join(name);
+        let text = if is_foreign(&path) { String::new() } else { fs::read_to_string(path).unwrap_or_default() };
+        let is_index = text.trim_start_matches('\u{FEFF}').starts_with(INDEX_MARK);
+        linked(&text).filter(|_| is_index).map(str::to_owned).collect()
+    };
+    let mut earlier = links_of(INDEX);
+    earlier.extend(earlier.iter().flat_map(|name| links_of(name)).collect::<Vec<_>>());
+    let pages = pages(memories, |name| is_foreign(&folder.join(name)));
+    let (topics, index) = pages.split_at(pages.len() - 1);
+    let write = |page: &Page| write_private(&folder.join(&page.name), page.text.as_bytes());
+    topics.iter().try_for_each(write)?;
+    // The old index goes last, so that an export that was cut short is still cleaned up by the next.
+    let stale = earlier.iter().filter(|name| pages.iter().all(|page| !page.name.eq_ignore_ascii_case(name)));
+    stale.map(|name| folder.join(name)).filter(|path| !is_foreign(path)).try_for_each(|path| files::remove(&path))?;
+    index.iter().try_for_each(write)?;
+    Ok(pages)
+}
+
+fn to_zip(memories: &[VisibleMemory], path: &Path) -> Result<Vec<Page>> {
+    let is_export = || {
+        let mut archive = ZipArchive::new(File::open(path.is_file().then_some(path)?).ok()?).ok()?;
+        Some((0..archive.len()).all(|place| archive.by_index(place).is_ok_and(is_marked)))
+    };
+    if path.symlink_metadata().is_ok() && is_export() != Some(true) {
+        return Err(in_the_way(path));
+    }
+    let pages = pages(memories, |_| false);
+    let zipped = || -> io::Result<Vec<u8>> {
+        let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+        for page in pages.iter().rev() {
+            zip.start_file(&page.name, SimpleFileOptions::default().unix_permissions(0o600))?;
+            zip.write_all(page.text.as_bytes())?;
+        }
+        Ok(zip.finish()?.into_inner())
+    };
+    write_private(path, &zipped().at(path)?)?;
+    Ok(pages)
+}
+
+/// The draft has a name that is not in use and a mode for its owner alone, and replaces the file whole.
+fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    files::create_private_dir(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder).at(path)?;
+    draft.write_all(bytes).at(path)?;
+    draft.persist(path).map(drop).map_err(|failure| failure.error).at(path)
+}

@@ -1,0 +1,78 @@
+//! The memories that recall works from. A recall comes on every turn, so they are kept until something changes.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::Memories;
+use super::rank::Ranker;
+use crate::error::Result;
+use crate::index::wanted_model;
+use crate::ledger::Viewpoint;
+use crate::memory::VisibleMemory;
+use crate::types::{MemoryStatus, Origin};
+
+/// Priorities drift with the clock, though only over months.
+const LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+
+#[derive(Default)]
+pub(crate) struct MemoryCache(Mutex<Option<Arc<Loaded>>>);
+
+/// All that decides how memories read, but for the time.
+#[derive(PartialEq)]
+struct Key {
+    stamp: i64,
+    from: Viewpoint,
+    zone: TimeZone,
+    prioritise: bool,
+    model: String,
+}
+
+pub(crate) struct Loaded {
+    key: Key,
+    /// No plan elapses within this.
+    holds: Range<Timestamp>,
+    /// The highest priority first.
+    pub visible: Vec<VisibleMemory>,
+    ranker: Mutex<Option<Arc<Ranker>>>,
+}
+
+impl Loaded {
+    /// Those that a pack may hold as memories.
+    pub fn usable(&self) -> Vec<&VisibleMemory> {
+        let is_usable = |VisibleMemory { memory, .. }: &&VisibleMemory| {
+            let has_expired = memory.origin == Origin::Afterstate && memory.status != MemoryStatus::Current;
+            memory.origin != Origin::Instructions && memory.status != MemoryStatus::Muted && !has_expired
+        };
+        self.visible.iter().filter(is_usable).collect()
+    }
+}
+
+impl Memories<'_> {
+    pub(crate) fn loaded(&self, prioritise: bool) -> Result<Arc<Loaded>> {
+        let (now, mut last) = (self.now.timestamp(), self.cache.0.lock().unwrap_or_else(PoisonError::into_inner));
+        self.ledger.read(|reader| {
+            let (stamp, model) = (reader.memory_stamp()?, wanted_model(reader, self.models)?.name);
+            let key = Key { stamp, from: self.from.clone(), zone: self.now.time_zone().clone(), prioritise, model };
+            if let Some(loaded) = last.take().filter(|loaded| loaded.key == key && loaded.holds.contains(&now)) {
+                return Ok(Arc::clone(last.insert(loaded)));
+            }
+            let all = self.visible(reader)?;
+            let ends = all.iter().filter_map(|one| one.memory.until).filter(|&end| end > now);
+            let holds = now..ends.fold(now.checked_add(LIFETIME).unwrap_or(now), Timestamp::min);
+            Ok(Arc::clone(last.insert(Arc::new(Loaded { key, holds, visible: all, ranker: Mutex::default() }))))
+        })
+    }
+
+    /// The words and vectors of the [usable](Loaded::usable) memories, if there are any.
+    pub(crate) fn ranker_of(&self, loaded: &Loaded) -> Result<Option<Arc<Ranker>>> {
+        let mut ranker = loaded.ranker.lock().unwrap_or_else(PoisonError::into_inner);
+        if ranker.as_ref().is_none_or(|ranker| !ranker.has_vectors()) {
+            let usable = loaded.usable();
+            *ranker = (!usable.is_empty()).then(|| self.ranker(&usable).map(Arc::new)).transpose()?;
+        }
+        Ok(ranker.clone())
+    }
+}

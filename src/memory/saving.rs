@@ -1,0 +1,129 @@
+//! Memories that are handed over: by `remember`, or as custom instructions.
+
+use super::{Arrival, Candidate, Learner, Memories};
+use crate::error::{Error, Result};
+use crate::judge::{self, Input, Judged};
+use crate::ledger::{Body, Edit, Quote, Reader, Record, Writer};
+use crate::secrets;
+use crate::types::{Action, MAX_MEMORY_CHARS, Memory, MemoryChange, MemoryKind, Note, Origin, Role, Subject};
+
+const LONGEST_LABEL: usize = 60;
+const MAX_INSTRUCTION_CHARS: usize = 8000;
+
+pub(super) fn is_label(label: &str) -> bool {
+    !label.trim().is_empty() && label.chars().count() <= LONGEST_LABEL && !label.contains(char::is_control)
+}
+
+pub(super) fn check_labels(note: &Note) -> Result<()> {
+    note.subject.as_deref().map(str::parse::<Subject>).transpose()?;
+    if note.kind.iter().map(MemoryKind::as_str).chain(note.topic.as_deref()).all(is_label) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!("a kind or a topic is one line of 1 to {LONGEST_LABEL} characters")))
+}
+
+fn refuse_if_paused(reader: &Reader<'_>) -> Result<()> {
+    match reader.settings()?.memory {
+        true => Ok(()),
+        false => Err(Error::Invalid("memory is paused, so nothing was saved. Run `ibid memory resume` first".into())),
+    }
+}
+
+impl Memories<'_> {
+    /// Without a model, a statement is still saved, and compared by its words alone.
+    pub(super) fn judged(&self, texts: &[&str]) -> Vec<Option<Judged>> {
+        let masked: Vec<String> = texts.iter().map(|text| secrets::masked(text)).collect();
+        let inputs: Vec<Input<'_>> = masked.iter().map(|text| Input { sentence: text, message: text }).collect();
+        match judge::judge(&inputs, &|name| self.models.embedder(name)) {
+            Ok(judged) => judged.into_iter().map(Some).collect(),
+            Err(error) => {
+                self.models.notice(&format!("Saving without a kind or a topic: {error}"));
+                texts.iter().map(|_| None).collect()
+            }
+        }
+    }
+
+    pub fn remember(&self, note: Note) -> Result<Memory> {
+        let text = checked(note.text.as_deref().unwrap_or_default())?;
+        check_labels(&note)?;
+        self.ledger.read(refuse_if_paused)?;
+        let arrival = if note.by_assistant { Arrival::Live } else { Arrival::Asked };
+        let quote = Quote::saved(text, self.now.timestamp(), self.project());
+        let candidate = Candidate {
+            note: note.clone(),
+            ..Candidate::saved(text, quote, self.judged(&[text]).remove(0), arrival, Origin::Saved)
+        };
+        let (memory, changes) = self.ledger.write(|writer| {
+            let mut learner = Learner::new(self, writer, None)?;
+            match learner.learn(&candidate)? {
+                Some(record) => Ok((self.find(writer, &record.key)?.memory, learner.changes)),
+                None => Err(Error::Invalid(format!(
+                    "not saved: {}",
+                    learner.changes.pop().map(|change| change.reason).unwrap_or_default()
+                ))),
+            }
+        })?;
+        self.ledger.mend_tombstone_copy()?;
+        for MemoryChange { id, text, .. } in changes.iter().filter(|change| change.action == Action::Superseded) {
+            self.models.notice(&format!("It replaces {id}: {text}"));
+        }
+        Ok(memory)
+    }
+
+    /// Sets the custom instructions of the viewpoint, exactly as given. Blank ones erase them.
+    pub fn set_instructions(&self, text: &str) -> Result<()> {
+        check_instructions(text)?;
+        self.ledger.write(|writer| {
+            let edit = Edit { time: self.now.timestamp(), reason: "written by the user", dream: None };
+            match instructions_of(writer, self.project())? {
+                old if text.trim().is_empty() => writer.erase_memories(old.map(|old| old.row).as_slice(), false),
+                Some(old) if old.body.text == text => Ok(()),
+                old => write_instructions(writer, old.as_ref(), None, self.project(), text, edit).map(drop),
+            }
+        })
+    }
+}
+
+pub(super) fn check_instructions(text: &str) -> Result<()> {
+    match text.chars().count() {
+        ..=MAX_INSTRUCTION_CHARS => Ok(()),
+        _ => Err(Error::Invalid(format!("instructions hold at most {MAX_INSTRUCTION_CHARS} characters. Shorten them"))),
+    }
+}
+
+/// The custom instructions of a project, or of the account.
+pub(super) fn instructions_of(reader: &Reader<'_>, project: Option<&str>) -> Result<Option<Record>> {
+    let is_own = |record: &Record| record.evidence.iter().any(|evidence| evidence.scope.project.as_deref() == project);
+    Ok(reader.records()?.into_iter().find(|record| record.origin == Origin::Instructions && is_own(record)))
+}
+
+/// Revises `old`, or else adds instructions, under `id` if there is one. Returns their row.
+pub(super) fn write_instructions(
+    writer: &Writer<'_>,
+    old: Option<&Record>,
+    id: Option<&str>,
+    project: Option<&str>,
+    text: &str,
+    edit: Edit<'_>,
+) -> Result<i64> {
+    let quote = Quote::saved(text, edit.time, project);
+    let (kind, topic, subject) = (MemoryKind::Instruction, Origin::Instructions.into(), Subject::Agent);
+    let body =
+        Body { text: text.to_owned(), wording: quote.key, kind, topic, subject, by_hand: true, ..Body::default() };
+    let row = match old {
+        Some(old) => writer.revise(old, &body, edit).map(|()| old.row)?,
+        None => writer.add_memory(id, (&Origin::Instructions, Role::User), &body, edit)?,
+    };
+    writer.add_evidence(row, &quote, None).map(|()| row)
+}
+
+/// The text of a memory, trimmed, or the reason that it cannot be one.
+pub(super) fn checked(text: &str) -> Result<&str> {
+    match text.trim() {
+        "" => Err(Error::Invalid("a memory cannot be empty. Give one statement, such as \"I am vegetarian\"".into())),
+        text if text.chars().count() > MAX_MEMORY_CHARS => Err(Error::Invalid(format!(
+            "a memory holds at most {MAX_MEMORY_CHARS} characters. Save it as several statements"
+        ))),
+        text => Ok(text),
+    }
+}

@@ -1,0 +1,129 @@
+//! Keeps the store current with the histories on this computer.
+//!
+//! A [`Plan`] says where to look and what to leave out, `discover` lists the files, `pass` reads those that changed,
+//! and `watch` repeats that on file system events.
+
+mod discover;
+mod events;
+mod exclusions;
+mod pass;
+mod watch;
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use self::discover::{Layout, Root};
+use self::exclusions::Exclusions;
+pub use self::watch::WatchEvent;
+use crate::error::{AtPath, Result};
+use crate::ledger::Viewpoint;
+use crate::store::{ImportReport, Store, expand_home};
+
+/// How to sync. These add to the `[sync]` table of the store's `config.toml`.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct SyncOptions {
+    dry_run: bool,
+    tools: bool,
+    skip_embedding: bool,
+    skip_agents: bool,
+    folders: Vec<PathBuf>,
+}
+
+impl SyncOptions {
+    /// With `true`, only lists the files that would be read.
+    pub fn dry_run(mut self, dry_run: bool) -> Self {
+        self.dry_run = dry_run;
+        self
+    }
+
+    /// With `true`, also stores tool calls and their output.
+    pub fn tools(mut self, tools: bool) -> Self {
+        self.tools = tools;
+        self
+    }
+
+    /// With `false`, stores and indexes the text, and leaves vectors to [`Ibid::embed`](crate::Ibid::embed).
+    pub fn embed(mut self, embed: bool) -> Self {
+        self.skip_embedding = !embed;
+        self
+    }
+
+    /// With `false`, leaves the coding agents' own folders alone.
+    pub fn agents(mut self, agents: bool) -> Self {
+        self.skip_agents = !agents;
+        self
+    }
+
+    /// Also reads this folder, which may hold any format that can be imported.
+    pub fn folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.push(folder.into());
+        self
+    }
+}
+
+/// What a sync found and did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct SyncReport {
+    /// Every folder that was looked in.
+    pub folders: Vec<SyncFolder>,
+    /// The new and changed files that were read, or that a dry run would read.
+    pub read: Vec<String>,
+    /// Chats left out because their project is excluded.
+    pub excluded: u64,
+    /// Nothing was read or stored.
+    pub dry_run: bool,
+    /// The settings file, which need not exist.
+    pub config: String,
+    /// What came of the files.
+    #[serde(flatten)]
+    pub import: ImportReport,
+}
+
+/// A folder that sync looks in.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct SyncFolder {
+    /// The agent that writes there, such as `codex`. `None` for a folder that the user added.
+    pub source: Option<&'static str>,
+    /// Where it is.
+    pub path: String,
+    /// Whether it is there.
+    pub exists: bool,
+    /// Files of history in it.
+    pub files: u64,
+    /// Of those, the new and the changed.
+    pub changed: u64,
+}
+
+/// The options, the settings and the environment, resolved.
+#[derive(Debug, PartialEq)]
+struct Plan {
+    roots: Vec<Root>,
+    exclusions: Exclusions,
+    tools: bool,
+}
+
+/// Syncs one store.
+#[derive(Clone, Copy)]
+pub(crate) struct Syncer<'a> {
+    pub store: &'a Store,
+    pub from: &'a Viewpoint,
+}
+
+impl Syncer<'_> {
+    fn plan(&self, options: &SyncOptions) -> Result<Plan> {
+        let config = self.store.config()?.sync;
+        let mut roots = if options.skip_agents { Vec::new() } else { discover::agent_roots() };
+        let configured = config.folders.iter().map(|folder| self.store.dir.join(expand_home(folder)));
+        let added = configured.chain(options.folders.iter().cloned());
+        roots.extend(added.map(|path| Root { path, layout: Layout::Added }));
+        for root in &mut roots {
+            // One spelling for a folder, wherever the command is run, keeps its files known.
+            root.path = root.path.canonicalize().or_else(|_| std::path::absolute(&root.path)).at(&root.path)?;
+        }
+        Ok(Plan { roots, exclusions: Exclusions::new(config.exclude_projects), tools: options.tools || config.tools })
+    }
+}

@@ -1,0 +1,147 @@
+//! One pass: list the files, and read those that changed.
+
+use std::fs::File;
+
+use rustc_hash::FxHashSet;
+
+use super::discover::{Layout, Listed, unreadable};
+use super::exclusions::Exclusions;
+use super::{Plan, SyncFolder, SyncOptions, SyncReport, Syncer};
+use crate::error::{Error, Result};
+use crate::import::{self, ReadOptions, Sink, Tally};
+use crate::ledger::Synced;
+use crate::store::Intake;
+use crate::types::Transcript;
+
+/// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
+const FILES_PER_MARKING: usize = 512;
+
+/// Passes on the chats that are not excluded.
+struct Sieve<'a> {
+    intake: Intake<'a>,
+    exclusions: &'a Exclusions,
+    /// By source and id, since a long chat arrives in pieces.
+    excluded: FxHashSet<(String, String)>,
+    file_lost_chats: bool,
+}
+
+impl Sink for Sieve<'_> {
+    fn chat(&mut self, transcript: Transcript) -> Result<()> {
+        let chat = (transcript.head.source.clone(), transcript.head.chat_id.clone());
+        if !self.exclusions.cover(&transcript.head) && !self.excluded.contains(&chat) {
+            return self.intake.chat(transcript);
+        }
+        self.excluded.insert(chat);
+        self.file_lost_chats = true;
+        Ok(())
+    }
+}
+
+impl Plan {
+    fn has_read(&self, file: &Listed, then: &Synced) -> bool {
+        (then.size, then.modified) == (file.size, file.modified)
+            && (then.tools || !self.tools)
+            && then.exclusions.is_none_or(|hash| hash == self.exclusions.hash)
+    }
+}
+
+impl Syncer<'_> {
+    pub fn sync(&self, options: &SyncOptions) -> Result<SyncReport> {
+        self.pass(&self.plan(options)?, options)
+    }
+
+    pub(super) fn pass(&self, plan: &Plan, options: &SyncOptions) -> Result<SyncReport> {
+        let mut tally = Tally::default();
+        let (folders, changed) = self.survey(plan, &mut tally.warnings)?;
+        let mut sieve = Sieve {
+            intake: Intake::new(self.store, self.from, None),
+            exclusions: &plan.exclusions,
+            excluded: FxHashSet::default(),
+            file_lost_chats: false,
+        };
+        let read = if options.dry_run || changed.is_empty() {
+            changed
+        } else {
+            self.read_changed(changed, plan, &mut sieve, &mut tally)?
+        };
+        if sieve.intake.written.messages > 0 {
+            self.store.indexes.keyword.keep_near(&self.store.ledger)?;
+        }
+        let embeds = sieve.intake.written.chunks > 0 && !options.skip_embedding;
+        let embedding = if embeds { self.store.embed_all().map(drop) } else { Ok(()) };
+        Ok(SyncReport {
+            folders,
+            read: read.iter().map(|file| file.path.display().to_string()).collect(),
+            excluded: sieve.excluded.len() as u64,
+            dry_run: options.dry_run,
+            config: self.store.config_path().display().to_string(),
+            import: sieve.intake.report(tally, embedding)?,
+        })
+    }
+
+    /// What each folder holds, and the files that are new or changed.
+    fn survey(&self, plan: &Plan, warnings: &mut Vec<String>) -> Result<(Vec<SyncFolder>, Vec<Listed>)> {
+        let known = self.store.ledger.read(|reader| reader.synced())?;
+        let (mut folders, mut changed, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for root in &plan.roots {
+            let (path, exists) = (root.path.display().to_string(), root.path.is_dir());
+            if root.layout == Layout::Added && !root.path.exists() {
+                warnings.push(format!("{path}: there is no such folder. Check its spelling"));
+            }
+            let mut files = root.list(warnings);
+            // Folders may overlap.
+            files.retain(|file| seen.insert(file.key));
+            let listed = files.len() as u64;
+            files.retain(|file| !known.get(&file.key).is_some_and(|then| plan.has_read(file, then)));
+            // In the order of their bytes, a session precedes its subagents, and a log follows the file it replaced.
+            files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+            let source = root.layout.source();
+            folders.push(SyncFolder { source, path, exists, files: listed, changed: files.len() as u64 });
+            changed.append(&mut files);
+        }
+        Ok((folders, changed))
+    }
+
+    /// Returns the files that were read. Each is marked as it was listed, so what is appended meanwhile is a change.
+    fn read_changed(
+        &self,
+        mut files: Vec<Listed>,
+        plan: &Plan,
+        sieve: &mut Sieve<'_>,
+        tally: &mut Tally,
+    ) -> Result<Vec<Listed>> {
+        let _alone = self.store.sync_lock()?;
+        // Another sync may have read them while this one waited.
+        let (known, heads) = self.store.ledger.read(|reader| Ok((reader.synced()?, reader.heads()?)))?;
+        files.retain(|file| !known.get(&file.key).is_some_and(|then| plan.has_read(file, then)));
+        // A file that cannot be opened stays unmarked, since mending its permissions does not change it.
+        files.retain(|file| {
+            File::open(&file.path).inspect_err(|error| tally.warnings.extend(unreadable(&file.path, error))).is_ok()
+        });
+        let epoch = (heads.text.seq > 0).then_some(heads.text.epoch);
+        for group in files.chunks(FILES_PER_MARKING) {
+            let marks: Vec<_> = group.iter().map(|file| read(file, plan, sieve, tally)).collect::<Result<_>>()?;
+            sieve.intake.commit()?;
+            fail_point!("synced-before-marking");
+            self.store.ledger.write(|writer| {
+                // A restore in between may have taken the chats away again.
+                let now = writer.heads()?.text.epoch;
+                if epoch.is_some_and(|then| then != now) {
+                    return Ok(());
+                }
+                group.iter().zip(&marks).try_for_each(|(file, mark)| writer.mark_synced(file.key, mark))
+            })?;
+        }
+        Ok(files)
+    }
+}
+
+/// A bad file is a warning, and counts as read until it changes.
+fn read(file: &Listed, plan: &Plan, sieve: &mut Sieve<'_>, tally: &mut Tally) -> Result<Synced> {
+    match import::read_path(&file.path, &ReadOptions { tools: plan.tools }, sieve, tally) {
+        Err(error @ Error::Input { .. }) => tally.warn(error.to_string()),
+        other => other?,
+    }
+    let exclusions = std::mem::take(&mut sieve.file_lost_chats).then_some(plan.exclusions.hash);
+    Ok(Synced { size: file.size, modified: file.modified, tools: plan.tools, exclusions })
+}

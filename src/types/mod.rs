@@ -1,0 +1,31 @@
+//! Plain types: messages, chats, citations, memories and settings.
+
+mod block;
+mod cite;
+mod labels;
+mod memory;
+mod message;
+mod resume;
+#[cfg(feature = "serve")]
+mod schema;
+mod settings;
+mod summary;
+mod transcript;
+mod vocabulary;
+
+#[cfg(feature = "serve")]
+pub(crate) use self::schema::Time;
+pub(crate) use block::{Block, FieldType};
+pub use cite::Cite;
+pub(crate) use cite::{derived_id, id_hash, message_key, words_hash};
+pub use labels::{Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, Subject};
+pub use memory::{Evidence, Memory, MemoryChange, MemoryVersion, Note};
+pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
+pub use message::{Chat, Message, Project};
+pub(crate) use resume::resume_command;
+pub use settings::Settings;
+pub use summary::{Section, Summary, Topic};
+pub(crate) use transcript::{ChatHead, ImportedMessage, NATIVE, Transcript};
+
+/// The longest text of one message.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -1,0 +1,56 @@
+//! The shell command that takes up a coding agent's chat again.
+
+use shlex::try_quote;
+
+use super::Message;
+
+/// The folder and the id come from a file, so both are quoted for a POSIX shell.
+pub(crate) fn resume_command(message: &Message) -> Option<String> {
+    let program = match message.source.as_deref()? {
+        "claude-code" => "claude --resume",
+        "codex" => "codex resume",
+        "gemini-cli" => "gemini --resume",
+        _ => return None,
+    };
+    let resume = format!("{program} {}", argument(&message.chat_id)?);
+    match &message.folder {
+        Some(folder) => Some(format!("cd {} && {resume}", argument(folder)?)),
+        None => Some(resume),
+    }
+}
+
+/// No quoting keeps a leading dash from being an option, or a pasted control character from being a key press.
+fn argument(text: &str) -> Option<String> {
+    let is_plain = !text.starts_with('-') && !text.contains(char::is_control);
+    try_quote(text).ok().filter(|_| is_plain).map(String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::types::Role;
+
+    fn resume(source: &str, id: &str, folder: Option<&str>) -> Option<String> {
+        let (source, folder) = (Some(source.into()), folder.map(String::from));
+        resume_command(&Message { source, folder, ..Message::new(id, "1", Role::User, "Hello") })
+    }
+
+    #[test]
+    fn each_agent_has_its_command() {
+        assert_eq!(resume("claude-code", "a-1", Some("/a b")).unwrap(), "cd '/a b' && claude --resume a-1");
+        assert_eq!(resume("codex", "a-1", Some("/a")).unwrap(), "cd /a && codex resume a-1");
+        assert_eq!(resume("gemini-cli", "a-1", None).unwrap(), "gemini --resume a-1");
+        assert_eq!(resume("chatgpt", "a-1", None), None);
+    }
+
+    #[test]
+    fn stored_text_stays_one_argument() {
+        for text in ["a; echo b", "$(echo b)", "`echo b`", "it's \"so\"", "a\\", "a && b", "~", "*"] {
+            let words = shlex::split(&resume("codex", text, Some(text)).unwrap()).unwrap();
+            assert_eq!(words, ["cd", text, "&&", "codex", "resume", text]);
+        }
+        assert_eq!(resume("codex", "$(b)", None).unwrap(), "codex resume '$(b)'");
+        assert_eq!(resume("codex", "--help", None), None);
+        assert_eq!(resume("codex", "a", Some("/a\nb")), None);
+    }
+}

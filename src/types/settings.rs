@@ -1,0 +1,25 @@
+//! The user's switches.
+
+use serde::Serialize;
+
+/// The user's switches. [`Ibid::configure`](crate::Ibid::configure) sets one by its name in JSON.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Settings {
+    /// Memories are used and made. Off is the pause: what is said meanwhile never feeds memory.
+    pub memory: bool,
+    /// Recall quotes past chats.
+    pub chat_search: bool,
+    /// Sensitive statements are saved without being asked for. Turning it off erases those.
+    pub sensitive: bool,
+    /// What matters less moves to the background.
+    pub priority: bool,
+    /// What the assistant leaves open in a live chat is kept for a few days.
+    pub afterstate: bool,
+    /// Messages older than this many days are forgotten.
+    pub keep_chats: Option<u32>,
+    /// Memories that have not been said or changed for this many days are erased, unless pinned.
+    pub keep_memories: Option<u32>,
+}

@@ -1,0 +1,117 @@
+//! A chat on its way into the ledger.
+
+use jiff::Timestamp;
+
+use super::{Branch, ChatMode, Kind, Message, ProjectMode, Role};
+
+/// The source of a message that names none.
+pub(crate) const NATIVE: &str = "native";
+
+/// A chat, or the next piece of one: a long chat may arrive in several, in order.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Transcript {
+    pub head: ChatHead,
+    pub turns: Vec<ImportedMessage>,
+}
+
+/// What is known of the chat as a whole. `None` leaves a stored value as it is.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct ChatHead {
+    pub source: String,
+    pub chat_id: String,
+    pub title: Option<String>,
+    pub project: Option<String>,
+    pub mode: Option<ChatMode>,
+    pub project_mode: Option<ProjectMode>,
+    pub url: Option<String>,
+    pub folder: Option<String>,
+    pub forked_from: Option<String>,
+    /// When the source last changed the chat, so that an old export cannot roll back a newer one.
+    pub as_of: Option<Timestamp>,
+}
+
+/// A [`Message`] without its chat's fields.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct ImportedMessage {
+    pub message_id: String,
+    pub role: Role,
+    pub text: String,
+    pub time: Option<Timestamp>,
+    pub speaker: Option<String>,
+    /// `None` keeps a stored message's place, and puts a new one where it stands among `turns`.
+    pub seq: Option<u32>,
+    pub parent_id: Option<String>,
+    pub branch: Option<Branch>,
+    pub kind: Option<Kind>,
+    pub revision: Option<u32>,
+    pub masked: bool,
+}
+
+impl ImportedMessage {
+    pub fn new(message_id: impl Into<String>, role: Role, text: impl Into<String>) -> Self {
+        Self {
+            message_id: message_id.into(),
+            role,
+            text: text.into(),
+            time: None,
+            speaker: None,
+            seq: None,
+            parent_id: None,
+            branch: None,
+            kind: None,
+            revision: None,
+            masked: false,
+        }
+    }
+}
+
+impl From<Message> for Transcript {
+    fn from(message: Message) -> Self {
+        let head = ChatHead {
+            source: message.source.unwrap_or_else(|| NATIVE.to_owned()),
+            chat_id: message.chat_id,
+            title: message.title,
+            project: message.project,
+            mode: message.mode,
+            project_mode: message.project_mode,
+            url: message.url,
+            folder: message.folder,
+            forked_from: message.forked_from,
+            as_of: None,
+        };
+        let turn = ImportedMessage {
+            message_id: message.message_id,
+            role: message.role,
+            text: message.text,
+            time: message.time,
+            speaker: message.speaker,
+            seq: message.seq,
+            parent_id: message.parent_id,
+            branch: message.branch,
+            kind: message.kind,
+            revision: message.revision,
+            masked: message.masked,
+        };
+        Self { head, turns: vec![turn] }
+    }
+}
+
+impl Transcript {
+    /// Appends `next` if it continues this chat, and otherwise hands it back.
+    pub fn absorb(&mut self, next: Self) -> Option<Self> {
+        let (head, later) = (&mut self.head, next.head);
+        if (&head.source, &head.chat_id) != (&later.source, &later.chat_id) {
+            return Some(Self { head: later, turns: next.turns });
+        }
+        head.title = later.title.or(head.title.take());
+        head.project = later.project.or(head.project.take());
+        head.mode = later.mode.or(head.mode);
+        head.project_mode = later.project_mode.or(head.project_mode);
+        head.url = later.url.or(head.url.take());
+        head.folder = later.folder.or(head.folder.take());
+        head.forked_from = later.forked_from.or(head.forked_from.take());
+        head.as_of = later.as_of.max(head.as_of);
+        self.turns.extend(next.turns);
+        None
+    }
+}

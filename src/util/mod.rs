@@ -1,0 +1,8 @@
+//! Plumbing that knows nothing of chats.
+
+mod beside;
+pub(crate) mod files;
+mod top;
+
+pub(crate) use self::beside::beside;
+pub(crate) use self::top::Top;

@@ -156,6 +156,7 @@ fn prepare<T>(backup: &Path, draft: &Path, amend: impl FnOnce(&Writer<'_>) -> Re
     });
     amended.map_err(|error| match error {
         Error::Damaged { problem, .. } => unusable(backup, &format!("the backup is damaged ({problem})")),
+        Error::Input { problem, .. } => unusable(backup, &problem),
         Error::NewerFormat { found, supported, .. } => Error::NewerFormat { path: backup.to_owned(), found, supported },
         Error::Io { source, .. } => Error::Io { path: draft.to_owned(), source },
         other => other,

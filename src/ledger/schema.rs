@@ -8,16 +8,12 @@ use rusqlite::{Connection, TransactionBehavior};
 use crate::error::{AtPath, Error, Result};
 use crate::util::files;
 
-/// A store's format version is the number of these that it has been through. A released one never changes.
-const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/001_initial.sql"),
-    include_str!("migrations/002_synced.sql"),
-    include_str!("migrations/003_memory.sql"),
-    include_str!("migrations/004_dreams.sql"),
-    include_str!("migrations/005_summaries.sql"),
-    include_str!("migrations/006_memory_stamp.sql"),
-];
-pub(crate) const FORMAT: u32 = MIGRATIONS.len() as u32;
+/// The first format that was released, which `BASELINE` makes from nothing.
+const OLDEST: u32 = 6;
+const BASELINE: &str = include_str!("migrations/006_baseline.sql");
+/// Each leads to the next format after `OLDEST`. A released one never changes.
+const MIGRATIONS: &[&str] = &[];
+pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"ibid");
 
 /// Makes a new ledger under another name first, so that a file at `path` without a schema is damage.
@@ -34,7 +30,7 @@ pub(super) fn create(path: &Path) -> Result<()> {
     path.parent().map_or(Ok(()), files::sync_dir)
 }
 
-/// Refuses a file that is not a ledger or is too new, and brings an older one up to date.
+/// Refuses a file that is not a ledger or has a format that cannot be read, and brings an older one up to date.
 pub(super) fn accept(connection: &mut Connection, path: &Path) -> Result<()> {
     let application: u32 = connection.pragma_query_value(None, "application_id", |row| row.get(0))?;
     match version(connection)? {
@@ -42,6 +38,11 @@ pub(super) fn accept(connection: &mut Connection, path: &Path) -> Result<()> {
             Err(Error::Damaged { path: path.to_owned(), problem: "it is not an ibid ledger".into() })
         }
         found if found > FORMAT => Err(Error::NewerFormat { path: path.to_owned(), found, supported: FORMAT }),
+        found if found < OLDEST => Err(Error::input(
+            path.display(),
+            format!("it has format {found}, from before the first release, and this ibid reads {OLDEST} and later"),
+            "Open it once with ibid 0.1.0, or move its whole folder away and import again",
+        )),
         FORMAT => Ok(()),
         _ => migrate(connection),
     }
@@ -49,7 +50,11 @@ pub(super) fn accept(connection: &mut Connection, path: &Path) -> Result<()> {
 
 pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    for migration in MIGRATIONS.iter().skip(version(&transaction)? as usize) {
+    let found = version(&transaction)?;
+    if found == 0 {
+        transaction.execute_batch(BASELINE)?;
+    }
+    for migration in MIGRATIONS.iter().skip(found.saturating_sub(OLDEST) as usize) {
         transaction.execute_batch(migration)?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;

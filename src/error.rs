@@ -1,7 +1,9 @@
-//! The one error type. Each message names the cause and the next step.
+//! The one error type. Each message names the cause and the next step, and no command or flag: see [`advice`].
 
 use std::io;
 use std::path::{Path, PathBuf};
+
+use crate::advice;
 
 /// The result of any call into ibid.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -41,7 +43,8 @@ pub enum Error {
     /// The ledger is damaged. ibid leaves it as it is.
     #[error(
         "the ledger {path} is damaged ({problem}) and was left untouched. \
-         Run `ibid restore FILE` with a backup, or move its whole folder away and import again"
+         {}, or move its whole folder away and import again",
+        advice::RESTORE
     )]
     #[non_exhaustive]
     Damaged {
@@ -81,6 +84,20 @@ impl Error {
         Self::Model { model: model.into(), problem: problem.to_string(), advice: advice.into() }
     }
 
+    /// The message for someone on another machine, who may not learn of this one's files.
+    pub fn without_paths(&self) -> String {
+        match self {
+            Self::Invalid(message) | Self::NotFound(message) => message.clone(),
+            Self::Input { problem, advice, .. } => format!("a file on the server: {problem}. {advice}"),
+            Self::Damaged { .. } => format!("the ledger is damaged, and was left untouched. {}", advice::RESTORE),
+            Self::NewerFormat { .. } => "a newer ibid wrote the store. Upgrade the server to open it".into(),
+            Self::Io { source, .. } => format!("a file on the server: {}. {}", source.kind(), io_advice(source)),
+            // What these quote from other crates may name a file too.
+            Self::Model { .. } => format!("the embedding model cannot be used. {}", advice::DIAGNOSE),
+            Self::Storage(_) => format!("the ledger or an index failed. {}", advice::DIAGNOSE),
+        }
+    }
+
     pub(crate) fn input(file: impl ToString, problem: impl ToString, advice: impl Into<String>) -> Self {
         Self::Input { file: file.to_string(), problem: problem.to_string(), advice: advice.into() }
     }
@@ -88,9 +105,7 @@ impl Error {
 
 fn io_advice(error: &io::Error) -> &'static str {
     match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            "Free some disk space, and run the same command again"
-        }
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, and try again",
         io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => "Check who may read and write it",
         _ => "Check the path, and try again",
     }

@@ -26,6 +26,8 @@ macro_rules! fail_point {
     };
 }
 
+#[doc(hidden)]
+pub mod advice;
 mod api;
 #[cfg(test)]
 mod crash_tests;

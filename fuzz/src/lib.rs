@@ -5,6 +5,8 @@
 #[path = "../../src/chat/mod.rs"]
 mod chat;
 mod edit;
+#[path = "../../src/advice.rs"]
+mod advice;
 #[path = "../../src/error.rs"]
 mod error;
 #[path = "../../src/import/mod.rs"]

@@ -87,6 +87,8 @@ impl Ibid {
 
     /// Adds live turns. They are safe on disk, and can be found, when this returns.
     ///
+    /// A turn without a time is given [`now`](Self::now). Adding the same turn again changes nothing.
+    ///
     /// "Remember that …", "forget that …" and plain statements about the user take effect at once, and
     /// [`ImportReport::memory`] says how.
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {

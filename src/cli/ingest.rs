@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use ibid::{Action, Error, Ibid, ImportOptions, ImportReport};
 
+use crate::advice::advised;
 use crate::context::Context;
 use crate::memory::memories;
 use crate::output::{Finished, Outcome, complain, counted, one_line};
@@ -77,7 +78,7 @@ pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
         writeln!(out, "Masked secrets in {}.", counted(report.masked, "message"))?;
     }
     for (reason, count) in &report.skipped_because {
-        writeln!(out, "Skipped {count}: {}.", one_line(reason))?;
+        writeln!(out, "Skipped {count}: {}.", one_line(&advised(reason)))?;
     }
     pending(out, report)
 }
@@ -90,7 +91,9 @@ fn memory_summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> 
     writeln!(out, "Read {read}: {added} added, {updated} updated, {known} already known.")?;
     let mut reasons = BTreeMap::<&str, u64>::new();
     with(Action::Refused).for_each(|change| *reasons.entry(&change.reason).or_default() += 1);
-    reasons.iter().try_for_each(|(reason, &count)| writeln!(out, "Left out {}: {}.", memories(count), one_line(reason)))
+    reasons
+        .iter()
+        .try_for_each(|(reason, &count)| writeln!(out, "Left out {}: {}.", memories(count), one_line(&advised(reason))))
 }
 
 pub fn pending(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {

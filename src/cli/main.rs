@@ -1,5 +1,6 @@
 //! The `ibid` command: a thin caller of the library.
 
+mod advice;
 mod args;
 mod context;
 mod demo;

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use crate::advice::advised;
+
 pub enum Outcome {
     Done,
     Nothing,
@@ -30,7 +32,7 @@ pub type Finished = Result<Outcome, Failure>;
 
 /// Writes a line to standard error. If that is closed, there is nobody to tell.
 pub fn complain(label: &str, text: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", Safe(text));
+    let _ = writeln!(io::stderr(), "{label}: {}", Safe(&advised(text)));
 }
 
 fn drives_terminal(c: char) -> bool {

@@ -9,6 +9,7 @@ use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::advice::advised;
 use crate::context::Context;
 use crate::output::{Finished, Outcome, Safe, complain, one_line};
 
@@ -89,14 +90,13 @@ struct TurnLine {
 }
 
 impl TurnLine {
-    fn message(self, chat_id: &str, role: Role, now: Timestamp) -> Message {
+    fn message(self, chat_id: &str, role: Role) -> Message {
         let id = self
             .message_id
             .unwrap_or_else(|| format!("{:x}-{:08x}", Timestamp::now().as_microsecond(), fastrand::u32(..)));
-        let message =
+        let mut message =
             Message::new(self.chat_id.as_deref().unwrap_or(chat_id), id, self.role.unwrap_or(role), self.text);
-        let mut message = message.at(self.time.unwrap_or(now));
-        message.speaker = self.speaker;
+        (message.time, message.speaker) = (self.time, self.speaker);
         message
     }
 }
@@ -138,13 +138,15 @@ pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
     if args.chat.is_none() && lines.iter().any(|line| line.chat_id.is_none()) {
         return Err(Error::Invalid("a turn needs a chat. Name one with --chat".into()).into());
     }
-    let now = cx.now().timestamp();
-    let report = cx.open()?.add(lines.into_iter().map(|line| {
-        let mut message = line.message(args.chat.as_deref().unwrap_or_default(), args.role, now);
+    let mut report = cx.open()?.add(lines.into_iter().map(|line| {
+        let mut message = line.message(args.chat.as_deref().unwrap_or_default(), args.role);
         (message.title, message.project, message.source) =
             (args.title.clone(), args.project.clone(), args.source.clone());
         message
     }))?;
+    for change in &mut report.memory {
+        change.reason = advised(&change.reason).replace(" ID`", &format!(" {}`", change.id));
+    }
     cx.print(&report, |out, report| {
         crate::ingest::summary(out, report)?;
         report.memory.iter().try_for_each(|change| write_change(out, change))
@@ -171,7 +173,9 @@ pub fn recall(cx: &mut Context, args: &RecallArgs) -> Finished {
     }
     if let Some(path) = &args.turns {
         let now = cx.now().timestamp();
-        request = request.turns(read_turns(path)?.into_iter().map(|line| line.message("temporary", Role::User, now)));
+        let dated =
+            |line: TurnLine| TurnLine { time: line.time.or(Some(now)), ..line }.message("temporary", Role::User);
+        request = request.turns(read_turns(path)?.into_iter().map(dated));
     }
     let pack = cx.open()?.recall(request)?;
     cx.print(&pack, |out, pack| if pack.text.is_empty() { Ok(()) } else { writeln!(out, "{}", Safe(&pack.text)) })?;

@@ -5,12 +5,16 @@ use std::path::Path;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use crate::advice::advised;
 use crate::context::Context;
 use crate::output::{Finished, Outcome, counted, one_line};
 
 pub fn doctor(cx: &mut Context, repair: bool) -> Finished {
     let ibid = cx.open()?;
-    let diagnosis = if repair { ibid.repair() } else { ibid.doctor() }?;
+    let mut diagnosis = if repair { ibid.repair() } else { ibid.doctor() }?;
+    for finding in &mut diagnosis.findings {
+        (finding.detail, finding.cure) = (advised(&finding.detail), finding.cure.as_deref().map(advised));
+    }
     cx.print(&diagnosis, |out, diagnosis| {
         for finding in &diagnosis.findings {
             let state = match (finding.ok, finding.repaired) {

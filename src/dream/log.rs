@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Dreamer;
 use super::consolidate::is_untouched;
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Body, Edit, Reader, Record};
 use crate::types::{Action, MemoryChange, MemoryStatus};
@@ -14,13 +15,13 @@ use crate::util::files::Lock;
 
 /// A dream in the log.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Dream {
     /// What [`Ibid::undo_dream`](crate::Ibid::undo_dream) takes.
     pub id: i64,
     /// When it ran.
-    #[cfg_attr(feature = "serve", schemars(with = "crate::types::Time"))]
+    #[cfg_attr(feature = "schema", schemars(with = "crate::types::Time"))]
     pub time: Timestamp,
     /// `built-in`, or an LLM's name.
     pub dreamer: String,
@@ -46,8 +47,8 @@ impl Dreamer<'_> {
     pub fn undo_dream(&self, id: Option<i64>) -> Result<Dream> {
         let is_meant = |dream: &Dream| !dream.undone && id.is_none_or(|id| id == dream.id);
         let dream = self.dreams()?.into_iter().find(is_meant);
-        let dream = dream
-            .ok_or_else(|| Error::NotFound("there is no such dream to undo. `ibid dream log` lists them".into()))?;
+        let dream =
+            dream.ok_or_else(|| Error::NotFound(format!("there is no such dream to undo. {}", advice::LIST_DREAMS)))?;
         let _not_dreaming = Lock::wait(&self.dir.join("locks/dream"))?;
         let reason = format!("dream {} was undone", dream.id);
         let edit = Edit { time: self.memories.now.timestamp(), reason: &reason, dream: None };

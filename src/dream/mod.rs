@@ -17,6 +17,7 @@ use self::consolidate::Step;
 use self::extract::{Extraction, Extractor};
 use self::llm::LlmDream;
 pub use self::log::Dream;
+use crate::advice;
 use crate::error::Result;
 use crate::ledger::{Undreamed, Writer};
 use crate::llm::{Client, Llm, LlmReport};
@@ -90,7 +91,7 @@ impl DreamOptions {
 
 /// What a dream did, or would do.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DreamReport {
     /// Its id in the log. `None` if it changed nothing.
@@ -141,7 +142,7 @@ impl Dreamer<'_> {
             ))
         })?;
         if !settings.memory {
-            report.warnings.push("Memory is paused, so nothing was read. `ibid memory resume` ends the pause".into());
+            report.warnings.push(format!("Memory is paused, so nothing was read. {}", advice::RESUME_MEMORY));
             return Ok(report);
         }
         let (due, mut waiting) = options.due(changed, self.memories.now.timestamp());

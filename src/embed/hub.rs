@@ -152,7 +152,7 @@ impl Hub {
                 "Set HF_HOME to a writable folder with free space",
             ),
         };
-        Error::model(model, problem, format!("{advice}, or give a folder that holds the model with --model DIR"))
+        Error::model(model, problem, format!("{advice}, or {}", crate::advice::GIVE_MODEL_FOLDER))
     }
 }
 

@@ -138,7 +138,7 @@ impl Model {
     /// The error for files that are there, but cannot be used.
     pub fn unusable(&self, problem: impl ToString) -> Error {
         let advice = match self.origin {
-            Origin::Hub(_) => "Run `ibid doctor` to check its files",
+            Origin::Hub(_) => crate::advice::DIAGNOSE,
             Origin::Folder(_) => folder::ADVICE,
         };
         Error::model(&self.name, problem, advice)

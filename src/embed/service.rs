@@ -75,7 +75,7 @@ impl Models {
                 return Ok(embedder);
             }
             Err(Error::Model { problem, advice, .. }) => (problem, advice),
-            Err(other) => (other.to_string(), "Run `ibid embed` once that is mended".to_owned()),
+            Err(other) => (other.to_string(), format!("{} once that is mended", crate::advice::EMBED)),
         };
         let error = Error::model(name, &problem, &advice);
         attempts.insert(name.to_owned(), Attempt::Failed { problem, advice, at: Instant::now() });

@@ -4,6 +4,7 @@ use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 use crate::progress::{Observer, Progress};
@@ -28,7 +29,7 @@ pub(super) fn was_written_after(file: &Path, seal: &Path) -> bool {
 }
 
 pub(super) fn damaged(index: &str) -> Error {
-    Error::Storage(format!("the {index} index is damaged. Run `ibid doctor --repair`"))
+    Error::Storage(format!("the {index} index is damaged. {}", advice::REPAIR))
 }
 
 /// A folder of files that follows one of the ledger's sequences.

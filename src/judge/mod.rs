@@ -117,7 +117,7 @@ fn read(inputs: &[Input], load: Loader) -> Result<Vec<(Judged, Chances)>> {
         let texts: Vec<&str> = places.iter().map(|&at| inputs[at].sentence).collect();
         let vectors = load(encoder)?.embed(&texts, Purpose::Passage)?;
         if vectors.len() != texts.len() {
-            return Err(Error::model(encoder, "it did not give one vector for each text", "Run `ibid doctor`"));
+            return Err(Error::model(encoder, "it did not give one vector for each text", crate::advice::DIAGNOSE));
         }
         for (at, vector) in places.into_iter().zip(vectors) {
             let reading = Heads::of(encoder).read(inputs[at].sentence, &vector);

@@ -9,6 +9,7 @@ use rusqlite::backup::Backup;
 
 use super::tombstones::Tombstone;
 use super::{FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
+use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::util::files::{self, Lock};
 
@@ -35,7 +36,7 @@ pub(crate) fn check_backup(path: &Path) -> Result<()> {
 }
 
 fn unusable(backup: &Path, problem: &str) -> Error {
-    Error::input(backup.display(), problem, "Name a file that `ibid backup` wrote. The store is unchanged")
+    Error::input(backup.display(), problem, format!("{}. The store is unchanged", advice::NAME_BACKUP))
 }
 
 impl Ledger {

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use rusqlite::params;
 use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::values::micros;
+use crate::advice;
 use crate::error::Result;
 use crate::secrets;
 use crate::text::chunk::chunks;
@@ -83,7 +85,7 @@ impl Writer<'_> {
         for mut turn in turns {
             match refusal(&head, &turn) {
                 Some(reason) => written.skip(reason),
-                None if graveyard.holds(&turn)? => written.skip("forgotten, until `ibid forget --lift`"),
+                None if graveyard.holds(&turn)? => written.skip(&format!("forgotten, {}", advice::LIFT)),
                 None => {
                     turn.masked |= secrets::mask(&mut turn.text);
                     admitted.push(turn);
@@ -99,6 +101,20 @@ impl Writer<'_> {
             written.messages += 1;
             written.masked += u64::from(turn.masked);
             self.put_turn(&target, turn, seq, written)?;
+        }
+        Ok(())
+    }
+
+    /// Gives `now` to the turns that have no time. One that is stored already gets none, so that a repeat changes nothing.
+    pub fn date_new_turns(&self, Transcript { head, turns }: &mut Transcript, now: Timestamp) -> Result<()> {
+        for turn in turns.iter_mut().filter(|turn| turn.time.is_none()) {
+            let is_repeat = self.rows(
+                "SELECT text FROM messages WHERE message_id = ?3
+                    AND chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)",
+                [&head.chat_id, &head.source, &turn.message_id],
+                |row| Ok(is_same_text(row.get_ref(0)?.as_str()?, &secrets::masked(&turn.text))),
+            )?;
+            turn.time = (!is_repeat.contains(&true)).then_some(now);
         }
         Ok(())
     }

@@ -38,6 +38,7 @@ pub(crate) use self::schema::FORMAT;
 pub(crate) use self::scope::Viewpoint;
 pub use self::scrub::Exposure;
 pub(crate) use self::synced::Synced;
+use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::util::files::Lock;
 
@@ -232,9 +233,7 @@ impl From<rusqlite::Error> for Error {
             }
             Some(ErrorCode::DiskFull) => io(std::io::ErrorKind::StorageFull),
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => io(std::io::ErrorKind::PermissionDenied),
-            _ => {
-                Self::Storage(format!("the ledger failed: {error}. Check for free disk space, then run `ibid doctor`"))
-            }
+            _ => Self::Storage(format!("the ledger failed: {error}. Check for free disk space. {}", advice::DIAGNOSE)),
         }
     }
 }

@@ -8,6 +8,7 @@ use rusqlite::{Params, Row, params};
 use super::scope::VISIBLE;
 use super::values::{count, micros, time};
 use super::{Reader, Viewpoint};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::types::{Chat, ChatMode, Cite, Message};
 
@@ -94,11 +95,8 @@ impl Reader<'_> {
     pub fn cited(&self, from: &Viewpoint, cite: Cite) -> Result<Stored> {
         let found =
             self.rows(&select_messages("m.cite_key = ?2"), params![from, cite.key.cast_signed()], stored)?.pop();
-        let found = found.ok_or_else(|| {
-            Error::NotFound(format!(
-                "no message is cited by {cite}. Check the citation, `--user`, and `--in` if its project is closed"
-            ))
-        })?;
+        let found = found
+            .ok_or_else(|| Error::NotFound(format!("no message is cited by {cite}. {}", advice::CHECK_CITATION)))?;
         if found.message.text.get(cite.range()).is_none() {
             let whole = found.cite(0..found.message.text.len());
             return Err(Error::Invalid(format!("{cite} is not a range of its message. The whole message is {whole}")));
@@ -151,11 +149,11 @@ impl Reader<'_> {
         )?;
         match found.as_slice() {
             [(row, _)] => Ok(*row),
-            [] => Err(Error::NotFound(format!("no chat has the id {chat_id:?}. `ibid chats` lists them"))),
+            [] => Err(Error::NotFound(format!("no chat has the id {chat_id:?}. {}", advice::LIST_CHATS))),
             several => {
                 let sources: Vec<&str> = several.iter().map(|(_, source)| source.as_str()).collect();
                 let sources = sources.join(" and ");
-                Err(Error::Invalid(format!("the chat id {chat_id:?} is used by {sources}. Pick one with --source")))
+                Err(Error::Invalid(format!("the chat id {chat_id:?} is used by {sources}. {}", advice::PICK_SOURCE)))
             }
         }
     }

@@ -13,6 +13,7 @@ use ureq::http::{HeaderValue, Uri};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Llm, LlmReport, LlmRequest};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::text::estimate_tokens;
 
@@ -32,7 +33,7 @@ const FRAME_TOKENS: usize = 64;
 /// Why a request gave nothing.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("the request does not fit the model's context. Give its real size with --llm-context")]
+    #[error("the request does not fit the model's context. {}", advice::SET_LLM_CONTEXT)]
     TooLong,
     /// The trouble is with this request, and another may succeed.
     #[error("{0}")]
@@ -208,7 +209,10 @@ impl Client {
         let choice = &reply["choices"][0];
         choice["message"]["content"].as_str().and_then(object_in).ok_or_else(|| {
             let problem = match choice["finish_reason"].as_str() {
-                Some("length") => "the model's reply was cut off. Raise --llm-context, a third of which it may take",
+                Some("length") => &format!(
+                    "the model's reply was cut off. {}, a third of which it may take",
+                    advice::RAISE_LLM_CONTEXT
+                ),
                 _ => "the reply is not the JSON that was asked for. Check that the server supports JSON schemas",
             };
             Setback(Failure::Unusable(problem.into()), Some(Duration::ZERO))
@@ -235,11 +239,14 @@ impl Client {
             400 | 413 | 422 if status == 413 || says(&["context", "too long", "too many tokens"]) => {
                 Setback(Failure::TooLong, None)
             }
-            400 | 422 => Setback(Failure::Unusable(answered("Check --llm-model")), None),
+            400 | 422 => Setback(Failure::Unusable(answered(&format!("Check {}", advice::CHECK_LLM_MODEL))), None),
             408 | 429 | 500.. => {
                 Setback(Failure::Unavailable(answered("Dream again later")), Some(pause.unwrap_or_default()))
             }
-            _ => Setback(Failure::Unavailable(answered("Check the address and --llm-model")), None),
+            _ => Setback(
+                Failure::Unavailable(answered(&format!("Check the address and {}", advice::CHECK_LLM_MODEL))),
+                None,
+            ),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Llm {
 
 /// What a dream asked of its language model.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LlmReport {
     /// Where the requests went.
@@ -108,7 +108,7 @@ pub struct LlmReport {
 
 /// A request that a dry run held back.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LlmRequest {
     /// `memories` or `chat_summary`.

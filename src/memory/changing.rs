@@ -2,6 +2,7 @@
 
 use super::saving::check_labels;
 use super::{Arrival, Candidate, Memories};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Body, Edit, Quote, Record, Writer};
 use crate::memory::{checked, period_of};
@@ -105,7 +106,7 @@ impl Memories<'_> {
             let is_wanted = |number: u32| version.map_or(number < record.version, |version| version == number);
             let found = versions_in_sight(writer, record)?.into_iter().rfind(|(number, ..)| is_wanted(*number));
             let (number, .., body) = found.ok_or_else(|| {
-                Error::Invalid(format!("{id} has no such earlier version. `ibid memory history {id}` lists them"))
+                Error::Invalid(format!("{id} has no such earlier version. {}", advice::LIST_VERSIONS))
             })?;
             let reason = format!("restored from version {number}");
             let body = Body { by_hand: true, withdrawn: false, ..body };
@@ -117,9 +118,7 @@ impl Memories<'_> {
     pub fn feedback(&self, cite: Cite, relevant: bool) -> Result<i32> {
         let message = match self.ledger.read(|reader| reader.cited(self.from, cite)) {
             Err(Error::NotFound(_)) if self.source_of_memory(cite)?.is_some() => {
-                return Err(Error::Invalid(
-                    "that cites a saved memory. Use `ibid memory pin`, `lower` or `mute` on it".into(),
-                ));
+                return Err(Error::Invalid(format!("that cites a saved memory. {}", advice::MARK_MEMORY)));
             }
             other => other?.row,
         };

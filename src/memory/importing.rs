@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::changing::reworded;
 use super::saving::{check_instructions, instructions_of, is_label, write_instructions};
 use super::{Arrival, Candidate, Learner, Memories, checked};
+use crate::advice;
 use crate::error::Result;
 use crate::judge::encoder_for;
 use crate::ledger::{Body, Edit, Quote, Record, Writer};
@@ -27,7 +28,7 @@ impl Memories<'_> {
         let notes = prepared(notes, self);
         let count = notes.len() as u64;
         if notes.is_empty() || !self.ledger.read(|reader| reader.settings())?.memory {
-            let paused = "memory is paused. Run `ibid memory resume`, and import again";
+            let paused = &format!("memory is paused. {}, and then import again", advice::RESUME_MEMORY);
             return Ok((count, notes.iter().map(|_| MemoryChange::refused(paused)).collect()));
         }
         let texts: Vec<&str> = notes.iter().map(|note| note.text.trim()).collect();
@@ -227,8 +228,7 @@ impl<'a> Importer<'a> {
             (Some(old), _) => (Some(old), Action::Updated, EDITED),
             (None, Some(other)) if other.body.text == text => return Ok(None),
             (None, Some(_)) => {
-                let why =
-                    "other custom instructions are set here. Erase them with `ibid memory instructions \"\"` first";
+                let why = &format!("other custom instructions are set here. {}", advice::SET_INSTRUCTIONS);
                 return Ok(Some(MemoryChange::refused(why)));
             }
             (None, None) => (None, Action::Added, "imported"),

@@ -1,6 +1,7 @@
 //! The fast path: what a live turn asks for, or plainly states, takes effect before `add` returns.
 
 use super::{Arrival, Candidate, Learner, Memories};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::judge;
 use crate::judge::commands::{Command, command};
@@ -114,11 +115,10 @@ impl Memories<'_> {
                 .map(|best| &open[best.place])
         };
         let Some(VisibleMemory { memory, record }) = meant else {
-            return Ok(MemoryChange::refused("no memory matches that. `ibid memory list` shows them all"));
+            return Ok(MemoryChange::refused(&format!("no memory matches that. {}", advice::LIST_MEMORIES)));
         };
         here.mark_memory(&memory.id, "muted in a chat", |body| body.status = MemoryStatus::Muted)?;
-        let reason =
-            format!("it will not be mentioned again. To erase it for good, run `ibid memory forget {}`", memory.id);
+        let reason = format!("it will not be mentioned again. You {}", advice::ERASE_MEMORY);
         Ok(MemoryChange {
             quotes: vec![request.message.text.clone()],
             ..MemoryChange::new(Action::Muted, record, &reason)

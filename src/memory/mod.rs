@@ -30,6 +30,7 @@ use self::period::{period_of, with_date};
 pub(crate) use self::rank::Asked;
 use self::saving::checked;
 pub(crate) use self::visible::VisibleMemory;
+use crate::advice;
 use crate::embed::Models;
 use crate::error::{Error, Result};
 use crate::ledger::{Ledger, Reader, Viewpoint};
@@ -67,10 +68,6 @@ impl Memories<'_> {
 
     pub fn find(&self, reader: &Reader<'_>, id: &str) -> Result<VisibleMemory> {
         let found = self.visible(reader)?.into_iter().find(|one| one.memory.id == id.trim_matches(['[', ']']));
-        found.ok_or_else(|| {
-            Error::NotFound(format!(
-                "no memory has the id {id:?}. `ibid memory list --all` lists them, and `--in` those of a project"
-            ))
-        })
+        found.ok_or_else(|| Error::NotFound(format!("no memory has the id {id:?}. {}", advice::LIST_MEMORIES)))
     }
 }

@@ -1,6 +1,7 @@
 //! Memories that are handed over: by `remember`, or as custom instructions.
 
 use super::{Arrival, Candidate, Learner, Memories};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::judge::{self, Input, Judged};
 use crate::ledger::{Body, Edit, Quote, Reader, Record, Writer};
@@ -25,7 +26,7 @@ pub(super) fn check_labels(note: &Note) -> Result<()> {
 fn refuse_if_paused(reader: &Reader<'_>) -> Result<()> {
     match reader.settings()?.memory {
         true => Ok(()),
-        false => Err(Error::Invalid("memory is paused, so nothing was saved. Run `ibid memory resume` first".into())),
+        false => Err(Error::Invalid(format!("memory is paused, so nothing was saved. {}", advice::RESUME_MEMORY))),
     }
 }
 

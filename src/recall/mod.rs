@@ -111,7 +111,7 @@ impl fmt::Debug for Recall {
 
 /// What an assistant should know before it answers.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Pack {
     /// Ready for a prompt. Empty if there is nothing to tell.

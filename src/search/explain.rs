@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// One reason for a hit's score. The names and their number may change between releases.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Signal {
     /// Such as `words`, `meaning` or `question_before`.
@@ -20,7 +20,7 @@ pub struct Signal {
 
 /// What was made of a query.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Understood {
     /// The terms that were looked up, as the index spells them.
@@ -30,7 +30,7 @@ pub struct Understood {
     /// The speakers that it names.
     pub speakers: Vec<String>,
     /// The times that it names, which are preferred but not required.
-    #[cfg_attr(feature = "serve", schemars(with = "Vec<Range<crate::types::Time>>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<Range<crate::types::Time>>"))]
     pub periods: Vec<Range<Timestamp>>,
     /// Its questions, if it asks several.
     pub parts: Vec<String>,

@@ -21,7 +21,7 @@ const ANSWER_REACH: u32 = 3;
 
 /// The answer to a search.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Results {
     /// The best first.
@@ -45,7 +45,7 @@ pub struct Results {
 
 /// A passage: an exact byte range of a stored message.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Hit {
     /// The message, with its `text` cut to `start..end`.
@@ -75,7 +75,7 @@ pub struct Hit {
 
 /// The start of a reply, verbatim.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Answer {
     /// Opens the reply.

@@ -32,6 +32,7 @@ pub(crate) use self::searcher::Searcher;
 pub(crate) use self::texts::{coverages, term_hashes};
 use self::timing::Timing;
 use self::understand::Question;
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
@@ -81,7 +82,7 @@ impl Search<'_> {
             mode => mode,
         };
         if mode != query.mode && results.pending > 0 && results.warnings.is_empty() {
-            results.warnings.push("Searched by keyword, as nothing is embedded yet. Run `ibid embed`".into());
+            results.warnings.push(format!("Searched by keyword, as nothing is embedded yet. {}", advice::EMBED));
         }
         let evidence = self.evidence(&whole, &allowed)?;
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Store;
+use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::ledger::{check_backup, is_in_a_store, is_ledger};
 
@@ -24,9 +25,10 @@ pub struct RestoreReport {
 impl Store {
     pub fn back_up(&self, target: &Path) -> Result<()> {
         if self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
-            return Err(Error::NotFound(
-                "the store is empty, so there is nothing to back up. Check --home and --user".into(),
-            ));
+            return Err(Error::NotFound(format!(
+                "the store is empty, so there is nothing to back up. {}",
+                advice::CHECK_STORE
+            )));
         }
         let folder = std::path::absolute(target).at(target)?.parent().map(Path::canonicalize).transpose().at(target)?;
         if is_in_a_store(target)

@@ -5,11 +5,10 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Store;
+use crate::advice;
 use crate::embed;
 use crate::error::{Error, Result};
 use crate::util::files;
-
-const REPAIR: &str = "Run `ibid doctor --repair`";
 
 /// The state of a store.
 #[derive(Debug, Clone, Serialize)]
@@ -57,7 +56,7 @@ fn examine<F: Into<String>>(
 ) -> Result<Finding> {
     let Some(found) = fault()? else { return Ok(Finding::sound(part, "sound")) };
     if !repair {
-        return Ok(Finding::faulty(part, found, REPAIR));
+        return Ok(Finding::faulty(part, found, advice::REPAIR));
     }
     Ok(match mend().and_then(|()| fault()) {
         Ok(None) => Finding { repaired: true, ..Finding::sound(part, found) },
@@ -71,7 +70,10 @@ impl Store {
         let (ledger, indexes) = (&self.ledger, &self.indexes);
         let findings = match ledger.read(|reader| reader.fault()) {
             Ok(Some(problem)) | Err(Error::Damaged { problem, .. }) => {
-                let cure = "It was left untouched. Run `ibid restore FILE` with a backup, or move the store's folder away and import again";
+                let cure = &format!(
+                    "It was left untouched. {}, or move the store's folder away and import again",
+                    advice::RESTORE
+                );
                 vec![Finding::faulty("ledger", format!("damaged: {problem}"), cure)]
             }
             Err(error) => return Err(error),
@@ -125,7 +127,7 @@ impl Store {
         };
         if pending > 0 && finding.ok {
             finding.detail += &format!("; {pending} chunks are not embedded yet");
-            finding.cure = Some("Run `ibid embed`".into());
+            finding.cure = Some(advice::EMBED.into());
         }
         Ok(finding)
     }

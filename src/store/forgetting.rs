@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::Store;
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
 use crate::types::Chat;
@@ -17,7 +18,7 @@ const WAIT_ON_OPENING: Duration = Duration::from_millis(100);
 
 /// What a `forget` erased, or would erase.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ForgetReport {
     /// The number of chats that go whole.
@@ -106,7 +107,7 @@ impl Store {
             && pending()? > 0
             && let Err(error) = self.embed_all()
         {
-            self.notice(&format!("The masked messages wait for `ibid embed`: {error}"));
+            self.notice(&format!("The masked messages are not embedded yet: {error}. {}", advice::EMBED));
         }
         Ok(ScrubReport { secrets, purged })
     }

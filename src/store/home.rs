@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::advice;
 use crate::error::{Error, Result};
 
 const LONGEST_NAME: usize = 80;
 
 pub(crate) fn default_home() -> Result<PathBuf> {
     let data = dirs::data_dir().map(|data| data.join("ibid"));
-    data.ok_or_else(|| Error::Invalid("this system has no data folder. Name one with --home or IBID_HOME".into()))
+    data.ok_or_else(|| Error::Invalid(format!("this system has no data folder. {}", advice::NAME_HOME)))
 }
 
 /// The user's folder, which is always directly under `home/users`.

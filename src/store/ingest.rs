@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Store;
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::{Authority, Viewpoint, Written};
@@ -54,7 +56,7 @@ impl ImportOptions {
 
 /// What an import did.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ImportReport {
     /// Chats read.
@@ -92,6 +94,8 @@ pub(crate) struct Intake<'a> {
     store: &'a Store,
     from: &'a Viewpoint,
     project: Option<&'a str>,
+    /// The time of a live turn that has none.
+    present: Option<Timestamp>,
     batch: Vec<Transcript>,
     batch_bytes: usize,
     batches: u32,
@@ -134,6 +138,7 @@ impl<'a> Intake<'a> {
             store,
             from,
             project,
+            present: None,
             batch: Vec::new(),
             batch_bytes: 0,
             batches: 0,
@@ -151,7 +156,12 @@ impl<'a> Intake<'a> {
         let project_by = if self.project.is_some() { Authority::ImportFlag } else { Authority::Source };
         self.batch_bytes = 0;
         let mut batch = self.batch.drain(..);
-        self.store.ledger.write(|writer| batch.try_for_each(|chat| writer.put(chat, project_by, &mut self.written)))?;
+        self.store.ledger.write(|writer| {
+            batch.try_for_each(|mut chat| {
+                self.present.map_or(Ok(()), |now| writer.date_new_turns(&mut chat, now))?;
+                writer.put(chat, project_by, &mut self.written)
+            })
+        })?;
         fail_point!("ledger-after-commit");
         (self.store.models.observer)(Progress::Import { messages: self.written.messages });
         Ok(())
@@ -161,7 +171,8 @@ impl<'a> Intake<'a> {
     pub fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
         match embedding {
             Err(error @ Error::Model { .. }) => tally.warnings.push(format!(
-                "Nothing more was embedded, so search goes by keyword until `ibid embed` succeeds: {error}"
+                "Nothing more was embedded, so search goes by keyword: {error}. {} after that",
+                advice::EMBED
             )),
             other => other?,
         }
@@ -232,6 +243,7 @@ impl Store {
 
     pub fn add(&self, memories: &Memories<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
         let mut intake = Intake::new(self, memories.from, None);
+        intake.present = Some(memories.now.timestamp());
         intake.written.new_rows = Some(Default::default());
         let mut open: Option<Transcript> = None;
         for next in messages.into_iter().map(Transcript::from) {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Store;
+use crate::advice;
 use crate::embed::{Embedder, MULTILINGUAL_MODEL, Requested};
 use crate::error::Result;
 use crate::index::wanted_model;
@@ -27,7 +28,7 @@ impl Store {
             let name = requested.name().to_owned();
             match writer.model()? {
                 Some(old) if old.name != name && writer.pending()? < writer.chunk_count()? => {
-                    self.notice(&format!("The store keeps {} until you run `ibid embed --model {name}`.", old.name));
+                    self.notice(&format!("The store keeps {} {} {name}.", old.name, advice::CHANGE_MODEL));
                     Ok(())
                 }
                 _ => writer.set_model(&ModelChoice { name, by_user: true }),

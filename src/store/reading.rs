@@ -14,7 +14,7 @@ use crate::types::{Cite, Message};
 
 /// A whole message with its citation.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cited {
     /// The message.
@@ -39,7 +39,7 @@ impl From<Stored> for Cited {
 
 /// Consecutive messages of one chat.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Excerpt {
     /// In the chat's order.
@@ -48,7 +48,7 @@ pub struct Excerpt {
 
 /// What a store holds.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Status {
     /// The user's folder.

@@ -11,7 +11,7 @@ pub(crate) const MAX_MEMORY_CHARS: usize = 2000;
 
 /// One statement that ibid keeps, as it reads at one moment and from one viewpoint.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Memory {
     /// Stays the same through edits, and through an export into another store.
@@ -35,14 +35,14 @@ pub struct Memory {
     /// The project that it stays with. `None` for the account.
     pub project: Option<String>,
     /// When it was last said.
-    #[cfg_attr(feature = "serve", schemars(with = "crate::types::Time"))]
+    #[cfg_attr(feature = "schema", schemars(with = "crate::types::Time"))]
     pub said: Timestamp,
     /// When it last changed.
-    #[cfg_attr(feature = "serve", schemars(with = "crate::types::Time"))]
+    #[cfg_attr(feature = "schema", schemars(with = "crate::types::Time"))]
     pub updated: Timestamp,
     /// When a plan or a passing state is over.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub until: Option<Timestamp>,
     /// The id of the memory that replaced it.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,7 +69,7 @@ pub struct Memory {
 
 /// An exact quote that a memory rests on.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Evidence {
     /// Opens the quote.
@@ -81,19 +81,19 @@ pub struct Evidence {
     /// The words.
     pub quote: String,
     /// When they were said.
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub time: Option<Timestamp>,
 }
 
 /// One state that a memory has been in.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemoryVersion {
     /// From 1.
     pub version: u32,
     /// When it was made.
-    #[cfg_attr(feature = "serve", schemars(with = "crate::types::Time"))]
+    #[cfg_attr(feature = "schema", schemars(with = "crate::types::Time"))]
     pub time: Timestamp,
     /// Why.
     pub reason: String,
@@ -105,7 +105,7 @@ pub struct MemoryVersion {
 
 /// One thing that happened to a memory.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemoryChange {
     /// What happened.

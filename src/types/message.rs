@@ -7,7 +7,7 @@ use super::{Branch, ChatMode, Kind, ProjectMode, Role};
 
 /// One message. As JSON, it is a line of the native format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Message {
     /// The source's own id for the chat.
@@ -19,7 +19,7 @@ pub struct Message {
     /// What was said.
     pub text: String,
     /// When it was said, if known.
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub time: Option<Timestamp>,
     /// The speaker's name, where a chat has several people.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -105,7 +105,7 @@ impl Message {
 
 /// A stored chat, without its messages.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Chat {
     /// The source's own id for the chat.
@@ -124,16 +124,16 @@ pub struct Chat {
     /// How many messages it holds.
     pub messages: u64,
     /// The time of its earliest message.
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub started: Option<Timestamp>,
     /// The time of its latest message.
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub updated: Option<Timestamp>,
 }
 
 /// A group of chats.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Project {
     /// Its name.

@@ -6,14 +6,14 @@ mod labels;
 mod memory;
 mod message;
 mod resume;
-#[cfg(feature = "serve")]
+#[cfg(feature = "schema")]
 mod schema;
 mod settings;
 mod summary;
 mod transcript;
 mod vocabulary;
 
-#[cfg(feature = "serve")]
+#[cfg(feature = "schema")]
 pub(crate) use self::schema::Time;
 pub(crate) use block::{Block, FieldType};
 pub use cite::Cite;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 /// The user's switches. [`Ibid::configure`](crate::Ibid::configure) sets one by its name in JSON.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Settings {

@@ -7,11 +7,11 @@ use super::Memory;
 
 /// The memories in front, by topic.
 #[derive(Debug, Clone, Default, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// When any of them last changed.
-    #[cfg_attr(feature = "serve", schemars(with = "Option<crate::types::Time>"))]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub updated: Option<Timestamp>,
     /// The topic with the highest priority first.
     pub topics: Vec<Topic>,
@@ -24,7 +24,7 @@ pub struct Summary {
 
 /// A paragraph that a language model wrote. Unlike a memory, it is not checked against a quote.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Section {
     /// Its heading.
@@ -35,7 +35,7 @@ pub struct Section {
 
 /// The memories under one heading.
 #[derive(Debug, Clone, Serialize)]
-#[cfg_attr(feature = "serve", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Topic {
     /// The heading.

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use ibid::jiff::Timestamp;
-use ibid::{Embedder, Error, Ibid, ImportOptions, Message, Mode, Purpose, Query, Role};
+use ibid::jiff::tz::TimeZone;
+use ibid::jiff::{SignedDuration, Timestamp};
+use ibid::{Embedder, Error, Filter, Ibid, ImportOptions, Message, Mode, Purpose, Query, Role};
 use serde_json::json;
 
 use crate::home::{Home, jsonl, said, with};
@@ -98,4 +99,38 @@ fn errors_are_typed() {
     assert!(matches!(ibid.import(home.path().join("absent.zip")), Err(Error::Input { .. })));
     assert!(matches!(ibid.show_chat("absent", None), Err(Error::NotFound(_))));
     assert!(matches!(Ibid::options().home(home.path()).model("no-such-model").open(), Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_live_turn_gets_the_present_time_once() {
+    let (home, before) = (Home::new(), Timestamp::now() - SignedDuration::from_secs(1));
+    let ibid = Ibid::open(home.path()).unwrap();
+    let turn = |id, text| [Message::new("today", id, Role::User, text)];
+    let found_after = |time| ibid.search(Query::new("barrel").filter(Filter::default().after(time))).unwrap().hits;
+    ibid.add(turn("1", "The barrel is drained.")).unwrap();
+    assert_eq!(found_after(before)[0].message.text, "The barrel is drained.");
+
+    let (chat, later) = (ibid.chat("today", None).unwrap(), "2099-01-01T00:00:00Z".parse::<Timestamp>().unwrap());
+    let then = ibid.at(later.to_zoned_datetime(TimeZone::UTC));
+    assert_eq!(then.add(turn("1", "The barrel is drained.")).unwrap().added, 0);
+    assert!(ibid.chat("today", None).unwrap() == chat && found_after(later).is_empty());
+    then.add(turn("1", "The barrel is full.")).unwrap();
+    assert_eq!(found_after(later)[0].message.time, Some(later));
+}
+
+#[test]
+fn only_the_command_line_names_its_commands_and_flags() {
+    let from = |source| with(said("1", "Hello"), json!({ "source": source }));
+    let home = Home::with(&[from("alpha"), from("beta")]);
+    let ibid = Ibid::open(home.path()).unwrap();
+    let refusal =
+        ibid.add([Message::new("chat", "1", Role::User, "Forget that I keep bees.")]).unwrap().memory.remove(0);
+    for (message, args, advice) in [
+        (ibid.show_chat("chat-1", None).unwrap_err().to_string(), &["show", "chat-1"][..], "--source"),
+        (ibid.undo_dream(None).unwrap_err().to_string(), &["dream", "undo"], "`ibid dream log`"),
+        (refusal.reason, &["memory", "show", "none"], "`ibid memory list --all`"),
+    ] {
+        assert!(!message.contains("--") && !message.contains("`ibid"), "{message}");
+        assert!(home.error(args).contains(advice), "{args:?}");
+    }
 }

@@ -46,7 +46,7 @@ pub fn marked(lines: &[String]) -> String {
 
 /// An error may repeat an argument, which can be of any length.
 pub fn failure(error: &Error) -> String {
-    cut(&error.to_string(), ERROR_BYTES).to_owned()
+    cut(&crate::advice::advised(&error.to_string()), ERROR_BYTES).to_owned()
 }
 
 pub fn cut(text: &str, bytes: usize) -> &str {

@@ -103,13 +103,13 @@ impl From<Error> for Problem {
             Error::Io { source, .. } => status_of(source),
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, error.to_string())
+        Self::new(status, crate::advice::advised(&error.without_paths()))
     }
 }
 
 impl From<io::Error> for Problem {
     fn from(error: io::Error) -> Self {
-        Self::new(status_of(&error), format!("a temporary file failed: {error}. Check the server's disk"))
+        Self::new(status_of(&error), format!("a temporary file failed: {}. Check the server's disk", error.kind()))
     }
 }
 

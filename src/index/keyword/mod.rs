@@ -15,6 +15,7 @@ use self::document::{FIELDS, documents, tokenizers};
 pub(crate) use self::reader::{Keywords, Posting};
 use self::segments::KeywordFiles;
 use super::follow::{Derived, damaged, needs_checking};
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 use crate::util::files;
@@ -170,8 +171,6 @@ fn commit(writer: &mut IndexWriter, payload: &Payload) -> Result<()> {
 
 impl From<TantivyError> for Error {
     fn from(error: TantivyError) -> Self {
-        Self::Storage(format!(
-            "the keyword index failed: {error}. Check for free disk space, then run `ibid doctor --repair`"
-        ))
+        Self::Storage(format!("the keyword index failed: {error}. Check for free disk space. {}", advice::REPAIR))
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use self::compare::traits_of;
 use super::rank::Gist;
 use super::{Arrival, Candidate, Memories};
+use crate::advice;
 use crate::error::Result;
 use crate::index::encode;
 use crate::judge::{KEEP_FROM, encoder_for};
@@ -129,7 +130,7 @@ impl<'a> Learner<'a> {
                 "it was forgotten, and is not learned again"
             }
             None if is_withheld()? => {
-                "sensitive topics are not saved unless you ask, or run `ibid config set sensitive on`"
+                &format!("sensitive topics are not saved unless you ask, or {}", advice::ALLOW_SENSITIVE)
             }
             None => return Ok(true),
         };

@@ -25,10 +25,9 @@ pub struct Turns {
     messages: Vec<Message>,
 }
 
-pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { mut messages }: Turns) -> Answer<Json<ImportReport>> {
+pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { messages }: Turns) -> Answer<Json<ImportReport>> {
     bounded("the number of messages", messages.len(), 1..=MAX_MESSAGES)?;
-    for message in &mut messages {
-        message.time.get_or_insert(caller.ibid.now().timestamp());
+    for message in &messages {
         if let Some(project) = &caller.fixed_project
             && !stays_in(project, message, caller)?
         {

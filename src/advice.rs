@@ -1,0 +1,29 @@
+//! The next steps that errors, warnings and reasons end in, in words that hold for any caller.
+//!
+//! They have names so that the command line can put its own commands and flags in their place.
+
+pub const NAME_HOME: &str = "Name a home for the stores";
+pub const CHECK_STORE: &str = "Check the home and the user";
+pub const LIST_CHATS: &str = "The list of chats has the ids";
+pub const PICK_SOURCE: &str = "Name the source that you mean";
+pub const CHECK_CITATION: &str = "Check the citation, the user, and the viewpoint if its project is closed";
+pub const LIFT: &str = "until the erasure is lifted";
+pub const EMBED: &str = "Embed what is pending";
+pub const CHANGE_MODEL: &str = "until it is embedded with the model";
+pub const GIVE_MODEL_FOLDER: &str = "name as the model a folder that holds it";
+pub const DIAGNOSE: &str = "Have the store checked";
+pub const REPAIR: &str = "Have the store repaired";
+pub const RESTORE: &str = "Restore a backup";
+pub const NAME_BACKUP: &str = "Name a backup that ibid wrote";
+pub const RESUME_MEMORY: &str = "Switching memory on ends the pause";
+pub const ALLOW_SENSITIVE: &str = "switch sensitive on";
+pub const ALLOW_CHAT_SEARCH: &str = "They can switch chat-search on";
+pub const LIST_MEMORIES: &str = "The list of memories has them all, and a project's from inside it";
+pub const LIST_VERSIONS: &str = "Its history lists them";
+pub const MARK_MEMORY: &str = "Pin, lower or mute it instead";
+pub const ERASE_MEMORY: &str = "can erase the memory for good";
+pub const SET_INSTRUCTIONS: &str = "Only the user changes or erases them";
+pub const LIST_DREAMS: &str = "The log of dreams lists them";
+pub const SET_LLM_CONTEXT: &str = "Set the LLM's context to its real size";
+pub const RAISE_LLM_CONTEXT: &str = "Raise the LLM's context";
+pub const CHECK_LLM_MODEL: &str = "the name of the LLM's model";

@@ -1,0 +1,43 @@
+//! The command or flag for each next step that the library suggests.
+
+use ibid::advice::*;
+
+const COMMANDS: &[(&str, &str)] = &[
+    (NAME_HOME, "Name one with --home or IBID_HOME"),
+    (CHECK_STORE, "Check --home and --user"),
+    (LIST_CHATS, "`ibid chats` lists them"),
+    (PICK_SOURCE, "Pick one with --source"),
+    (CHECK_CITATION, "Check the citation, `--user`, and `--in` if its project is closed"),
+    (LIFT, "until `ibid forget --lift`"),
+    (EMBED, "Run `ibid embed`"),
+    (CHANGE_MODEL, "until you run `ibid embed` with --model"),
+    (GIVE_MODEL_FOLDER, "give a folder that holds the model with --model DIR"),
+    (DIAGNOSE, "Run `ibid doctor`"),
+    (REPAIR, "Run `ibid doctor --repair`"),
+    (RESTORE, "Run `ibid restore FILE` with a backup"),
+    (NAME_BACKUP, "Name a file that `ibid backup` wrote"),
+    (RESUME_MEMORY, "`ibid memory resume` ends the pause"),
+    (ALLOW_SENSITIVE, "run `ibid config set sensitive on`"),
+    (ALLOW_CHAT_SEARCH, "They can run `ibid config set chat-search on`"),
+    (LIST_MEMORIES, "`ibid memory list --all` lists them, and `--in` those of a project"),
+    (LIST_VERSIONS, "`ibid memory history ID` lists them"),
+    (MARK_MEMORY, "Use `ibid memory pin`, `lower` or `mute` on it"),
+    (ERASE_MEMORY, "can erase it for good with `ibid memory forget ID`"),
+    (SET_INSTRUCTIONS, "Only the user changes them, with `ibid memory instructions TEXT`, where \"\" erases them"),
+    (LIST_DREAMS, "`ibid dream log` lists them"),
+    (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
+    (RAISE_LLM_CONTEXT, "Raise --llm-context"),
+    (CHECK_LLM_MODEL, "--llm-model"),
+];
+
+/// A library's message, as the command line's users need it. It is not for stored text, which stays verbatim.
+pub fn advised(message: &str) -> String {
+    COMMANDS.iter().fold(message.to_owned(), |message, (step, command)| message.replace(step, command))
+}
+
+#[test]
+fn each_step_becomes_its_own_command_once() {
+    for (step, command) in COMMANDS {
+        assert_eq!(advised(&advised(step)), *command);
+    }
+}

@@ -34,11 +34,15 @@ mod crash_tests;
 mod dream;
 mod embed;
 mod error;
+#[cfg(feature = "http")]
+pub mod http;
 mod import;
 mod index;
 mod judge;
 mod ledger;
 mod llm;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod memory;
 mod progress;
 mod recall;
@@ -56,7 +60,7 @@ use std::ops::Range;
 pub use jiff;
 use jiff::{Timestamp, ZonedDateTime};
 
-pub use crate::api::{Ibid, Options};
+pub use crate::api::{Assistant, Ibid, Options, request};
 pub use crate::dream::{Dream, DreamOptions, DreamReport};
 pub use crate::embed::{Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};

@@ -1,9 +1,11 @@
 //! The public face. Each method hands its work to the folder of that subject.
 
+mod assistant;
 mod dream;
 mod memory;
 mod options;
 mod privacy;
+pub mod request;
 mod sync;
 
 use std::fmt;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 
+pub use self::assistant::Assistant;
 pub use self::options::Options;
 use crate::ledger::Viewpoint;
 use crate::memory::Memories;

@@ -5,9 +5,6 @@ use ibid::advice::*;
 const COMMANDS: &[(&str, &str)] = &[
     (NAME_HOME, "Name one with --home or IBID_HOME"),
     (CHECK_STORE, "Check --home and --user"),
-    (LIST_CHATS, "`ibid chats` lists them"),
-    (PICK_SOURCE, "Pick one with --source"),
-    (CHECK_CITATION, "Check the citation, `--user`, and `--in` if its project is closed"),
     (LIFT, "until `ibid forget --lift`"),
     (EMBED, "Run `ibid embed`"),
     (CHANGE_MODEL, "until you run `ibid embed` with --model"),
@@ -19,25 +16,45 @@ const COMMANDS: &[(&str, &str)] = &[
     (RESUME_MEMORY, "`ibid memory resume` ends the pause"),
     (ALLOW_SENSITIVE, "run `ibid config set sensitive on`"),
     (ALLOW_CHAT_SEARCH, "They can run `ibid config set chat-search on`"),
-    (LIST_MEMORIES, "`ibid memory list --all` lists them, and `--in` those of a project"),
-    (LIST_VERSIONS, "`ibid memory history ID` lists them"),
-    (MARK_MEMORY, "Use `ibid memory pin`, `lower` or `mute` on it"),
     (ERASE_MEMORY, "can erase it for good with `ibid memory forget ID`"),
     (SET_INSTRUCTIONS, "Only the user changes them, with `ibid memory instructions TEXT`, where \"\" erases them"),
-    (LIST_DREAMS, "`ibid dream log` lists them"),
     (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),
     (CHECK_LLM_MODEL, "--llm-model"),
+    (IMPORT, "use `ibid import`"),
+    (CREATE_TOKEN, "`ibid token create` makes another"),
+    (LIST_TOKENS, "Run `ibid token list`"),
+    (ALLOW_HOST, "--allow-host adds one"),
+    (ALLOW_ORIGIN, "--allow-origin adds one"),
+];
+/// A server's clients have parameters and routes of their own for these.
+const NOT_FOR_CLIENTS: &[(&str, &str)] = &[
+    (LIST_CHATS, "`ibid chats` lists them"),
+    (PICK_SOURCE, "Pick one with --source"),
+    (CHECK_CITATION, "Check the citation, `--user`, and `--in` if its project is closed"),
+    (LIST_MEMORIES, "`ibid memory list --all` lists them, and `--in` those of a project"),
+    (LIST_VERSIONS, "`ibid memory history ID` lists them"),
+    (LIST_DREAMS, "`ibid dream log` lists them"),
+    (MARK_MEMORY, "Use `ibid memory pin`, `lower` or `mute` on it"),
 ];
 
 /// A library's message, as the command line's users need it. It is not for stored text, which stays verbatim.
 pub fn advised(message: &str) -> String {
-    COMMANDS.iter().fold(message.to_owned(), |message, (step, command)| message.replace(step, command))
+    replaced(&advised_for_clients(message), NOT_FOR_CLIENTS)
+}
+
+/// The same for the clients of `mcp` and `serve`.
+pub fn advised_for_clients(message: &str) -> String {
+    replaced(message, COMMANDS)
+}
+
+fn replaced(message: &str, steps: &[(&str, &str)]) -> String {
+    steps.iter().fold(message.to_owned(), |message, (step, command)| message.replace(step, command))
 }
 
 #[test]
 fn each_step_becomes_its_own_command_once() {
-    for (step, command) in COMMANDS {
+    for (step, command) in COMMANDS.iter().chain(NOT_FOR_CLIENTS) {
         assert_eq!(advised(&advised(step)), *command);
     }
 }

@@ -4,8 +4,6 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Parser, Subcommand};
-use ibid::jiff::ZonedDateTime;
-use ibid::{Filter, period};
 
 use crate::{dream, eval, forget, ingest, memory, read, recall, scopes, search, sync};
 
@@ -80,7 +78,7 @@ pub enum Command {
     Mcp(crate::mcp::McpArgs),
     /// Print the line or snippet that connects an assistant
     #[cfg(feature = "serve")]
-    Setup(crate::mcp::setup::SetupArgs),
+    Setup(crate::setup::SetupArgs),
     #[cfg(feature = "serve")]
     #[command(flatten)]
     Serve(crate::serve::ServeCommand),
@@ -109,41 +107,4 @@ pub enum Command {
     Eval(eval::EvalArgs),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
-}
-
-#[derive(clap::Args)]
-#[cfg_attr(feature = "serve", derive(serde::Deserialize, schemars::JsonSchema))]
-#[command(next_help_heading = "Filters")]
-pub struct FilterArgs {
-    /// From the start of this date on: 2026-03-01, March, "last week", 지난주, 上个月
-    #[arg(long, value_name = "DATE")]
-    pub after: Option<String>,
-    /// Before the start of this date
-    #[arg(long, value_name = "DATE")]
-    pub before: Option<String>,
-    /// Only chats from this source, such as chatgpt or claude-ai
-    #[arg(long)]
-    pub source: Option<String>,
-    /// Only chats of this project
-    #[arg(long)]
-    pub project: Option<String>,
-}
-
-impl FilterArgs {
-    pub fn resolve(&self, now: &ZonedDateTime) -> ibid::Result<Filter> {
-        let mut filter = Filter::default();
-        if let Some(date) = &self.after {
-            filter = filter.after(period(date, now)?.start);
-        }
-        if let Some(date) = &self.before {
-            filter = filter.before(period(date, now)?.start);
-        }
-        if let Some(source) = &self.source {
-            filter = filter.source(source);
-        }
-        if let Some(project) = &self.project {
-            filter = filter.project(project);
-        }
-        Ok(filter)
-    }
 }

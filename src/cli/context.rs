@@ -4,9 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use anstream::AutoStream;
-use ibid::jiff::fmt::temporal::Pieces;
-use ibid::jiff::tz::TimeZone;
-use ibid::jiff::{Timestamp, ZonedDateTime};
+use ibid::jiff::ZonedDateTime;
+use ibid::request::clock;
 use ibid::{Ibid, Options};
 use serde::Serialize;
 
@@ -33,7 +32,7 @@ impl Context {
         if let Some(home) = global.home {
             options = options.home(home);
         }
-        let fixed_now = global.now.map(|text| clock(&text, &ZonedDateTime::now())).transpose()?;
+        let fixed_now = global.now.map(|text| clock(Some(&text), &ZonedDateTime::now())).transpose()?;
         // JSON holds no colours, and must reach its reader byte for byte.
         let stdout = if global.json { AutoStream::always_ansi(io::stdout()) } else { AutoStream::auto(io::stdout()) };
         Ok(Self {
@@ -81,12 +80,4 @@ impl Drop for Context {
     fn drop(&mut self) {
         self.bars.clear();
     }
-}
-
-/// Reads a `--now`. An offset in it names the time zone, while `Z` or none leaves the user's own.
-pub fn clock(text: &str, default: &ZonedDateTime) -> ibid::Result<ZonedDateTime> {
-    let time: Timestamp = ibid::period(text, default)?.start;
-    let offset = Pieces::parse(text).ok().and_then(|pieces| pieces.to_numeric_offset());
-    let offset = offset.filter(|_| !text.ends_with(['Z', 'z']));
-    Ok(time.to_zoned_datetime(offset.map_or_else(|| default.time_zone().clone(), TimeZone::fixed)))
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use ibid::{ImportOptions, Query};
 use serde_json::json;
 
-use crate::context::{Context, clock};
+use crate::context::Context;
 use crate::output::{Finished, Outcome, complain};
 use crate::render::{self, TITLE};
 
@@ -24,7 +24,7 @@ pub fn run(cx: &mut Context) -> Finished {
         writeln!(out, "Imported an invented history of {messages} messages in {chats} chats into a temporary store.")
     })?;
     report.warnings.iter().for_each(|warning| complain("warning", warning));
-    let now = clock(NOW, &cx.now())?;
+    let now = ibid::request::clock(Some(NOW), &cx.now())?;
     for question in QUESTIONS {
         let results = ibid.search(Query::new(question).limit(1).now(now.clone()))?;
         cx.print(&json!({ "query": question, "hits": results.hits }), |out, _| {

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read, Write};
 
 use clap::ArgGroup;
 use ibid::jiff::tz::TimeZone;
-use ibid::{Chat, Cite, Error, Forget, ForgetReport, ScrubReport};
+use ibid::{Chat, Cite, Error, ForgetReport, ScrubReport, request};
 use serde_json::json;
 
 use crate::context::Context;
@@ -16,29 +16,14 @@ const HELD_UP: &str = "It can no longer be found, but another process is reading
     The next ibid command after that process ends will finish the erasure.";
 
 #[derive(clap::Args)]
-#[command(group(ArgGroup::new("one").args(["cite", "message", "chat", "project", "before", "all"])))]
-#[command(group(ArgGroup::new("what").args(["cite", "message", "chat", "project", "source", "before", "all"]).required(true).multiple(true)))]
+#[command(group(ArgGroup::new("one").args(["cite", "message", "chat_id", "project", "before", "all"])))]
+#[command(group(ArgGroup::new("what").args(["cite", "message", "chat_id", "project", "source", "before", "all"]).required(true).multiple(true)))]
 pub struct ForgetArgs {
-    /// The message with this citation
-    cite: Option<Cite>,
-    /// The same, as a flag
-    #[arg(long, alias = "cite", value_name = "CITE")]
+    #[command(flatten)]
+    named: request::Forget,
+    /// The citation, as a flag
+    #[arg(long, alias = "cite", value_name = "CITE", conflicts_with = "source")]
     message: Option<Cite>,
-    /// This chat
-    #[arg(long, value_name = "CHAT_ID")]
-    chat: Option<String>,
-    /// Every chat of this project
-    #[arg(long)]
-    project: Option<String>,
-    /// Every chat from this source. Beside --chat, it picks that chat's source
-    #[arg(long, conflicts_with_all = ["cite", "message", "project", "before", "all"])]
-    source: Option<String>,
-    /// Every message from before the start of this date
-    #[arg(long, value_name = "DATE")]
-    before: Option<String>,
-    /// Everything
-    #[arg(long, alias = "everything")]
-    all: bool,
     /// Erase nothing, and allow what was forgotten to be imported again
     #[arg(long, conflicts_with = "dry_run")]
     lift: bool,
@@ -56,21 +41,10 @@ pub struct Consent {
     dry_run: bool,
 }
 
-impl ForgetArgs {
-    fn what(&self, cx: &Context) -> ibid::Result<Forget> {
-        Ok(match (self.cite.or(self.message), &self.chat, &self.project, &self.before, &self.source) {
-            (Some(cite), ..) => Forget::Message(cite),
-            (_, Some(chat), ..) => Forget::chat(chat, self.source.as_deref()),
-            (_, _, Some(project), ..) => Forget::Project(project.clone()),
-            (.., Some(date), _) => Forget::Before(ibid::period(date, &cx.now())?.start),
-            (.., Some(source)) => Forget::Source(source.clone()),
-            _ => Forget::Everything,
-        })
-    }
-}
-
 pub fn forget(cx: &mut Context, args: &ForgetArgs) -> Finished {
-    let (ibid, what, zone) = (cx.open()?, args.what(cx)?, cx.now().time_zone().clone());
+    let mut named = args.named.clone();
+    named.cite = named.cite.or(args.message);
+    let (ibid, what, zone) = (cx.open()?, named.resolve(&cx.now())?, cx.now().time_zone().clone());
     if args.lift {
         let lifted = ibid.lift(&what)?;
         cx.print(&json!({ "lifted": lifted }), |out, _| {

@@ -20,7 +20,11 @@ mod scopes;
 mod search;
 #[cfg(feature = "serve")]
 mod serve;
+#[cfg(feature = "serve")]
+mod setup;
 mod sync;
+#[cfg(feature = "serve")]
+mod token;
 mod upkeep;
 
 use std::io::{self, Write};
@@ -66,7 +70,7 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         #[cfg(feature = "serve")]
         Command::Mcp(args) => mcp::run(cx, &args),
         #[cfg(feature = "serve")]
-        Command::Setup(setup) => mcp::setup::run(cx, &args.global, &setup),
+        Command::Setup(setup) => setup::run(cx, &args.global, &setup),
         #[cfg(feature = "serve")]
         Command::Serve(command) => serve::run(cx, command),
         Command::Project(command) => scopes::project(cx, &command),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Subcommand, ValueEnum};
 use ibid::jiff::tz::TimeZone;
-use ibid::{Error, Ibid, Memory, MemoryStatus, Note, Pin, Summary};
+use ibid::{Error, Ibid, Memory, MemoryStatus, Note, Pin, Summary, request};
 use serde_json::json;
 
 use crate::context::Context;
@@ -17,24 +17,13 @@ use crate::render::{CITE, DETAIL, TITLE, day, minute};
 pub struct NoteArgs {
     /// One statement
     text: Vec<String>,
-    /// profile, preference, instruction, fact, plan, or a kind of your own
-    #[arg(long)]
-    kind: Option<String>,
-    /// The heading to put it under
-    #[arg(long)]
-    topic: Option<String>,
-    /// What it is about: user, project, team or agent
-    #[arg(long)]
-    subject: Option<String>,
+    #[command(flatten)]
+    labels: request::Labels,
 }
 
 impl NoteArgs {
     fn note(&self) -> Note {
-        let note = if self.text.is_empty() { Note::default() } else { Note::new(self.text.join(" ")) };
-        type Setter = fn(Note, String) -> Note;
-        let labels: [(_, Setter); 3] =
-            [(&self.kind, Note::kind), (&self.topic, Note::topic), (&self.subject, Note::subject)];
-        labels.into_iter().fold(note, |note, (label, set)| label.iter().cloned().fold(note, set))
+        self.labels.note((!self.text.is_empty()).then(|| self.text.join(" ")))
     }
 }
 

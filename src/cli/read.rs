@@ -1,10 +1,9 @@
 //! `show`, `chats`, `export` and `status`.
 
-use ibid::{Chat, Cite, Error, Filter, Ibid};
+use ibid::{Cite, Error, request};
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use crate::args::FilterArgs;
 use crate::context::Context;
 use crate::output::{Failure, Finished, Outcome, complain, counted, one_line};
 use crate::{render, scopes};
@@ -23,17 +22,12 @@ pub struct ShowArgs {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("limit", |limit| limit.help("How many chats [default: 20 on a page for people, all as JSON]")))]
 pub struct ChatsArgs {
     #[command(subcommand)]
     change: Option<scopes::ChatsCommand>,
-    /// How many chats [default: 20 on a page for people, all as JSON]
-    #[arg(short = 'k', long, value_name = "N")]
-    limit: Option<u32>,
-    /// Leave out this many of the most recent
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    offset: u32,
     #[command(flatten)]
-    filter: FilterArgs,
+    which: request::Chats,
 }
 
 pub fn show(cx: &mut Context, args: &ShowArgs) -> Finished {
@@ -62,27 +56,18 @@ pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
     if let Some(change) = &args.change {
         return scopes::set_chat(cx, change);
     }
-    let now = cx.now();
-    let limit = args.limit.unwrap_or(if cx.json { u32::MAX } else { 20 });
-    let end = args.offset.saturating_add(limit);
-    let (chats, more) = page_of_chats(&cx.open()?, &args.filter.resolve(&now)?, args.offset, limit)?;
-    cx.print(&json!({ "chats": chats, "more": more }), |out, _| {
+    let (now, mut which) = (cx.now(), args.which.clone());
+    let limit = *which.limit.get_or_insert(if cx.json { u32::MAX } else { 20 });
+    let (list, end) = (cx.open()?.list_chats(&which)?, which.offset.unwrap_or(0).saturating_add(limit));
+    cx.print(&list, |out, request::ChatList { chats, more, .. }| {
         chats.iter().try_for_each(|chat| render::chat(out, chat, now.time_zone()))?;
         match () {
-            () if more => writeln!(out, "Older chats follow with --offset {end}."),
+            () if *more => writeln!(out, "Older chats follow with --offset {end}."),
             () if chats.is_empty() => writeln!(out, "No chats. `ibid import PATH` adds some."),
             () => Ok(()),
         }
     })?;
-    Ok(Outcome::found(!chats.is_empty()))
-}
-
-/// With whether more follow.
-pub fn page_of_chats(ibid: &Ibid, filter: &Filter, offset: u32, limit: u32) -> ibid::Result<(Vec<Chat>, bool)> {
-    let mut chats = ibid.chats(filter, offset..offset.saturating_add(limit).saturating_add(1))?;
-    let more = chats.len() > limit as usize;
-    chats.truncate(limit as usize);
-    Ok((chats, more))
+    Ok(Outcome::found(!list.chats.is_empty()))
 }
 
 pub fn export(cx: &mut Context) -> Finished {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
 use ibid::jiff::Timestamp;
-use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role};
+use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role, request};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -42,21 +42,11 @@ pub struct RecallArgs {
     /// What the user has just said
     #[arg(required = true)]
     question: Vec<String>,
-    /// The most tokens that the pack may take
-    #[arg(long, value_name = "TOKENS", default_value_t = 1000)]
-    budget: usize,
-    /// Add this chat's last turns, and a summary of its earlier ones
-    #[arg(long, value_name = "CHAT_ID", conflicts_with = "turns")]
-    chat: Option<String>,
-    /// The chat's source, where two use the same id
-    #[arg(long, requires = "chat")]
-    source: Option<String>,
-    /// The same for a temporary chat: {"role": …, "text": …} lines in a file, or - for standard input
-    #[arg(long, value_name = "FILE")]
+    #[command(flatten)]
+    recall: request::Recall,
+    /// As --chat, for a temporary chat: {"role": …, "text": …} lines in a file, or - for standard input
+    #[arg(long, value_name = "FILE", conflicts_with = "chat_id")]
     turns: Option<PathBuf>,
-    /// How many of the last turns stand whole
-    #[arg(long, value_name = "N", default_value_t = 6)]
-    window: usize,
     /// Leave out instructions, memories and past chats
     #[arg(long, alias = "no-personalization")]
     no_personalisation: bool,
@@ -164,13 +154,9 @@ pub fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()
 }
 
 pub fn recall(cx: &mut Context, args: &RecallArgs) -> Finished {
-    let mut request = Recall::new(args.question.join(" "))
-        .budget(args.budget)
-        .window(args.window)
-        .personalise(!args.no_personalisation);
-    if let Some(chat) = &args.chat {
-        request = request.chat(chat, args.source.as_deref());
-    }
+    let mut asked = args.recall.clone();
+    asked.question = args.question.join(" ");
+    let mut request = Recall::from(asked).personalise(!args.no_personalisation);
     if let Some(path) = &args.turns {
         let now = cx.now().timestamp();
         let dated =

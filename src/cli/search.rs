@@ -2,13 +2,10 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use clap::ValueEnum;
-use ibid::jiff::ZonedDateTime;
-use ibid::{By, Error, Ibid, Mode, Query, Results, Role};
+use ibid::{Error, Ibid, Mode, Results, request};
 use serde::Deserialize;
 
-use crate::args::FilterArgs;
-use crate::context::{Context, clock};
+use crate::context::Context;
 use crate::output::{Finished, Outcome, complain, counted};
 use crate::render;
 
@@ -23,68 +20,21 @@ pub struct SearchArgs {
     /// Read {"query": …, "now": …} lines from standard input, and answer each with a line of JSON
     #[arg(long)]
     batch: bool,
-    /// How many hits
-    #[arg(short = 'k', long = "limit", value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
-    limit: u32,
-    /// At most one hit for each
-    #[arg(long, value_enum, default_value = "message")]
-    by: ByArg,
-    /// What ranks the hits
-    #[arg(long, value_enum, default_value = "hybrid")]
-    mode: ModeArg,
-    /// Show what was understood of the query, and each hit's signals
-    #[arg(long)]
-    explain: bool,
     #[command(flatten)]
-    filter: FilterArgs,
-    /// Only messages in this role: user, assistant or tool
-    #[arg(long)]
-    role: Option<Role>,
-    /// Only this chat
-    #[arg(long, value_name = "CHAT_ID")]
-    chat: Option<String>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum ByArg {
-    Message,
-    Chat,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum ModeArg {
-    Hybrid,
-    Keyword,
-    Vector,
-    Fusion,
+    search: request::Search,
 }
 
 #[derive(Deserialize)]
-struct BatchLine {
+struct Asked {
     query: String,
     now: Option<String>,
 }
 
 impl SearchArgs {
-    fn query(&self, text: String, now: ZonedDateTime) -> ibid::Result<Query> {
-        let mut filter = self.filter.resolve(&now)?;
-        if let Some(role) = self.role {
-            filter = filter.role(role);
-        }
-        if let Some(chat) = &self.chat {
-            filter = filter.chat(chat);
-        }
-        let by = match self.by {
-            ByArg::Message => By::Message,
-            ByArg::Chat => By::Chat,
-        };
-        let mode = match self.mode {
-            ModeArg::Hybrid => Mode::Hybrid,
-            ModeArg::Keyword => Mode::Keyword,
-            ModeArg::Vector => Mode::Vector,
-            ModeArg::Fusion => Mode::Fusion,
-        };
-        Ok(Query::new(text).limit(self.limit as usize).by(by).mode(mode).filter(filter).now(now).explain(self.explain))
+    fn answer(&self, ibid: &Ibid, Asked { query, now }: Asked) -> ibid::Result<Results> {
+        let mut search = self.search.clone();
+        (search.query, search.now) = (query, now);
+        ibid.search(search.resolve(&ibid.now())?)
     }
 }
 
@@ -94,11 +44,11 @@ pub fn run(cx: &mut Context, args: &SearchArgs) -> Finished {
         return batch(cx, &ibid, args);
     }
     let now = cx.now();
-    let results = ibid.search(args.query(args.query.join(" "), now.clone())?)?;
+    let results = args.answer(&ibid, Asked { query: args.query.join(" "), now: None })?;
     cx.print(&results, |out, results| render::results(out, results, now.time_zone()))?;
     cx.out.flush()?;
     results.warnings.iter().for_each(|warning| complain("warning", warning));
-    if results.pending > 0 && results.warnings.is_empty() && !matches!(args.mode, ModeArg::Keyword) {
+    if results.pending > 0 && results.warnings.is_empty() && args.search.mode != Some(Mode::Keyword) {
         complain(
             "note",
             &format!(
@@ -138,7 +88,7 @@ fn batch(cx: &mut Context, ibid: &Ibid, args: &SearchArgs) -> Finished {
         if text.is_empty() {
             continue;
         }
-        match answer(cx, ibid, args, text) {
+        match parse(text).and_then(|asked| args.answer(ibid, asked)) {
             Ok(results) => {
                 found |= !results.hits.is_empty();
                 cx.print_json(&results)?;
@@ -164,10 +114,8 @@ fn batch(cx: &mut Context, ibid: &Ibid, args: &SearchArgs) -> Finished {
     Ok(Outcome::found(found))
 }
 
-fn answer(cx: &Context, ibid: &Ibid, args: &SearchArgs, line: &[u8]) -> ibid::Result<Results> {
-    let asked: BatchLine = serde_json::from_slice(line).map_err(|error| {
+fn parse(line: &[u8]) -> ibid::Result<Asked> {
+    serde_json::from_slice(line).map_err(|error| {
         Error::Invalid(format!(r#"{error}. Send lines of up to 1 MiB, like {{"query": "rain barrel"}}"#))
-    })?;
-    let now = asked.now.map_or_else(|| Ok(cx.now()), |text| clock(&text, &cx.now()))?;
-    ibid.search(args.query(asked.query, now)?)
+    })
 }

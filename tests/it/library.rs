@@ -134,3 +134,27 @@ fn only_the_command_line_names_its_commands_and_flags() {
         assert!(home.error(args).contains(advice), "{args:?}");
     }
 }
+
+#[test]
+fn an_assistant_keeps_to_the_switches_and_leaves_what_is_the_users() {
+    let home = Home::with(&[said("1", "The kiln reached cone six.")]);
+    let ibid = Ibid::open(home.path()).unwrap();
+    let (assistant, reader) = (ibid.assistant(), ibid.assistant().read_only(true));
+    ibid.set_instructions("Use metric units.").unwrap();
+    let instructions = ibid.instructions().unwrap().remove(0).id;
+    assert!(assistant.correct(&instructions, "Use inches.").is_err() && assistant.mute(&instructions).is_err());
+
+    let bees = assistant.remember("I keep bees").unwrap();
+    assert_eq!(bees.attributed_to, Role::Assistant);
+    assert!(reader.remember("I like tea").is_err() && reader.mute(&bees.id).is_err());
+    assistant.mute(&bees.id).unwrap();
+    assert!(assistant.memories(None).unwrap().iter().all(|memory| memory.id != bees.id));
+    assert!(assistant.correct(&bees.id, "I keep wasps").is_err() && assistant.show(bees.evidence[0].cite, 0).is_err());
+
+    let cite = reader.search("kiln").unwrap().hits[0].cite;
+    ibid.configure("chat-search", "off").unwrap();
+    assert!(reader.search("kiln").is_err() && reader.list_chats(&Default::default()).is_err());
+    assert!(reader.show(cite, 0).is_err() && reader.show_chat("chat-1", None).is_err());
+    ibid.configure("memory", "off").unwrap();
+    assert!(reader.memories(None).is_err() && reader.summary().unwrap().is_none());
+}

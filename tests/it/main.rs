@@ -16,6 +16,8 @@ mod llm;
 mod mcp;
 mod memory;
 mod models;
+#[cfg(feature = "serve")]
+mod mounted;
 mod old_stores;
 mod processes;
 mod ranking;

@@ -152,3 +152,17 @@ fn an_assistant_gets_round_neither_the_sensitive_switch_nor_a_mute() {
     client.data("memory", json!({ "action": "mute", "id": id }));
     assert!(client.refusal("read_conversation", json!({ "cite": cite })).contains("muted"));
 }
+
+#[test]
+fn a_tool_offers_and_takes_only_its_own_plain_arguments() {
+    let home = Home::with(&[said("1", "The kiln reached cone six.")]);
+    let mut client = Client::start(&home, &[]);
+    let tools = client.ask("tools/list", json!({}))["result"]["tools"].take();
+    for schema in tools.as_array().unwrap().iter().map(|tool| &tool["inputSchema"]) {
+        assert!(["$ref", "$defs", "anyOf", "oneOf", "allOf"].iter().all(|word| !schema.to_string().contains(word)));
+        assert!(schema["properties"].as_object().unwrap().values().all(|one| one.get("type").is_some()), "{schema}");
+    }
+    assert!(client.refusal("conversation_search", json!({ "query": "kiln", "explain": true })).contains("`explain`"));
+    assert!(client.refusal("recall", json!({ "question": "kiln", "chat_id": "chat-1" })).contains("`chat_id`"));
+    assert!(client.data("recall", json!({ "query": "kiln", "budget": null }))["text"].is_string());
+}

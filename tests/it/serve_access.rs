@@ -83,6 +83,8 @@ fn a_foreign_host_or_origin_gets_nothing() {
             assert_eq!(client.with(name, value).refused(route, ""), 403, "{value}");
         }
     }
+    let refusal = client.with("host", "other.example").send("GET /", "").unwrap().into_body();
+    assert!(String::from_utf8(refusal).unwrap().contains("--allow-host"));
     client.with("origin", &server.url).get("/v1/status");
     client.with("host", "Memory.example:8443").get("/v1/status");
     for (client, route, status) in [(&server.stranger(), "OPTIONS /v1/status", 204), (&client, "GET /v1/status", 200)] {

@@ -38,8 +38,7 @@ impl Server {
     }
 
     pub fn stranger(&self) -> Client {
-        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        Client { agent, address: self.address.clone(), headers: Vec::new() }
+        Client::of(&self.address)
     }
 
     /// A request to add turns that the server has accepted, and whose body of `bytes` it now waits for.
@@ -86,6 +85,11 @@ pub struct Client {
 }
 
 impl Client {
+    pub fn of(address: &str) -> Self {
+        let agent = Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        Self { agent, address: address.to_owned(), headers: Vec::new() }
+    }
+
     pub fn with(&self, name: &'static str, value: &str) -> Self {
         let mut client = self.clone();
         client.headers.push((name, value.to_owned()));

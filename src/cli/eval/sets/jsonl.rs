@@ -11,7 +11,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Histories, History, Question, files};
-use crate::context::clock;
 
 #[derive(Deserialize)]
 struct Asked {
@@ -109,7 +108,7 @@ impl Asked {
         if gold.is_empty() {
             return Err("its evidence is empty".into());
         }
-        let now = self.now.map_or_else(|| Ok(latest.clone()), |now| clock(&now, latest));
+        let now = ibid::request::clock(self.now.as_deref(), latest);
         let (now, kind) = (now.map_err(|error| error.to_string())?, self.kind.unwrap_or_else(|| "untyped".into()));
         Ok(Question { id, query: self.query, now, gold, kind, answer_turns: BTreeSet::new() })
     }

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use axum::Json;
-use ibid::{By, Cite, Error, Hit, ImportReport, Message, Mode, Pack, Query, Recall, Results, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::args::FilterArgs;
-use crate::serve::auth::{Caller, beyond};
-use crate::serve::problem::{Answer, bounded};
-use crate::serve::route::Nothing;
+use crate::http::auth::{Caller, beyond};
+use crate::http::problem::{Answer, bounded};
+use crate::http::route::Nothing;
+use crate::request::{Recall, Search, clock};
+use crate::{Cite, Error, Hit, ImportReport, Message, Pack, Results};
 
 const MAX_MESSAGES: usize = 1000;
-const MAX_HITS: usize = 500;
+const MAX_HITS: u32 = 500;
 const MAX_BUDGET: usize = 200_000;
 const MAX_WINDOW: usize = 1000;
 
@@ -38,7 +38,7 @@ pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { messages }: Turns) -
 }
 
 /// Adding to a chat from elsewhere would change it, and could draw it into the project.
-fn stays_in(project: &str, message: &Message, caller: &Caller) -> ibid::Result<bool> {
+fn stays_in(project: &str, message: &Message, caller: &Caller) -> crate::Result<bool> {
     if message.project.as_ref().is_some_and(|named| named != project) || message.project_mode.is_some() {
         return Ok(false);
     }
@@ -47,28 +47,6 @@ fn stays_in(project: &str, message: &Message, caller: &Caller) -> ibid::Result<b
         Err(Error::NotFound(_)) => Ok(true),
         Err(error) => Err(error),
     }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Search {
-    /// Any text. A "quoted phrase" must occur.
-    query: String,
-    /// How many hits. By default 10.
-    #[schemars(range(min = 1, max = MAX_HITS))]
-    limit: Option<usize>,
-    by: Option<By>,
-    mode: Option<Mode>,
-    #[serde(flatten)]
-    filter: FilterArgs,
-    role: Option<Role>,
-    /// Only this chat.
-    chat_id: Option<String>,
-    /// The clock that dates are read against. An offset in it names the time zone.
-    now: Option<String>,
-    /// Adds what was understood of the query, and each hit's signals.
-    #[serde(default)]
-    explain: bool,
 }
 
 /// The answer to a search, with what to highlight.
@@ -81,7 +59,7 @@ pub struct Found {
     /// Nothing matches well: the hits are only the nearest that there are.
     weak: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    understood: Option<ibid::Understood>,
+    understood: Option<crate::Understood>,
     /// Why the search was less than asked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
@@ -96,52 +74,18 @@ struct MarkedHit {
 }
 
 pub fn search(caller: &Caller, _: Nothing, _: Nothing, asked: Search) -> Answer<Json<Found>> {
-    let now = caller.clock(asked.now.as_deref())?;
-    let filter = asked.role.into_iter().fold(asked.filter.resolve(&now)?, ibid::Filter::role);
-    let query = Query::new(asked.query)
-        .limit(bounded("limit", asked.limit.unwrap_or(10), 1..=MAX_HITS)?)
-        .by(asked.by.unwrap_or_default())
-        .mode(asked.mode.unwrap_or_default())
-        .filter(asked.chat_id.into_iter().fold(filter, ibid::Filter::chat))
-        .explain(asked.explain)
-        .now(now);
+    asked.limit.map(|limit| bounded("limit", limit, 1..=MAX_HITS)).transpose()?;
+    let query = asked.resolve(&caller.ibid.now())?;
     let Results { hits, pending, weak, understood, warnings, .. } = caller.ibid.search(query)?;
     let pair = |range: &Range<usize>| [range.start, range.end];
     let hits = hits.into_iter().map(|hit| MarkedHit { matches: hit.matches.iter().map(pair).collect(), hit }).collect();
     Ok(Json(Found { hits, pending, weak, understood, warnings }))
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Question {
-    /// What the user has just said.
-    question: String,
-    /// The most tokens that the pack may take. By default 1000.
-    #[schemars(range(max = MAX_BUDGET))]
-    budget: Option<usize>,
-    /// Adds this chat's last turns, and a summary of its earlier ones.
-    chat_id: Option<String>,
-    /// The chat's source, where two use the same id.
-    source: Option<String>,
-    /// How many of the last turns stand whole. By default 6.
-    #[schemars(range(max = MAX_WINDOW))]
-    window: Option<usize>,
-    /// The clock that dates and plans are read against.
-    now: Option<String>,
-}
-
-pub fn recall(caller: &Caller, _: Nothing, _: Nothing, asked: Question) -> Answer<Json<Pack>> {
-    let mut request = Recall::new(asked.question);
-    if let Some(budget) = asked.budget {
-        request = request.budget(bounded("budget", budget, 0..=MAX_BUDGET)?);
-    }
-    if let Some(window) = asked.window {
-        request = request.window(bounded("window", window, 0..=MAX_WINDOW)?);
-    }
-    if let Some(chat_id) = asked.chat_id {
-        request = request.chat(chat_id, asked.source.as_deref());
-    }
-    Ok(Json(caller.ibid.at(caller.clock(asked.now.as_deref())?).recall(request)?))
+pub fn recall(caller: &Caller, _: Nothing, _: Nothing, asked: Recall) -> Answer<Json<Pack>> {
+    asked.budget.map(|budget| bounded("budget", budget, 0..=MAX_BUDGET)).transpose()?;
+    asked.window.map(|window| bounded("window", window, 0..=MAX_WINDOW)).transpose()?;
+    Ok(Json(caller.ibid.at(clock(asked.now.as_deref(), &caller.ibid.now())?).recall(asked)?))
 }
 
 #[derive(Deserialize, JsonSchema)]

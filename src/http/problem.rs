@@ -4,15 +4,17 @@ use std::fmt::Display;
 use std::io;
 use std::ops::RangeInclusive;
 
-use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
-use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{CONTENT_LENGTH, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use ibid::Error;
+use axum::{Extension, Json};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::task::JoinError;
+
+use crate::Error;
+use crate::mcp::Reword;
 
 pub type Answer<T> = Result<T, Problem>;
 
@@ -32,14 +34,14 @@ pub const KINDS: [(StatusCode, &str, &str); 11] = [
 ];
 
 /// Why a request failed.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Problem {
     #[serde(skip)]
     status: StatusCode,
     error: Cause,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 struct Cause {
     /// A stable word for programs, such as `not_found`.
     code: &'static str,
@@ -76,7 +78,7 @@ pub fn bounded<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclus
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let mut response = (self.status, Json(&self)).into_response();
+        let mut response = (self.status, Extension(self.clone()), Json(&self)).into_response();
         let (name, value) = match self.status {
             StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
@@ -85,6 +87,16 @@ impl IntoResponse for Problem {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
         response
     }
+}
+
+/// If the response is a problem, passes its message through `reword`.
+pub fn reworded(mut response: Response, reword: Reword) -> Response {
+    if let Some(mut problem) = response.extensions_mut().remove::<Problem>() {
+        problem.error.message = reword(&problem.error.message);
+        response.headers_mut().remove(CONTENT_LENGTH);
+        *response.body_mut() = Json(problem).into_response().into_body();
+    }
+    response
 }
 
 fn status_of(error: &io::Error) -> StatusCode {
@@ -103,7 +115,7 @@ impl From<Error> for Problem {
             Error::Io { source, .. } => status_of(source),
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, crate::advice::advised(&error.without_paths()))
+        Self::new(status, error.without_paths())
     }
 }
 

@@ -9,7 +9,8 @@ use super::auth::Viewpoint;
 use super::problem::{KINDS, Problem};
 use super::route::{Access, Reply, Route};
 
-pub fn document(routes: &[Route]) -> Value {
+/// The OpenAPI 3.1 document of every route.
+pub fn openapi() -> Value {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut schemas = settings.for_serialize().into_generator();
@@ -21,7 +22,7 @@ pub fn document(routes: &[Route]) -> Value {
             "type": "object", "properties": { "status": { "const": "ok" } }, "required": ["status"],
         } } } } },
     } } });
-    for route in routes {
+    for route in &super::routes::all() {
         paths[route.path][route.method.as_str().to_lowercase()] = (route.describe)(route, &mut schemas);
     }
     let content = Json::<Problem>::content(&mut schemas);

@@ -1,19 +1,18 @@
 //! What every request passes: the checks of Host and Origin, the security headers, and the log.
 
-use std::io::{self, Write};
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use ibid::jiff::Timestamp;
 
-use super::Server;
-use super::problem::{Answer, Problem};
+use super::problem::{Answer, Problem, reworded};
+use super::{Config, Shared};
+use crate::{Error, Result, advice};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
@@ -32,30 +31,39 @@ const PREFLIGHT: [(&str, &str); 3] = [
     ("access-control-max-age", "600"),
 ];
 
-pub struct Edge {
-    pub bound: IpAddr,
-    pub hosts: Vec<String>,
-    pub origins: Vec<String>,
-    pub quiet: bool,
+/// One answered request, for a log. It holds nothing that a user said or named.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Served<'a> {
+    /// The request's method.
+    pub method: &'a Method,
+    /// The route's pattern, as in `/v1/chats/{chat_id}`, if one matched.
+    pub route: Option<&'a str>,
+    /// The answer's status.
+    pub status: StatusCode,
+    /// How long it took.
+    pub elapsed: Duration,
 }
 
-/// The name in a Host header or an `--allow-host`, without its port.
-pub fn host_name(text: &str) -> Result<String, &'static str> {
+/// The name in a Host header or the configuration, without its port.
+pub fn host_name(text: &str) -> Result<String> {
     let authority = text.parse::<Authority>().ok().filter(|_| !text.contains(['@', '*']));
     let name = authority.map(|authority| authority.host().trim_matches(['[', ']']).to_ascii_lowercase());
-    name.ok_or("give a host name alone, such as memory.example")
+    name.ok_or_else(|| Error::Invalid(format!("{text:?} is not a host. Give a name alone, such as memory.example")))
 }
 
-/// An `--allow-origin`, as a browser spells it.
-pub fn origin(text: &str) -> Result<String, &'static str> {
+/// An origin as a browser spells it.
+pub fn origin(text: &str) -> Result<String> {
     let text = text.trim_end_matches('/');
     match text.split_once("://") {
         Some((_, host)) if host_name(host).is_ok() => Ok(text.to_ascii_lowercase()),
-        _ => Err("give a scheme, a host and any port, such as https://app.example:8443"),
+        _ => Err(Error::Invalid(format!(
+            "{text:?} is not an origin. Give a scheme, a host and any port, such as https://app.example:8443"
+        ))),
     }
 }
 
-impl Edge {
+impl Config {
     /// A page elsewhere can point a name of its own at this machine, so only known names are answered.
     fn is_own(&self, name: &str) -> bool {
         let is_bound = |ip: IpAddr| ip.is_loopback() || ip == self.bound || self.bound.is_unspecified();
@@ -63,22 +71,27 @@ impl Edge {
     }
 
     /// Returns the request's origin, if it is another one that is allowed.
-    fn check(&self, headers: &HeaderMap) -> Answer<Option<HeaderValue>> {
-        let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    fn check(&self, request: &Request) -> Answer<Option<HeaderValue>> {
+        let headers = request.headers();
+        let host = match headers.get(header::HOST) {
+            Some(host) => host.to_str().unwrap_or_default(),
+            // A program that mounts the router may speak HTTP/2, which has no such header.
+            None => request.uri().authority().map_or("", Authority::as_str),
+        };
         if !host_name(host).is_ok_and(|name| self.is_own(&name)) {
-            return Err(Problem::forbidden("the server does not answer to this Host. --allow-host adds one"));
+            return Err(Problem::forbidden(format!("the server does not answer to this Host. {}", advice::ALLOW_HOST)));
         }
         let Some(origin) = headers.get(header::ORIGIN) else { return Ok(None) };
         let spelled = origin.to_str().unwrap_or_default().to_ascii_lowercase();
         match spelled.split_once("://") {
             Some(("http" | "https", from)) if from.eq_ignore_ascii_case(host) => Ok(None),
             _ if self.origins.contains(&spelled) => Ok(Some(origin.clone())),
-            _ => Err(Problem::forbidden("the server does not answer this Origin. --allow-origin adds one")),
+            _ => Err(Problem::forbidden(format!("the server does not answer this Origin. {}", advice::ALLOW_ORIGIN))),
         }
     }
 
     async fn answer(&self, request: Request, next: Next) -> Answer<Response> {
-        let Some(origin) = self.check(request.headers())? else { return Ok(isolated(next.run(request)).await) };
+        let Some(origin) = self.check(&request)? else { return Ok(isolated(next.run(request)).await) };
         let response = match *request.method() {
             Method::OPTIONS => (StatusCode::NO_CONTENT, PREFLIGHT).into_response(),
             _ => isolated(next.run(request)).await,
@@ -93,22 +106,14 @@ async fn isolated(work: impl Future<Output = Response> + Send + 'static) -> Resp
     tokio::spawn(work).await.map_err(Problem::from).into_response()
 }
 
-pub(super) async fn guard(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
+pub(super) async fn guard(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Response {
     let (started, method) = (Instant::now(), request.method().clone());
     // The path itself may hold a chat's id or a project's name.
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let response = (ALWAYS, server.edge.answer(request, next).await).into_response();
-    if !server.edge.quiet || response.status().is_server_error() {
-        let (route, status) = (route.as_ref().map_or("-", MatchedPath::as_str), response.status().as_u16());
-        let line = format!(
-            "{:.3} {method:.7} {route} {status} {}ms\n",
-            Timestamp::now(),
-            started.elapsed().as_millis(),
-            method = method.as_str()
-        );
-        let _ = io::stderr().write_all(line.as_bytes());
-    }
-    response
+    let response = (ALWAYS, server.config.answer(request, next).await).into_response();
+    let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status());
+    (server.config.log)(&Served { method: &method, route, status, elapsed: started.elapsed() });
+    reworded(response, server.config.reword)
 }
 
 #[cfg(test)]

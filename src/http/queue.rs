@@ -8,7 +8,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 
 use super::problem::{Answer, Problem};
 
-/// How many of one user's requests run at once. The server has at least twice as many threads.
+/// How many of one user's requests run at once. Give the runtime at least twice as many blocking threads.
 pub const RUNNING_PER_USER: usize = 4;
 
 pub struct Queue {

@@ -3,24 +3,27 @@
 use std::sync::Arc;
 
 use axum::extract::rejection::PathRejection;
-use axum::extract::{DefaultBodyLimit, Path};
+use axum::extract::{DefaultBodyLimit, Extension, Path, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{any, get};
 use axum::{Json, Router};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 
+use super::auth::Caller;
 use super::problem::{Answer, Problem};
-use super::{Server, auth, edge, openapi, page, routes};
+use super::{Shared, auth, edge, openapi, page, routes};
+use crate::mcp::Handler;
 
-pub(super) fn router(server: &Arc<Server>) -> Router {
-    let routes = routes::all();
-    let document = Json(openapi::document(&routes));
-    let api = routes.into_iter().fold(Router::new(), |api, route| api.route(route.path, route.handler));
+pub(super) fn router(server: &Arc<Shared>) -> Router {
+    let document = Json(openapi());
+    let api = routes::all().into_iter().fold(Router::new(), |api, route| api.route(route.path, route.handler));
     let needs_token = api
-        .route_service("/mcp", crate::mcp::over_http())
+        .route("/mcp", any(mcp).with_state(Arc::clone(server)))
         // `auth` has read the body, within its own limit.
         .layer(DefaultBodyLimit::disable())
         .route_layer(from_fn_with_state(Arc::clone(server), auth::authorise));
@@ -35,6 +38,21 @@ pub(super) fn router(server: &Arc<Server>) -> Router {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method. The Allow header lists them")
         })
         .layer(from_fn_with_state(Arc::clone(server), edge::guard))
+}
+
+/// It keeps no sessions, so no request can ride on another's. `Host` and `Origin` have been checked.
+async fn mcp(
+    State(server): State<Arc<Shared>>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> impl IntoResponse {
+    let handler =
+        Handler::new(caller.ibid.assistant().read_only(caller.read_only)).remote().reword(server.config.reword);
+    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+    let sessions = Arc::new(NeverSessionManager::default());
+    StreamableHttpService::new(move || Ok(handler.clone()), sessions, config.disable_allowed_hosts())
+        .handle(request)
+        .await
 }
 
 fn asset(name: &str) -> Answer<impl IntoResponse + use<>> {

@@ -1,9 +1,9 @@
 //! `token`.
 
+use ibid::http::{Grant, Token, Tokens};
 use serde::Serialize;
 use serde_json::json;
 
-use super::tokens::{Folder, Grant, Record};
 use crate::context::Context;
 use crate::output::{Finished, Outcome, complain, one_line};
 use crate::render::{CITE, DETAIL, day};
@@ -32,26 +32,25 @@ pub enum TokenCommand {
 struct Created {
     token: String,
     #[serde(flatten)]
-    record: Record,
+    record: Token,
 }
 
 pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
-    let folder = Folder::under(&cx.options.home_dir()?);
+    let tokens = Tokens::under(cx.options.home_dir()?);
     match command {
         TokenCommand::Create { name, read_only } => {
-            // This refuses a name that no store could have.
-            cx.open()?;
-            let grant = Grant { user: cx.user.clone(), project: cx.viewpoint.clone(), read_only: *read_only };
-            let (token, record) = folder.create(grant, name.clone())?;
+            let mut grant = Grant::new(&cx.user);
+            (grant.project, grant.read_only) = (cx.viewpoint.clone(), *read_only);
+            let (token, record) = tokens.create(grant, name.clone())?;
             if !cx.json {
                 complain("note", &format!("Token {} is shown only this once.", record.id));
             }
             cx.print(&Created { token, record }, |out, created| writeln!(out, "{}", created.token))?;
         }
         TokenCommand::List => {
-            let (records, zone) = (folder.list()?, cx.now().time_zone().clone());
+            let (records, zone) = (tokens.list()?, cx.now().time_zone().clone());
             cx.print(&json!({ "tokens": records }), |out, _| {
-                for Record { id, name, created, grant } in &records {
+                for Token { id, name, created, grant, .. } in &records {
                     let labels = [
                         name.clone(),
                         grant.project.as_ref().map(|project| format!("in {project}")),
@@ -66,7 +65,7 @@ pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
             return Ok(Outcome::found(!records.is_empty()));
         }
         TokenCommand::Revoke { id } => {
-            let id = folder.revoke(id)?;
+            let id = tokens.revoke(id)?;
             cx.print(&json!({ "revoked": id }), |out, _| writeln!(out, "Revoked {id}."))?;
         }
     }

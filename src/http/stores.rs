@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ibid::jiff::{Timestamp, ZonedDateTime};
-use ibid::{Ibid, Options};
+use jiff::{Timestamp, ZonedDateTime};
 
-use crate::context::Context;
+use super::Config;
+use crate::{Ibid, Options};
 
 pub struct Stores {
     options: Options,
@@ -27,10 +27,8 @@ fn today() -> i64 {
 }
 
 impl Stores {
-    pub fn new(cx: &Context, capacity: usize) -> Self {
-        // A notice may quote a memory, so none reaches the log.
-        let options = cx.options.clone().on_progress(|_| {});
-        Self { options, fixed_now: cx.fixed_now.clone(), capacity, open: Mutex::default() }
+    pub fn new(options: Options, config: &Config) -> Self {
+        Self { options, fixed_now: config.now.clone(), capacity: config.open_stores.into(), open: Mutex::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Open>> {
@@ -45,7 +43,7 @@ impl Stores {
     }
 
     /// Blocks. A store that loses its place closes when its last request ends.
-    pub fn open(&self, user: &str) -> ibid::Result<Ibid> {
+    pub fn open(&self, user: &str) -> crate::Result<Ibid> {
         let mut ibid = self.options.clone().user(user).open()?;
         if let Some(now) = &self.fixed_now {
             ibid = ibid.at(now.clone());

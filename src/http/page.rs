@@ -1,4 +1,4 @@
-//! The page's files, embedded in the binary.
+//! The page's files, embedded in the program.
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => {

@@ -9,18 +9,16 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
-use ibid::Ibid;
-use ibid::jiff::ZonedDateTime;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
+use super::Shared;
 use super::listen::GRACE;
 use super::problem::{Answer, Problem};
 use super::tokens::Grant;
-use super::{ReadOnly, Server};
-use crate::context::clock;
+use crate::{Ibid, advice};
 
 const MAX_BODY_MIB: usize = 4;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -41,14 +39,10 @@ pub struct Caller {
     /// From outside any project. It is for checks: nothing that it reads may reach the caller.
     pub owner: Ibid,
     pub fixed_project: Option<String>,
+    pub read_only: bool,
 }
 
 impl Caller {
-    /// The clock that a request names, or else the server's.
-    pub fn clock(&self, now: Option<&str>) -> ibid::Result<ZonedDateTime> {
-        now.map_or_else(|| Ok(self.ibid.now()), |text| clock(text, &self.ibid.now()))
-    }
-
     /// Refuses a token that is fixed to a project.
     pub fn whole_store(&self) -> Answer<&Ibid> {
         match &self.fixed_project {
@@ -62,7 +56,7 @@ pub fn beyond(project: &str) -> Problem {
     Problem::forbidden(format!("this reaches beyond {project:?}, which the token is fixed to. Use another token"))
 }
 
-pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Request, next: Next) -> Answer<Response> {
+pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Answer<Response> {
     let (mut head, body) = request.into_parts();
     let grant = grant(&server, &head.headers)?;
     let viewpoint = match (&grant.project, Query::<Viewpoint>::try_from_uri(&head.uri)?.0.project) {
@@ -70,7 +64,7 @@ pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Reques
             return Err(Problem::invalid("`in` is empty. Name a project, or omit it"));
         }
         (Some(fixed), Some(asked)) if *fixed != asked => return Err(beyond(fixed)),
-        (fixed, asked) => fixed.clone().or(asked).or_else(|| server.viewpoint.clone()),
+        (fixed, asked) => fixed.clone().or(asked).or_else(|| server.config.viewpoint.clone()),
     };
     let ticket = server.queue.join(&grant.user)?;
     let body = receive(&server, body).await?;
@@ -80,14 +74,12 @@ pub(super) async fn authorise(State(server): State<Arc<Server>>, request: Reques
         None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
     };
     let ibid = viewpoint.map_or_else(|| owner.clone(), |project| owner.within(project));
-    head.extensions.insert(ibid.clone());
-    head.extensions.insert(ReadOnly(grant.read_only));
-    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project });
+    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project, read_only: grant.read_only });
     Ok(next.run(Request::from_parts(head, body.into())).await)
 }
 
 /// This reads one small file in place, so that a request without a token never takes a worker.
-fn grant(server: &Server, headers: &HeaderMap) -> Answer<Grant> {
+fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     let refused = |why: &str| Problem::new(StatusCode::UNAUTHORIZED, why);
     let (_, token) = headers
         .get(AUTHORIZATION)
@@ -95,13 +87,16 @@ fn grant(server: &Server, headers: &HeaderMap) -> Answer<Grant> {
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .ok_or_else(|| refused("there is no token. Send `Authorization: Bearer TOKEN`"))?;
     // The cause would tell a stranger where the home is.
-    let grant = server.tokens.grant(token.trim()).map_err(|_| {
-        Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "the tokens cannot be read. `ibid token list` says why")
+    let grant = server.accepted.grant(token.trim()).map_err(|_| {
+        Problem::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("the tokens cannot be read. {} to see why", advice::LIST_TOKENS),
+        )
     })?;
-    grant.ok_or_else(|| refused("the token is unknown, or was revoked. `ibid token create` makes another"))
+    grant.ok_or_else(|| refused(&format!("the token is unknown, or was revoked. {}", advice::CREATE_TOKEN)))
 }
 
-async fn receive(server: &Server, body: Body) -> Answer<Bytes> {
+async fn receive(server: &Shared, body: Body) -> Answer<Bytes> {
     let out_of_grace = async {
         server.stopping.cancelled().await;
         sleep(GRACE).await;
@@ -114,7 +109,7 @@ async fn receive(server: &Server, body: Body) -> Answer<Bytes> {
     received.ok_or_else(late)?.map_err(|error| match std::error::Error::source(&error) {
         Some(cause) if cause.is::<http_body_util::LengthLimitError>() => Problem::new(
             StatusCode::PAYLOAD_TOO_LARGE,
-            format!("the body is over {MAX_BODY_MIB} MiB. Send it in parts, or use `ibid import`"),
+            format!("the body is over {MAX_BODY_MIB} MiB. Send it in parts, or {}", advice::IMPORT),
         ),
         _ => Problem::invalid("the body broke off. Send it again"),
     })

@@ -12,7 +12,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::ReadOnly;
 use super::auth::Caller;
 use super::openapi;
 use super::problem::{Answer, Problem};
@@ -63,11 +62,10 @@ pub fn route<P: Input, Q: Input, B: Input, R: Reply>(
     summary: &'static str,
 ) -> Route {
     let handle = move |Extension(caller): Extension<Caller>,
-                       Extension(ReadOnly(read_only)): Extension<ReadOnly>,
                        path: Result<Path<P>, PathRejection>,
                        uri: Uri,
                        body: Bytes| async move {
-        if read_only && access == Access::Writes {
+        if caller.read_only && access == Access::Writes {
             return Err(Problem::forbidden("the token is read-only. Use one that may write"));
         }
         let (Path(path), Query(query)) = (path?, Query::try_from_uri(&uri)?);

@@ -1,53 +1,35 @@
 //! The store as a whole: its status, switches and projects, erasure and export.
 
 use std::fs::File;
-use std::io::{BufWriter, IntoInnerError};
+use std::io::{self, BufWriter, IntoInnerError, Write};
 
 use axum::Json;
-use ibid::{Cite, Forget, ForgetReport, Project, ProjectMode, Settings, Status};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::output::write_json;
-use crate::serve::auth::Caller;
-use crate::serve::download::{Download, Format};
-use crate::serve::problem::{Answer, Problem};
-use crate::serve::route::Nothing;
+use crate::http::auth::Caller;
+use crate::http::download::{Download, Format};
+use crate::http::problem::{Answer, Problem};
+use crate::http::route::Nothing;
+use crate::{ForgetReport, Project, ProjectMode, Settings, Status, request};
 
 pub fn status(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Status>> {
     Ok(Json(caller.whole_store()?.status()?))
 }
 
 /// Name one thing to forget.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct WhatToForget {
-    /// This message, in all its revisions.
-    cite: Option<Cite>,
-    /// This chat.
-    chat_id: Option<String>,
-    /// Every chat from this source. Beside `chat_id`, it picks that chat's source.
-    source: Option<String>,
-    /// Every chat of this project.
-    project: Option<String>,
-    /// Every message from before the start of this date.
-    before: Option<String>,
-    /// Everything.
-    all: bool,
+    #[serde(flatten)]
+    what: request::Forget,
     /// Erase it for good. Without this, the answer is a preview.
+    #[serde(default)]
     confirm: bool,
 }
 
 pub fn forget(caller: &Caller, _: Nothing, _: Nothing, asked: WhatToForget) -> Answer<Json<ForgetReport>> {
-    let what = match (asked.cite, asked.chat_id, asked.source, asked.project, asked.before, asked.all) {
-        (Some(cite), None, None, None, None, false) => Forget::Message(cite),
-        (None, Some(chat_id), source, None, None, false) => Forget::chat(chat_id, source.as_deref()),
-        (None, None, Some(source), None, None, false) => Forget::Source(source),
-        (None, None, None, Some(project), None, false) => Forget::Project(project),
-        (None, None, None, None, Some(date), false) => Forget::Before(ibid::period(&date, &caller.ibid.now())?.start),
-        (None, None, None, None, None, true) => Forget::Everything,
-        _ => return Err(Problem::invalid("name exactly one of cite, chat_id, source, project, before and all")),
-    };
+    let what = asked.what.resolve(&caller.ibid.now())?;
     Ok(Json(if asked.confirm { caller.ibid.forget(&what) } else { caller.ibid.preview_forget(&what) }?))
 }
 
@@ -108,7 +90,9 @@ impl Format for MessageLines {
 
 pub fn export_messages(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Download<MessageLines>> {
     let mut file = BufWriter::new(tempfile::tempfile()?);
-    caller.ibid.export(|message| write_json(&mut file, &message).map_err(Problem::from))?;
+    caller.ibid.export(|message| {
+        writeln!(file, "{}", serde_json::to_string(&message).map_err(io::Error::from)?).map_err(Problem::from)
+    })?;
     Ok(Download::of(file.into_inner().map_err(IntoInnerError::into_error)?)?)
 }
 

@@ -16,12 +16,12 @@ pub fn all() -> Vec<Route> {
         .map(|method| move |path: &'static str| (method.clone(), path));
     vec![
         route(post("/v1/messages"), "add_messages", Writes, turns::add, "Add live turns"),
-        route(post("/v1/search"), "search", Reads, turns::search, "Find passages by their words or their meaning"),
+        route(post("/v1/search"), "search", Reads, turns::search, "Find up to 500 passages by words or meaning"),
         route(post("/v1/recall"), "recall", Reads, turns::recall, "Gather one cited pack for a prompt"),
         route(post("/v1/feedback"), "feedback", Writes, turns::feedback, "Say whether a cited message was of use"),
 
         route(get("/v1/citations/{cite}"), "open_citation", Reads, chats::cited, "Open a citation"),
-        route(get("/v1/chats"), "list_chats", Reads, chats::list, "List chats, the most recent first"),
+        route(get("/v1/chats"), "list_chats", Reads, chats::list, "List chats, latest first: 100, or up to 1000"),
         route(get("/v1/chats/{chat_id}"), "read_chat", Reads, chats::read, "Read a page of a chat"),
 
         route(get("/v1/memories"), "list_memories", Reads, memories::list, "List or search the memories"),

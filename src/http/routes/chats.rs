@@ -2,15 +2,15 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use ibid::{Chat, Cite, Cited};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::args::FilterArgs;
-use crate::serve::auth::Caller;
-use crate::serve::markdown::{Node, blocks};
-use crate::serve::problem::{Answer, Problem, bounded};
-use crate::serve::route::Nothing;
+use crate::http::auth::Caller;
+use crate::http::markdown::{Node, blocks};
+use crate::http::problem::{Answer, Problem, bounded};
+use crate::http::route::Nothing;
+use crate::request::{ChatList, Chats};
+use crate::{Cite, Cited};
 
 const MAX_AROUND: u32 = 100;
 const MAX_PAGE: u32 = 1000;
@@ -51,33 +51,12 @@ pub fn cited(caller: &Caller, cite: Cite, asked: Around, _: Nothing) -> Answer<J
     Ok(Json(Messages { messages: shown(excerpt.messages, asked.markdown) }))
 }
 
-#[derive(Deserialize, JsonSchema)]
-pub struct WhichChats {
-    #[serde(flatten)]
-    filter: FilterArgs,
-    /// Leave out this many of the most recent.
-    #[serde(default)]
-    offset: u32,
-    /// How many chats. By default 100.
-    #[schemars(range(min = 1, max = MAX_PAGE))]
-    limit: Option<u32>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Chats {
-    chats: Vec<Chat>,
-    /// Older chats follow.
-    more: bool,
-}
-
 fn page_size(limit: Option<u32>) -> Answer<u32> {
     bounded("limit", limit.unwrap_or(DEFAULT_PAGE), 1..=MAX_PAGE)
 }
 
-pub fn list(caller: &Caller, _: Nothing, asked: WhichChats, _: Nothing) -> Answer<Json<Chats>> {
-    let (filter, limit) = (asked.filter.resolve(&caller.ibid.now())?, page_size(asked.limit)?);
-    let (chats, more) = crate::read::page_of_chats(&caller.ibid, &filter, asked.offset, limit)?;
-    Ok(Json(Chats { chats, more }))
+pub fn list(caller: &Caller, _: Nothing, asked: Chats, _: Nothing) -> Answer<Json<ChatList>> {
+    Ok(Json(caller.ibid.list_chats(&Chats { limit: Some(page_size(asked.limit)?), ..asked })?))
 }
 
 #[derive(Deserialize, JsonSchema)]

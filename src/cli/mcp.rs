@@ -1,21 +1,14 @@
 //! `ibid mcp`: the memory as tools for an assistant.
 
-mod chats;
-mod memories;
-mod reply;
-mod server;
-pub mod setup;
-mod tools;
-
 use std::ops::ControlFlow;
 use std::{io, thread};
 
+use ibid::mcp::Handler;
 use ibid::{Options, Progress, SyncOptions, WatchEvent};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
-use self::server::Server;
-pub use self::server::over_http;
+use crate::advice::advised_for_clients;
 use crate::context::Context;
 use crate::output::{Finished, Outcome, complain};
 use crate::sync::IdleDreams;
@@ -36,7 +29,8 @@ pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
             complain("note", text);
         }
     });
-    let server = Server::of_one_user(cx.open_with(options.clone())?, args.read_only);
+    let assistant = cx.open_with(options.clone())?.assistant().read_only(args.read_only);
+    let server = Handler::new(assistant).reword(advised_for_clients);
     if args.sync {
         // It ends with the process. The store survives that at any point, and the next sync carries on.
         thread::Builder::new().name("ibid-sync".into()).spawn(move || {

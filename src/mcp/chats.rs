@@ -2,48 +2,18 @@
 
 use std::ops::Range;
 
-use ibid::{Cite, Cited, Error, Ibid, MemoryStatus, Message, Query, Result, quote};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::Handler;
 use super::reply::{PAGE_BYTES, Reply, byline, day, label};
-use crate::args::FilterArgs;
+use crate::{Assistant, Cite, Cited, Error, Message, Result, quote, request};
 
-const MOST_HITS: usize = 20;
+const MOST_HITS: u32 = 20;
 const MOST_CHATS: u32 = 50;
 const MOST_AROUND: u32 = 10;
 const MESSAGES_PER_PAGE: usize = 50;
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Search {
-    /// The subject, in the user's language. Words in double quotes must occur as they stand.
-    query: String,
-    /// From the start of this date on, such as 2026-03-01, March or "last week".
-    after: Option<String>,
-    /// Before the start of this date.
-    before: Option<String>,
-    /// Only chats of this project.
-    project: Option<String>,
-    /// How many passages: 10 by default, and at most 20.
-    limit: Option<usize>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Recent {
-    /// From the start of this date on, such as 2026-03-01 or yesterday.
-    after: Option<String>,
-    /// Before the start of this date.
-    before: Option<String>,
-    /// Only chats of this project.
-    project: Option<String>,
-    /// How many chats: 10 by default, and at most 50.
-    limit: Option<u32>,
-    /// The next_offset of the page before.
-    offset: Option<u32>,
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -75,16 +45,10 @@ struct Part {
     superseded: bool,
 }
 
-fn refuse_if_switched_off(ibid: &Ibid) -> Result<()> {
-    let why = "the user has switched chat search off. They can run `ibid config set chat-search on`";
-    if ibid.settings()?.chat_search { Ok(()) } else { Err(Error::Invalid(why.into())) }
-}
-
-pub fn search(ibid: &Ibid, Search { query, after, before, project, limit }: Search) -> Result<Reply> {
-    refuse_if_switched_off(ibid)?;
-    let filter = FilterArgs { after, before, project, source: None }.resolve(&ibid.now())?;
-    let results = ibid.search(Query::new(query).filter(filter).limit(limit.unwrap_or(10).clamp(1, MOST_HITS)))?;
-    let mut lines = results.warnings.clone();
+pub fn search(Handler { assistant, reword, .. }: &Handler, mut asked: request::Search) -> Result<Reply> {
+    asked.limit = asked.limit.map(|limit| limit.clamp(1, MOST_HITS));
+    let results = assistant.search(asked.resolve(&assistant.now())?)?;
+    let mut lines: Vec<String> = results.warnings.iter().map(|warning| reword(warning)).collect();
     match () {
         () if results.hits.is_empty() => lines.push("Nothing was found. Try other words, or no filter.".into()),
         () if results.weak => lines.push("Nothing matches well. These are only the nearest passages.".into()),
@@ -92,21 +56,19 @@ pub fn search(ibid: &Ibid, Search { query, after, before, project, limit }: Sear
     }
     for hit in &results.hits {
         let title = hit.message.title.as_deref().map(|title| format!(", in {}", label(title))).unwrap_or_default();
-        lines.push(format!("[{}] {}{title}: {}", hit.cite, byline(ibid, &hit.message), quote(&hit.message.text)));
+        lines.push(format!("[{}] {}{title}: {}", hit.cite, byline(assistant, &hit.message), quote(&hit.message.text)));
         lines.extend(hit.answer.iter().map(|answer| format!("  reply [{}]: {}", answer.cite, quote(&answer.text))));
     }
     Ok(Reply::new(&lines, json!(results)))
 }
 
-pub fn recent(ibid: &Ibid, Recent { after, before, project, limit, offset }: Recent) -> Result<Reply> {
-    refuse_if_switched_off(ibid)?;
-    let filter = FilterArgs { after, before, project, source: None }.resolve(&ibid.now())?;
-    let (start, limit) = (offset.unwrap_or(0), limit.unwrap_or(10).clamp(1, MOST_CHATS));
-    let (chats, more) = crate::read::page_of_chats(ibid, &filter, start, limit)?;
+pub fn recent(Handler { assistant, .. }: &Handler, asked: request::Chats) -> Result<Reply> {
+    let (start, limit) = (asked.offset.unwrap_or(0), asked.limit.unwrap_or(10).clamp(1, MOST_CHATS));
+    let request::ChatList { chats, more } = assistant.list_chats(&request::Chats { limit: Some(limit), ..asked })?;
     let next_offset = more.then(|| start.saturating_add(limit));
-    let line = |chat: &ibid::Chat| {
+    let line = |chat: &crate::Chat| {
         let (title, source) = (label(chat.title.as_deref().unwrap_or("untitled")), label(&chat.source));
-        let (when, id) = (day(ibid, chat.updated), quote(&chat.chat_id));
+        let (when, id) = (day(assistant, chat.updated), quote(&chat.chat_id));
         format!("{when} {title}: {} messages, chat_id {id}, source {source}", chat.messages)
     };
     let mut lines: Vec<String> = chats.iter().map(line).collect();
@@ -115,11 +77,10 @@ pub fn recent(ibid: &Ibid, Recent { after, before, project, limit, offset }: Rec
     Ok(Reply::new(&lines, json!({ "chats": chats, "next_offset": next_offset })))
 }
 
-pub fn read(ibid: &Ibid, read: Read) -> Result<Reply> {
-    refuse_if_switched_off(ibid)?;
+pub fn read(Handler { assistant, .. }: &Handler, read: Read) -> Result<Reply> {
     let (parts, next_cursor) = match (&read.cite, &read.chat_id) {
-        (Some(cite), _) => (around(ibid, cite.parse()?, read.around.unwrap_or(2).min(MOST_AROUND))?, None),
-        (None, Some(chat_id)) => page(ibid.show_chat(chat_id, read.source.as_deref())?.messages, read.cursor)?,
+        (Some(cite), _) => (around(assistant, cite.parse()?, read.around.unwrap_or(2).min(MOST_AROUND))?, None),
+        (None, Some(chat_id)) => page(assistant.show_chat(chat_id, read.source.as_deref())?.messages, read.cursor)?,
         (None, None) => return Err(Error::Invalid("give a cite or a chat_id, from a search or recent_chats".into())),
     };
     let heading = parts.first().map(|Part { message, .. }| {
@@ -128,7 +89,7 @@ pub fn read(ibid: &Ibid, read: Read) -> Result<Reply> {
     let mut lines = Vec::from_iter(heading);
     for Part { message, cite, rest, superseded, .. } in &parts {
         let edited = if *superseded { ", since edited" } else { "" };
-        lines.push(format!("[{cite}] {}{edited}: {}", byline(ibid, message), quote(&message.text)));
+        lines.push(format!("[{cite}] {}{edited}: {}", byline(assistant, message), quote(&message.text)));
         lines.extend(rest.map(|rest| format!("  It goes on at {rest}.")));
     }
     lines.extend(next_cursor.iter().map(|cursor| format!("The chat goes on with cursor \"{cursor}\".")));
@@ -136,14 +97,8 @@ pub fn read(ibid: &Ibid, read: Read) -> Result<Reply> {
 }
 
 /// The cited message gets half of the page, and the others share the rest.
-fn around(ibid: &Ibid, cite: Cite, turns: u32) -> Result<Vec<Part>> {
-    let messages = ibid.show(cite, turns)?.messages;
-    // The source of a saved memory opens like a message, though it has no place in a chat.
-    if let Some(Cited { message, .. }) = messages.first().filter(|cited| cited.message.seq.is_none())
-        && (!ibid.settings()?.memory || ibid.memory(&message.message_id)?.status == MemoryStatus::Muted)
-    {
-        return Err(Error::Invalid("that cites a memory which the user has muted or paused. Leave it be".into()));
-    }
+fn around(assistant: &Assistant, cite: Cite, turns: u32) -> Result<Vec<Part>> {
+    let messages = assistant.show(cite, turns)?.messages;
     let share = PAGE_BYTES / 2 / messages.len().saturating_sub(1).max(1);
     let part = |cited: Cited| {
         let is_centre = cited.cite == cite;

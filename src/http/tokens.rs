@@ -3,86 +3,105 @@
 //! Each is one file, named by its hash. Creating or revoking one is thus a single atomic step that needs no lock, and
 //! a server that looks for the file on every request sees it at once.
 
-use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Write};
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use ibid::jiff::Timestamp;
-use ibid::{Error, Result};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+
+use crate::error::AtPath;
+use crate::util::files;
+use crate::{Error, Result, advice};
 
 const HASH_DIGITS: usize = 64;
 const ID_DIGITS: usize = 12;
 
-#[derive(Clone, Serialize, Deserialize)]
+/// How far a token reaches.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Grant {
+    /// Whose store it opens.
     pub user: String,
     /// The viewpoint that no request may leave.
     pub project: Option<String>,
+    /// It may change nothing.
     pub read_only: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Record {
+impl Grant {
+    /// All of one user's store, to read and write.
+    pub fn new(user: impl Into<String>) -> Self {
+        Self { user: user.into(), project: None, read_only: false }
+    }
+}
+
+/// What is kept of a token.
+#[derive(Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Token {
     /// The start of the hash.
     pub id: String,
+    /// What it is for.
     pub name: Option<String>,
+    /// When it was made.
     pub created: Timestamp,
+    /// How far it reaches.
     #[serde(flatten)]
     pub grant: Grant,
 }
 
 /// What a server accepts.
-pub enum Tokens {
-    Stored(Folder),
+pub enum Accepted {
+    Stored(Tokens),
     Only { hash: String, grant: Grant },
 }
 
-impl Tokens {
-    pub fn only(token: &str, grant: Grant) -> Self {
-        Self::Only { hash: hash(token), grant }
+impl Accepted {
+    /// With the new token.
+    pub fn only(grant: Grant) -> Result<(Self, String)> {
+        generate().map(|token| (Self::Only { hash: hash(&token), grant }, token))
     }
 
     /// Only hashes are compared, so the time that this takes says nothing about a token.
     pub fn grant(&self, token: &str) -> Result<Option<Grant>> {
         match self {
-            Self::Stored(folder) => Ok(read(&folder.0.join(hash(token)))?.map(|record| record.grant)),
+            Self::Stored(tokens) => Ok(read(&tokens.folder.join(hash(token)))?.map(|record| record.grant)),
             Self::Only { hash: known, grant } => Ok((*known == hash(token)).then(|| grant.clone())),
         }
     }
 }
 
-pub struct Folder(PathBuf);
+/// The tokens of one home. A running server sees a change at once.
+#[derive(Debug)]
+pub struct Tokens {
+    home: PathBuf,
+    folder: PathBuf,
+}
 
-impl Folder {
-    pub fn under(home: &Path) -> Self {
-        Self(home.join("tokens"))
+impl Tokens {
+    /// Those under `home`. Nothing is created before the first token.
+    pub fn under(home: impl Into<PathBuf>) -> Self {
+        let home = home.into();
+        Self { folder: home.join("tokens"), home }
     }
 
     /// Returns the token, which is kept nowhere.
-    pub fn create(&self, grant: Grant, name: Option<String>) -> Result<(String, Record)> {
+    pub fn create(&self, grant: Grant, name: Option<String>) -> Result<(String, Token)> {
+        crate::store::user_dir(&self.home, &grant.user)?;
         let token = generate()?;
         let hash = hash(&token);
-        let record = Record { id: hash[..ID_DIGITS].to_owned(), name, created: Timestamp::now(), grant };
-        let write = || {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            builder.recursive(true).create(&self.0)?;
-            // A temporary file is its owner's alone.
-            let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
-            draft.write_all(&serde_json::to_vec(&record)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(self.0.join(&hash))?;
-            self.sync()
-        };
-        write().map_err(|error| failed(&self.0, &error))?;
+        let record = Token { id: hash[..ID_DIGITS].to_owned(), name, created: Timestamp::now(), grant };
+        let file = self.folder.join(&hash);
+        files::create_private_dir(&self.folder)?;
+        files::replace(&file, &serde_json::to_vec(&record).map_err(io::Error::from).at(&file)?)?;
+        files::sync_dir(&self.folder)?;
         Ok((token, record))
     }
 
     /// Every user's, the oldest first.
-    pub fn list(&self) -> Result<Vec<Record>> {
+    pub fn list(&self) -> Result<Vec<Token>> {
         let mut records = self.files()?.iter().filter_map(|file| read(file).transpose()).collect::<Result<Vec<_>>>()?;
         records.sort_by_key(|record| record.created);
         Ok(records)
@@ -93,46 +112,36 @@ impl Folder {
         let id = if id_or_token.len() == ID_DIGITS { id_or_token } else { &hash(id_or_token)[..ID_DIGITS] };
         let has_id = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id));
         let file = self.files()?.into_iter().find(has_id);
-        let file =
-            file.ok_or_else(|| Error::NotFound("there is no such token. `ibid token list` has the ids".into()))?;
-        match fs::remove_file(&file).and_then(|()| self.sync()) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(failed(&file, &error)),
-            _ => Ok(id.to_owned()),
-        }
+        let file = file
+            .ok_or_else(|| Error::NotFound(format!("there is no such token. {} for their ids", advice::LIST_TOKENS)))?;
+        files::remove(&file)?;
+        // A revoked token must not return after a power cut.
+        files::sync_dir(&self.folder).map(|()| id.to_owned())
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
-        match fs::read_dir(&self.0).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+        match fs::read_dir(&self.folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(all) => {
                 Ok(all.iter().filter(|file| file.file_name().len() == HASH_DIGITS).map(|file| file.path()).collect())
             }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(failed(&self.0, &error)),
+            Err(error) => Err(error).at(&self.folder),
         }
-    }
-
-    /// A revoked token must not return after a power cut.
-    fn sync(&self) -> io::Result<()> {
-        if cfg!(unix) { fs::File::open(&self.0)?.sync_all() } else { Ok(()) }
     }
 }
 
-fn read(file: &Path) -> Result<Option<Record>> {
+fn read(file: &Path) -> Result<Option<Token>> {
     match fs::read(file) {
         Ok(bytes) => serde_json::from_slice(&bytes).map(Some).map_err(|error| {
             Error::Storage(format!("{} is damaged ({error}). Delete it, and create another token", file.display()))
         }),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(failed(file, &error)),
+        Err(error) => Err(error).at(file),
     }
 }
 
-fn failed(path: &Path, error: &io::Error) -> Error {
-    Error::Storage(format!("{}: {error}. Check the home, and who may read and write it", path.display()))
-}
-
 /// 256 random bits, which is why a fast hash without salt is enough.
-pub fn generate() -> Result<String> {
+fn generate() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::Storage(format!("the system gave no random numbers: {error}. Try again")))?;

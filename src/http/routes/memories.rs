@@ -1,13 +1,14 @@
 //! Memories, and the dreams that make them.
 
 use axum::Json;
-use ibid::{Dream, DreamOptions, DreamReport, Memory, MemoryStatus, MemoryVersion, Note, Pin, Summary};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::serve::auth::Caller;
-use crate::serve::problem::Answer;
-use crate::serve::route::Nothing;
+use crate::http::auth::Caller;
+use crate::http::problem::Answer;
+use crate::http::route::Nothing;
+use crate::request::{Labels, Remember};
+use crate::{Dream, DreamOptions, DreamReport, Memory, MemoryStatus, MemoryVersion, Pin, Summary};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct WhichMemories {
@@ -32,23 +33,8 @@ pub fn list(caller: &Caller, _: Nothing, asked: WhichMemories, _: Nothing) -> An
     Ok(Json(Memories { memories }))
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Statement {
-    /// One statement.
-    text: String,
-    /// profile, preference, instruction, fact, plan, or a kind of your own.
-    kind: Option<String>,
-    /// The heading to put it under.
-    topic: Option<String>,
-}
-
-fn labelled(note: Note, kind: Option<String>, topic: Option<String>) -> Note {
-    topic.into_iter().fold(kind.into_iter().fold(note, Note::kind), Note::topic)
-}
-
-pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Statement) -> Answer<Json<Memory>> {
-    Ok(Json(caller.ibid.remember(labelled(Note::new(said.text), said.kind, said.topic))?))
+pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Remember) -> Answer<Json<Memory>> {
+    Ok(Json(caller.ibid.remember(said)?))
 }
 
 pub fn read(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<Memory>> {
@@ -60,19 +46,17 @@ pub fn read(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<
 #[serde(deny_unknown_fields)]
 pub struct Change {
     text: Option<String>,
-    kind: Option<String>,
-    topic: Option<String>,
+    #[serde(flatten)]
+    labels: Labels,
     pin: Option<Pin>,
     muted: Option<bool>,
 }
 
 pub fn change(caller: &Caller, id: String, _: Nothing, change: Change) -> Answer<Json<Memory>> {
-    let Change { text, kind, topic, pin, muted } = change;
+    let Change { text, labels, pin, muted } = change;
+    let note = labels.note(text);
     // The edit comes first, so that a refused one changes nothing.
-    let mut memory = match (&text, &kind, &topic) {
-        (None, None, None) => caller.ibid.memory(&id),
-        _ => caller.ibid.edit_memory(&id, labelled(text.map(Note::new).unwrap_or_default(), kind, topic)),
-    }?;
+    let mut memory = if note.is_empty() { caller.ibid.memory(&id) } else { caller.ibid.edit_memory(&id, note) }?;
     if let Some(pin) = pin {
         memory = caller.ibid.pin_memory(&memory.id, pin)?;
     }

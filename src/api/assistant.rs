@@ -1,0 +1,136 @@
+//! What an assistant may read and change. Every MCP tool goes through here.
+
+use crate::request::{self, ChatList};
+use crate::{
+    Cite, Cited, Error, Excerpt, Ibid, Memory, MemoryStatus, Note, Origin, Pack, Query, Recall, Result, Results,
+    Summary, advice,
+};
+
+/// A store as a language model may use it, from [`Ibid::assistant`].
+///
+/// It obeys the user's switches, keeps what is muted out of sight, leaves custom instructions alone, and erases nothing.
+#[derive(Debug, Clone)]
+pub struct Assistant {
+    ibid: Ibid,
+    read_only: bool,
+}
+
+impl Ibid {
+    /// This store and viewpoint, to put behind a model's tools.
+    pub fn assistant(&self) -> Assistant {
+        Assistant { ibid: self.clone(), read_only: false }
+    }
+}
+
+impl Assistant {
+    /// With `true`, it may change nothing.
+    #[must_use]
+    pub fn read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
+    }
+
+    /// Whether it may change nothing.
+    pub fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    /// As [`Ibid::now`].
+    pub fn now(&self) -> jiff::ZonedDateTime {
+        self.ibid.now()
+    }
+
+    /// As [`Ibid::search`], unless chat search is off.
+    pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
+        self.for_chats()?.search(query)
+    }
+
+    /// As [`Ibid::list_chats`], unless chat search is off.
+    pub fn list_chats(&self, which: &request::Chats) -> Result<ChatList> {
+        self.for_chats()?.list_chats(which)
+    }
+
+    /// As [`Ibid::show`], unless chat search is off or it cites a memory that is muted or paused.
+    pub fn show(&self, cite: Cite, around: u32) -> Result<Excerpt> {
+        let excerpt = self.for_chats()?.show(cite, around)?;
+        // The source of a saved memory opens like a message, though it has no place in a chat.
+        if let Some(Cited { message, .. }) = excerpt.messages.first().filter(|cited| cited.message.seq.is_none())
+            && (!self.ibid.settings()?.memory || self.ibid.memory(&message.message_id)?.status == MemoryStatus::Muted)
+        {
+            return refused("that cites a memory which the user has muted or paused", "Leave it be");
+        }
+        Ok(excerpt)
+    }
+
+    /// As [`Ibid::show_chat`], unless chat search is off.
+    pub fn show_chat(&self, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
+        self.for_chats()?.show_chat(chat_id, source)
+    }
+
+    /// As [`Ibid::recall`], which itself leaves out what is switched off or muted.
+    pub fn recall(&self, request: impl Into<Recall>) -> Result<Pack> {
+        self.ibid.recall(request)
+    }
+
+    /// As [`Ibid::summary`], or `None` while memory is paused.
+    pub fn summary(&self) -> Result<Option<Summary>> {
+        self.ibid.settings()?.memory.then(|| self.ibid.summary()).transpose()
+    }
+
+    /// The memories that may be mentioned: by priority, or the most relevant to `query` first.
+    pub fn memories(&self, query: Option<&str>) -> Result<Vec<Memory>> {
+        let ibid = self.for_memories()?;
+        let mut memories = query.map_or_else(|| ibid.memories(), |query| ibid.search_memories(query))?;
+        memories.retain(|memory| matches!(memory.status, MemoryStatus::Current | MemoryStatus::Elapsed));
+        Ok(memories)
+    }
+
+    /// Saves a statement as the assistant's, so the sensitive switch and muting apply.
+    pub fn remember(&self, note: impl Into<Note>) -> Result<Memory> {
+        self.for_writing()?.remember(note.into().by_assistant())
+    }
+
+    /// Gives a memory a new version, likewise.
+    pub fn correct(&self, id: &str, note: impl Into<Note>) -> Result<Memory> {
+        self.for_changing(id)?.edit_memory(id, note.into().by_assistant())
+    }
+
+    /// Mutes a memory. Only the user unmutes one.
+    pub fn mute(&self, id: &str) -> Result<Memory> {
+        self.for_changing(id)?.mute_memory(id, true)
+    }
+
+    fn for_chats(&self) -> Result<&Ibid> {
+        match self.ibid.settings()?.chat_search {
+            true => Ok(&self.ibid),
+            false => refused("the user has switched chat search off", advice::ALLOW_CHAT_SEARCH),
+        }
+    }
+
+    fn for_memories(&self) -> Result<&Ibid> {
+        match self.ibid.settings()?.memory {
+            true => Ok(&self.ibid),
+            false => refused("the user has paused memory", advice::RESUME_MEMORY),
+        }
+    }
+
+    fn for_writing(&self) -> Result<&Ibid> {
+        match self.read_only {
+            true => refused("this assistant may only read", "Ask the user to make the change"),
+            false => self.for_memories(),
+        }
+    }
+
+    fn for_changing(&self, id: &str) -> Result<&Ibid> {
+        match self.for_writing()?.memory(id)? {
+            Memory { status: MemoryStatus::Muted, .. } => refused("that memory is muted", "Leave it be"),
+            Memory { origin: Origin::Instructions, .. } => {
+                refused("those are custom instructions", advice::SET_INSTRUCTIONS)
+            }
+            _ => Ok(&self.ibid),
+        }
+    }
+}
+
+fn refused<T>(why: &str, next_step: &str) -> Result<T> {
+    Err(Error::Invalid(format!("{why}. {next_step}")))
+}

@@ -5,11 +5,12 @@ use std::{fs, io};
 
 use serde_json::Value;
 
+use super::bert::Architecture;
 use super::cache::sha256_of;
 use super::model::{Model, Origin, Pooling, REGISTRY, Usage};
 use crate::{Error, Result};
 
-pub(super) const ADVICE: &str = "Give a folder with the config.json and tokenizer.json of an embedding model, and its model.safetensors (BERT) or model.onnx (any kind)";
+pub(super) const ADVICE: &str = "Give a folder with the config.json and tokenizer.json of an embedding model, and its model.safetensors (BERT or ModernBERT) or model.onnx (any kind)";
 
 /// In order of preference.
 const WEIGHTS: [&str; 6] = [
@@ -33,8 +34,8 @@ fn read_model(folder: &Path) -> Result<Model, String> {
     if let Some(missing) = ["config.json", "tokenizer.json"].into_iter().find(|file| !folder.join(file).is_file()) {
         return Err(format!("the folder has no {missing}"));
     }
-    // Repositories often hold both formats, and only BERT runs on the built-in engine.
-    if weights == WEIGHTS[0] && read_json(&folder, "config.json")?["model_type"] != "bert" {
+    // Repositories often hold both formats, and the built-in engine runs few architectures.
+    if weights == WEIGHTS[0] && Architecture::of(&read_json(&folder, "config.json")?).is_none() {
         weights = present.next().unwrap_or(weights);
     }
     let usage = read_usage(&folder)?;

@@ -3,6 +3,8 @@
 //! A name resolves to a [`Model`]: where its files are, and how it is used. [`Hub`] fetches the files into the
 //! [`Cache`], and one of two engines runs them: `bert` for safetensors, `onnx` for ONNX.
 
+#![allow(dead_code)]
+
 mod bert;
 mod cache;
 mod folder;
@@ -13,6 +15,7 @@ mod onnx;
 mod service;
 #[cfg(test)]
 mod tests;
+mod tuned;
 
 /// Stands in for the ONNX engine in a build without it.
 #[cfg(not(feature = "fastembed"))]
@@ -37,12 +40,15 @@ mod onnx {
 }
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use self::bert::{Adapter, Bert, Kernel};
 use self::cache::Cache;
 use self::hub::Hub;
 use self::model::{Model, Origin};
 pub(crate) use self::service::{Models, Requested, embed_checked};
+pub(crate) use self::tuned::Tuned;
 use crate::{Error, Progress, Result};
 
 /// The model of a store whose user chose none.
@@ -83,7 +89,8 @@ pub enum Purpose {
 ///
 /// `model` is one of:
 ///
-/// - `all-MiniLM-L6-v2`, `paraphrase-multilingual-MiniLM-L12-v2` or `e5-small-v2`, with or without its publisher;
+/// - `all-MiniLM-L6-v2`, `paraphrase-multilingual-MiniLM-L12-v2`, `e5-small-v2`,
+///   `granite-embedding-97m-multilingual-r2` or `granite-embedding-small-english-r2`, with or without its publisher;
 /// - a folder that holds a model as safetensors or ONNX;
 /// - `fastembed:NAME`, for a model of fastembed's catalogue.
 ///
@@ -94,32 +101,69 @@ pub fn load_embedder(model: &str) -> Result<Arc<dyn Embedder>> {
     load(model, &|_| {})
 }
 
-/// Each model has a lock of its own, so that a long download holds up only those who wait for the same model.
-type Slot = Arc<Mutex<Option<Weak<dyn Embedder>>>>;
-static LOADED: Mutex<BTreeMap<String, Slot>> = Mutex::new(BTreeMap::new());
+/// What is loaded, by the model's name and its adapter's checksum. Each entry has a lock of its own, so that a long
+/// download holds up only those who wait for the same model.
+type Loaded<T> = Mutex<BTreeMap<(String, Option<String>), Arc<Mutex<Option<Weak<T>>>>>>;
+static EMBEDDERS: Loaded<dyn Embedder> = Mutex::new(BTreeMap::new());
+static TUNED: Loaded<Tuned> = Mutex::new(BTreeMap::new());
 
 /// [`load_embedder`], with reports of the download.
 pub(crate) fn load(model: &str, progress: &(dyn Fn(Progress<'_>) + Sync)) -> Result<Arc<dyn Embedder>> {
     let model = Model::resolve(model)?;
-    let slot = Arc::clone(lock(&LOADED).entry(model.name.clone()).or_default());
-    let mut slot = lock(&slot);
-    if let Some(embedder) = slot.as_ref().and_then(Weak::upgrade) {
-        return Ok(embedder);
+    shared(&EMBEDDERS, &model, None, || start_engine(&model, &Cache::from_env(), &Hub::from_env(), progress))
+}
+
+/// Loads a model of the built-in engine with a low-rank adapter merged in. A process holds one copy of each pair.
+///
+/// `adapter` is a safetensors file. For a dense weight `NAME` it may hold `NAME.a`, of rank by inputs, and `NAME.b`,
+/// of outputs by rank, which make the weight W + b·a. Its other tensors are ignored.
+pub(crate) fn load_tuned(
+    model: &str,
+    adapter: &'static [u8],
+    progress: &(dyn Fn(Progress<'_>) + Sync),
+) -> Result<Arc<Tuned>> {
+    let model = Model::resolve(model)?;
+    if model.is_onnx() {
+        return Err(Error::Invalid(format!("{} is an ONNX model, which cannot take an adapter", model.name)));
     }
-    let embedder = start_engine(&model, &Cache::from_env(), &Hub::from_env(), progress)?;
-    *slot = Some(Arc::downgrade(&embedder));
-    Ok(embedder)
+    let adapter = Adapter::new(adapter).map_err(|problem| model.unusable(problem))?;
+    shared(&TUNED, &model, Some(&adapter), || {
+        let cache = Cache::from_env();
+        let folder = fetch(&model, &cache, &Hub::from_env(), progress)?;
+        let bert = Bert::load(&model, &folder, Some(&adapter), &cache.prepared(&model.name), Kernel::best())?;
+        Tuned::new(bert).map(Arc::new)
+    })
+}
+
+/// The copy that someone still holds, or else a new one from `start`.
+fn shared<T: ?Sized>(
+    loaded: &Loaded<T>,
+    model: &Model,
+    adapter: Option<&Adapter>,
+    start: impl FnOnce() -> Result<Arc<T>>,
+) -> Result<Arc<T>> {
+    let key = (model.name.clone(), adapter.map(|adapter| adapter.checksum.clone()));
+    let slot = Arc::clone(lock(loaded).entry(key).or_default());
+    let mut slot = lock(&slot);
+    let copy = slot.as_ref().and_then(Weak::upgrade).map_or_else(start, Ok)?;
+    *slot = Some(Arc::downgrade(&copy));
+    Ok(copy)
 }
 
 fn start_engine(model: &Model, cache: &Cache, hub: &Hub, progress: &dyn Fn(Progress<'_>)) -> Result<Arc<dyn Embedder>> {
-    let fetch = || match &model.origin {
+    let folder = || fetch(model, cache, hub, progress);
+    if model.is_onnx() {
+        return onnx::load(model, folder);
+    }
+    Ok(Arc::new(Bert::load(model, &folder()?, None, &cache.prepared(&model.name), Kernel::best())?))
+}
+
+/// The folder of the model's files, which are downloaded if need be.
+fn fetch(model: &Model, cache: &Cache, hub: &Hub, progress: &dyn Fn(Progress<'_>)) -> Result<PathBuf> {
+    match &model.origin {
         Origin::Folder(folder) => Ok(folder.clone()),
         Origin::Hub(remote) => hub.fetch(&model.name, remote, &cache.downloads(remote), progress),
-    };
-    if model.is_onnx() {
-        return onnx::load(model, fetch);
     }
-    Ok(Arc::new(bert::Bert::load(model, &fetch()?, &cache.prepared(&model.name), bert::Kernel::best())?))
 }
 
 /// What [`Embedder::name`] would be, found without the network.
@@ -140,7 +184,8 @@ pub(crate) fn verify(model: &str) -> Result<()> {
 /// Removes what ibid downloaded or prepared for the model, and never a file of a user's folder.
 pub(crate) fn evict(model: &str) -> Result<()> {
     let model = Model::resolve(model)?;
-    lock(&LOADED).remove(&model.name);
+    lock(&EMBEDDERS).retain(|(name, _), _| *name != model.name);
+    lock(&TUNED).retain(|(name, _), _| *name != model.name);
     Cache::from_env().evict(&model)
 }
 

@@ -1,12 +1,16 @@
-//! The engines, with the real default model.
+//! The engines, with real models.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::bert::{Bert, Kernel};
 use super::*;
 
+mod adapters;
 mod download;
+mod modern;
+
+pub(super) const GRANITE: &str = "granite-embedding-97m-multilingual-r2";
+pub(super) const GRANITE_ENGLISH: &str = "granite-embedding-small-english-r2";
 
 fn cosine(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
@@ -47,6 +51,17 @@ pub(super) fn varied_texts() -> Vec<String> {
     texts
 }
 
+/// About 300 tokens, which is more than twice ModernBERT's local window.
+fn long_text() -> String {
+    let days = (1..25).map(|day| format!("On day {day} we walked {} miles to the next village.", day * 7 % 23));
+    days.collect::<Vec<_>>().join(" ")
+}
+
+/// The root mean square of the differences between a vector's first figures and `start`.
+fn deviation(vector: &[f32], start: &[f32]) -> f32 {
+    (vector.iter().zip(start).map(|(a, b)| (a - b).powi(2)).sum::<f32>() / start.len() as f32).sqrt()
+}
+
 fn embed_all(embedder: &dyn Embedder, texts: &[String]) -> Vec<Vec<f32>> {
     embedder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>(), Purpose::Passage).unwrap()
 }
@@ -77,7 +92,7 @@ pub(super) fn downloaded_file(name: &str, file: &str) -> PathBuf {
 
 fn with_kernel(name: &str, kernel: Kernel) -> Bert {
     let model = Model::resolve(name).unwrap();
-    Bert::load(&model, &downloaded(name), &Cache::from_env().prepared(&model.name), kernel).unwrap()
+    Bert::load(&model, &downloaded(name), None, &Cache::from_env().prepared(&model.name), kernel).unwrap()
 }
 
 fn copy_of(name: &str, files: &[&str]) -> tempfile::TempDir {

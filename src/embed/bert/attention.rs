@@ -1,6 +1,6 @@
 //! Self-attention over one text.
 //!
-//! Each vector lane works for one query token. So the softmax needs no sum across lanes and no mask.
+//! Each vector lane works for one query token. So the softmax needs no sum across lanes, and no mask for padding.
 
 use super::math::{LANES, Lanes, exp2, larger, mul_add, vectorized};
 
@@ -22,9 +22,18 @@ pub(super) struct Scratch {
 }
 
 vectorized! {
-    /// `projected` has a row for each token: its query, key and value, each `width` long.
-    pub(super) fn attend(projected: &[f32], width: usize, heads: usize, context: &mut [f32], scratch: &mut Scratch) {
+    /// `projected` has a row for each token: its query, key and value, each `width` long. With `reach`, a token
+    /// attends only to so many on either side.
+    pub(super) fn attend(
+        projected: &[f32],
+        width: usize,
+        heads: usize,
+        reach: Option<usize>,
+        context: &mut [f32],
+        scratch: &mut Scratch,
+    ) {
         let (tokens, size, stride) = (context.len() / width, width / heads, 3 * width);
+        let reach = reach.unwrap_or(tokens).min(tokens);
         let Scratch { queries, keys, values, weights } = scratch;
         // What lies in a lane or a group past the last token is computed, and never used.
         queries.resize(size, [0.0; LANES]);
@@ -42,18 +51,26 @@ vectorized! {
                     values[index * tokens + token] = group;
                 }
             }
-            for (rows, context) in projected.chunks(LANES * stride).zip(context.chunks_mut(LANES * width)) {
+            let blocks = projected.chunks(LANES * stride).zip(context.chunks_mut(LANES * width));
+            for (first, (rows, context)) in (0..tokens).step_by(LANES).zip(blocks) {
                 for (lane, row) in (0..LANES).zip(rows.chunks_exact(stride)) {
                     for (query, value) in queries.iter_mut().zip(&row[head..]) {
                         query[lane] = value * scale;
                     }
                 }
-                for (scores, keys) in weights.as_chunks_mut().0.iter_mut().zip(keys.chunks_exact(size)) {
+                // The keys that any of these queries reaches, from the start of a group.
+                let (start, end) = (first.saturating_sub(reach) / GROUP * GROUP, tokens.min(first + LANES + reach));
+                let reached = keys[start / GROUP * size..end.div_ceil(GROUP) * size].chunks_exact(size);
+                for (scores, keys) in weights.as_chunks_mut().0.iter_mut().zip(reached) {
                     *scores = product::<FMA>(keys, queries);
                 }
-                let shares = exponentiate::<FMA>(&mut weights[..tokens]).map(f32::recip);
+                let weights = &mut weights[..end - start];
+                if reach + 1 < tokens {
+                    hide_distant(weights, start, first, reach);
+                }
+                let shares = exponentiate::<FMA>(weights).map(f32::recip);
                 for (column, values) in (head..).step_by(GROUP).zip(values.chunks_exact(tokens)) {
-                    let mixed = product::<FMA>(values, weights);
+                    let mixed = product::<FMA>(&values[start..end], weights);
                     for (lane, row) in (0..LANES).zip(context.chunks_exact_mut(width)) {
                         for (value, lanes) in row[column..column + GROUP].iter_mut().zip(&mixed) {
                             *value = lanes[lane] * shares[lane];
@@ -77,6 +94,18 @@ fn product<const FMA: bool>(factors: &[Group], vectors: &[Lanes]) -> [Lanes; GRO
         }
     }
     sums
+}
+
+/// Gives the lowest score to each key that lies more than `reach` from a lane's query.
+#[inline(always)]
+fn hide_distant(scores: &mut [Lanes], first_key: usize, first_query: usize, reach: usize) {
+    for (key, scores) in (first_key..).zip(scores) {
+        if key.abs_diff(first_query).max(key.abs_diff(first_query + LANES - 1)) > reach {
+            for (query, score) in (first_query..).zip(scores) {
+                *score = if key.abs_diff(query) > reach { f32::MIN } else { *score };
+            }
+        }
+    }
 }
 
 /// Turns scores into the numerators of their softmax, and returns the denominators.
@@ -103,19 +132,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn agrees_with_the_formula_at_every_ragged_length() {
+    fn agrees_with_the_formula_at_every_ragged_length_and_reach() {
         let (width, size) = (24, 8);
         let (mut random, mut scratch) = (fastrand::Rng::with_seed(1), Scratch::default());
-        for tokens in (1..=35).rev() {
+        let reaches = [None, Some(0), Some(5), Some(16), Some(usize::MAX)];
+        for (tokens, reach) in (1..=53).rev().flat_map(|tokens| reaches.map(|reach| (tokens, reach))) {
             let projected: Vec<_> = (0..tokens * 3 * width).map(|_| random.f32() * 4.0 - 2.0).collect();
             let mut context = vec![0.0; tokens * width];
-            attend(&projected, width, width / size, &mut context, &mut scratch);
+            attend(&projected, width, width / size, reach, &mut context, &mut scratch);
             let at = |token: usize, part: usize, column: usize| projected[(token * 3 + part) * width + column];
             for (index, found) in context.iter().enumerate() {
                 let (query, column) = (index / width, index % width);
                 let head = column / size * size;
                 let score = |key| (head..head + size).map(|d| at(query, 0, d) * at(key, 1, d)).sum::<f32>();
-                let weight = |key| (score(key) / (size as f32).sqrt()).exp();
+                let is_near = |key: usize| reach.is_none_or(|reach| key.abs_diff(query) <= reach);
+                let weight = |key| if is_near(key) { (score(key) / (size as f32).sqrt()).exp() } else { 0.0 };
                 let mixed: f32 = (0..tokens).map(|key| weight(key) * at(key, 2, column)).sum();
                 let expected = mixed / (0..tokens).map(weight).sum::<f32>();
                 assert!((found - expected).abs() < 1e-4, "{tokens} tokens: {found} is not {expected}");

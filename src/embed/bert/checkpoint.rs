@@ -1,50 +1,16 @@
-//! A model as it was published: its configuration, and its tensors in a mapped safetensors file.
+//! The tensors of a safetensors file, as they were published.
 
+use std::ops::Deref;
 use std::path::Path;
 
 use memmap2::Mmap;
-use safetensors::{Dtype, SafeTensors, tensor::Metadata};
-use serde::Deserialize;
+use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::{Dtype, SafeTensors};
 
-use super::{attention, linear, prepared};
-use crate::embed::folder::read_json;
+use super::prepared;
 
-/// The fields of `config.json` that shape the encoder.
-#[derive(Deserialize)]
-pub(super) struct Config {
-    pub hidden_size: usize,
-    pub intermediate_size: usize,
-    pub num_hidden_layers: usize,
-    pub num_attention_heads: usize,
-    pub max_position_embeddings: usize,
-    pub layer_norm_eps: Option<f32>,
-}
-
-impl Config {
-    pub fn read(folder: &Path) -> Result<Self, String> {
-        let json = read_json(folder, "config.json")?;
-        for (key, supported) in
-            [("model_type", "bert"), ("hidden_act", "gelu"), ("position_embedding_type", "absolute")]
-        {
-            if let Some(found) = json[key].as_str().filter(|&found| found != supported) {
-                return Err(format!("its {key} is {found}, and the built-in engine runs only {supported}"));
-            }
-        }
-        let config =
-            Self::deserialize(json).map_err(|error| format!("config.json does not describe a BERT model ({error})"))?;
-        let divides = |size: usize, step: usize| size > 0 && size.is_multiple_of(step);
-        if !(divides(config.hidden_size, linear::PANEL)
-            && divides(config.intermediate_size, linear::PANEL)
-            && divides(config.hidden_size, config.num_attention_heads.saturating_mul(attention::GROUP)))
-        {
-            return Err("config.json gives layer sizes that the built-in engine cannot run".into());
-        }
-        Ok(config)
-    }
-}
-
-pub(super) struct Checkpoint {
-    file: Mmap,
+pub(super) struct Checkpoint<Bytes = Mmap> {
+    file: Bytes,
     data_start: usize,
     metadata: Metadata,
 }
@@ -58,22 +24,40 @@ pub(super) struct Tensor<'a> {
 
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Self, String> {
-        let file = prepared::map(path).map_err(|error| format!("its weights cannot be read ({error})"))?;
+        Self::new(prepared::map(path).map_err(|error| format!("its weights cannot be read ({error})"))?)
+    }
+}
+
+impl<Bytes: Deref<Target = [u8]>> Checkpoint<Bytes> {
+    pub fn new(file: Bytes) -> Result<Self, String> {
         let (header, metadata) = SafeTensors::read_metadata(&file)
             .map_err(|error| format!("its weights are not a whole safetensors file ({error})"))?;
         Ok(Self { file, data_start: size_of::<u64>() + header, metadata })
     }
 
-    /// The tensor of that name, whose rows must be `width` long.
-    pub fn tensor(&self, name: &str, width: usize) -> Result<Tensor<'_>, String> {
+    pub fn names(&self) -> Vec<String> {
+        self.metadata.offset_keys()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
+    fn find(&self, name: &str) -> Option<&TensorInfo> {
         // A model saved with a task's head has a prefix, and early ones name a norm's parts in Greek.
         let early = || name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta");
-        let find = |name: &str| self.metadata.info(name).or_else(|| self.metadata.info(&format!("bert.{name}")));
-        let info = find(name).or_else(|| find(&early())).ok_or_else(|| format!("its weights lack {name}"))?;
+        let find =
+            |name: &str| ["", "bert.", "model."].iter().find_map(|prefix| self.metadata.info(&[prefix, name].concat()));
+        find(name).or_else(|| find(&early()))
+    }
+
+    /// The tensor of that name, whose rows must be `width` long.
+    pub fn tensor(&self, name: &str, width: usize) -> Result<Tensor<'_>, String> {
+        let info = self.find(name).ok_or_else(|| format!("its weights lack {name}"))?;
         if !matches!(info.dtype, Dtype::F32 | Dtype::F16 | Dtype::BF16) {
             return Err(format!("{name} holds {:?}, where F32, F16 or BF16 is needed", info.dtype));
         }
-        if info.shape.last() != Some(&width) {
+        if info.shape.last() != Some(&width) || info.shape.contains(&0) {
             return Err(mismatch(name));
         }
         let bytes = &self.file[self.data_start..][info.data_offsets.0..info.data_offsets.1];
@@ -83,7 +67,7 @@ impl Checkpoint {
     /// All of a tensor of `rows` by `width`.
     pub fn floats(&self, name: &str, rows: usize, width: usize) -> Result<Vec<f32>, String> {
         let tensor = self.tensor(name, width)?;
-        if tensor.bytes.len() / tensor.row_bytes != rows {
+        if tensor.rows() != rows {
             return Err(mismatch(name));
         }
         let mut values = vec![0.0; rows * width];
@@ -101,6 +85,10 @@ fn mismatch(name: &str) -> String {
 }
 
 impl Tensor<'_> {
+    pub fn rows(&self) -> usize {
+        self.bytes.len() / self.row_bytes
+    }
+
     /// Adds a row to `sum`, if there is such a row.
     pub fn add_row(&self, row: usize, sum: &mut [f32]) -> Option<()> {
         add_floats(self.bytes.chunks_exact(self.row_bytes).nth(row)?, self.dtype, sum);

@@ -109,6 +109,32 @@ vectorized! {
 }
 
 vectorized! {
+    /// x σ(x), from a power that cannot overflow.
+    pub(super) fn silu(values: &mut [f32]) {
+        for value in values {
+            let small = exp2::<FMA>(-value.abs() * std::f32::consts::LOG2_E);
+            *value *= if *value > 0.0 { 1.0 } else { small } / (1.0 + small);
+        }
+    }
+}
+
+vectorized! {
+    pub(super) fn multiply(left: &[f32], right: &[f32], products: &mut [f32]) {
+        for ((product, left), right) in products.iter_mut().zip(left).zip(right) {
+            *product = left * right;
+        }
+    }
+}
+
+vectorized! {
+    pub(super) fn add(sums: &mut [f32], values: &[f32]) {
+        for (sum, value) in sums.iter_mut().zip(values) {
+            *sum += value;
+        }
+    }
+}
+
+vectorized! {
     /// Adds `update` to `hidden`, and applies layer normalisation to each row.
     pub(super) fn add_and_normalize(hidden: &mut [f32], update: &[f32], gain: &[f32], bias: &[f32], epsilon: f32) {
         let width = gain.len();
@@ -137,6 +163,17 @@ mod tests {
                 assert!((found / x.exp2() - 1.0).abs() < 1e-5, "2^{x} is not {found}");
             }
         }
+    }
+
+    #[test]
+    fn silu_follows_the_logistic_function() {
+        let inputs = [-1e9, -20.0, -1.0, 0.0, 0.5, 3.0, 1e9];
+        let mut values = inputs;
+        silu(&mut values);
+        assert!(
+            inputs.iter().zip(values).all(|(x, found)| (x / (1.0 + (-x).exp()) - found).abs() < 1e-5),
+            "{values:?}"
+        );
     }
 
     #[test]

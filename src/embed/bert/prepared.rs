@@ -14,7 +14,7 @@ use memmap2::{Mmap, MmapMut};
 use crate::embed::cache::write_atomically;
 
 /// Raise this with any change to what a prepared file holds.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 /// Sections begin on a cache line.
 const ALIGN: usize = 64;
 
@@ -36,12 +36,14 @@ impl Writer {
 
 impl Prepared {
     /// Maps the file at `path`, or has `make` write its sections if `sources` have changed since.
+    /// `variant` stands for whatever else it is made from.
     pub fn open(
         path: &Path,
         sources: &[&Path],
+        variant: &str,
         make: impl FnOnce(&mut Writer) -> Result<(), String>,
     ) -> Result<Self, String> {
-        let stamp = stamp(sources)?;
+        let stamp = stamp(sources)? + variant;
         let existing = || Self::parse(map(path).ok()?, &stamp);
         if let Some(prepared) = existing() {
             return Ok(prepared);

@@ -10,11 +10,12 @@ use tokenizers::{
     TokenizerImpl, TruncationParams,
 };
 
+use super::merges::BytePairs;
 use super::prepared::{Prepared, Writer};
 use super::vocabulary::Vocabulary;
 
 type Pipeline<M> = TokenizerImpl<M, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
-type Encode = dyn Fn(&str) -> tokenizers::Result<Vec<u32>> + Send + Sync;
+type Encode = dyn Fn(&str, bool) -> tokenizers::Result<Vec<u32>> + Send + Sync;
 
 pub(super) struct Tokenizer(Box<Encode>);
 
@@ -40,7 +41,7 @@ impl Tokenizer {
     pub fn load(folder: &Path, prepared: &Path, max_tokens: usize) -> Result<Self, String> {
         let source = folder.join("tokenizer.json");
         let unusable = |error| format!("tokenizer.json cannot be used ({error})");
-        let file = Prepared::open(&prepared.join("vocabulary"), &[&source], |writer| {
+        let file = Prepared::open(&prepared.join("vocabulary"), &[&source], "", |writer| {
             prepare(&source, writer).map_err(unusable)
         })?;
         Self::assemble(&source, file, max_tokens).map_err(unusable)
@@ -72,11 +73,12 @@ impl Tokenizer {
         }
         let truncation = TruncationParams { max_length: max_tokens, ..TruncationParams::default() };
         pipeline.with_padding(None).with_truncation(Some(truncation))?;
-        Ok(Self(Box::new(move |text| Ok(pipeline.encode_fast(text, true)?.get_ids().to_vec()))))
+        Ok(Self(Box::new(move |text, marked| Ok(pipeline.encode_fast(text, marked)?.get_ids().to_vec()))))
     }
 
-    pub fn encode(&self, text: &str) -> Result<Vec<u32>, String> {
-        self.0(text).map_err(|error| format!("its tokenizer failed ({error})"))
+    /// With `marked`, the model's special tokens surround the text.
+    pub fn encode(&self, text: &str, marked: bool) -> Result<Vec<u32>, String> {
+        self.0(text, marked).map_err(|error| format!("its tokenizer failed ({error})"))
     }
 }
 
@@ -84,6 +86,9 @@ fn prepare(source: &Path, writer: &mut Writer) -> tokenizers::Result<()> {
     let json = fs::read(source)?;
     let stages: Stages = serde_json::from_slice(&json)?;
     writer.push(&serde_json::to_vec(&stages)?);
+    if let Some(model) = BytePairs::read(&json) {
+        return Vocabulary::prepare_byte_pairs(model, writer);
+    }
     Vocabulary::prepare(tokenizers::Tokenizer::from_bytes(&json)?.get_model(), stages.model.unk_id, writer);
     Ok(())
 }
@@ -91,14 +96,23 @@ fn prepare(source: &Path, writer: &mut Writer) -> tokenizers::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::embed::tests::{downloaded_file, varied_texts};
-    use crate::embed::{DEFAULT_MODEL, MULTILINGUAL_MODEL};
+    use crate::embed::DEFAULT_MODEL;
+    use crate::embed::tests::{GRANITE, GRANITE_ENGLISH, downloaded_file, varied_texts};
 
     #[test]
     fn a_mapped_vocabulary_gives_the_ids_of_the_crate() {
         let mut random = fastrand::Rng::with_seed(4);
         let mut texts = varied_texts();
         texts.extend(["x".repeat(100), "x".repeat(101), "a<mask> <s><unk>𓀀𓀁[UNK]##ing ▁ ##".into()]);
+        let awkward = [
+            "I'LL say they'Re McDonald's—don’t   you\t\r\n\r\n  think?  1234567.890 ",
+            "a<|return|><|startoftext|> <|reserved_200020|>x<|reserved_200021|> [unused3]  [MASK]|||IP_ADDRESS|||",
+            "ㅋㅋㅋㅋㅋ 아버지가방에들어가신다ㅠㅠ 뷁똠얌꿍 \u{1112}\u{1161}\u{11ab}글 3시30분에iPhone을",
+            "他說：「𠮷野家の囍」……１２３，ＡＢＣ\u{3000}哈哈哈哈哈哈哈用Rust写的",
+            "e\u{301}\u{301} 👩\u{200d}👩\u{200d}👧 🇰🇷\u{fe0f}\u{a0}\u{fffd}",
+        ];
+        texts.extend(awkward.map(String::from));
+        texts.extend(["=", " ", "ab", "하", "的是"].map(|unit| unit.repeat(5001)));
         let scripts =
             ['a'..'{', 'a'..'{', '\0'..'\u{800}', '가'..'힣', '一'..'龥', '\u{2000}'..'\u{3100}', '\0'..char::MAX];
         for _ in 0..3000 {
@@ -108,16 +122,29 @@ mod tests {
             };
             texts.push(format!("{}{} {}", run(), run(), run()));
         }
-        for model in [DEFAULT_MODEL, MULTILINGUAL_MODEL] {
+        for model in [DEFAULT_MODEL, "paraphrase-multilingual-MiniLM-L12-v2", GRANITE, GRANITE_ENGLISH] {
             let (source, scratch) = (downloaded_file(model, "tokenizer.json"), tempfile::tempdir().unwrap());
             let mapped = Tokenizer::load(source.parent().unwrap(), scratch.path(), 256).unwrap();
             let parsed = Tokenizer::parse(&source, 256).unwrap();
             for text in &texts {
-                assert_eq!(mapped.encode(text), parsed.encode(text), "{model}: {text:?}");
+                assert_eq!(mapped.encode(text, true), parsed.encode(text, true), "{model}: {text:?}");
             }
-            let file = Prepared::open(&scratch.path().join("vocabulary"), &[&source], |_| Err("not kept".into()));
+            let file = Prepared::open(&scratch.path().join("vocabulary"), &[&source], "", |_| Err("not kept".into()));
             assert!(Vocabulary::new(file.unwrap()).is_some());
         }
+    }
+
+    #[test]
+    fn older_merges_are_read_and_a_broken_one_is_named() {
+        let encode = |merges: &str| {
+            let folder = tempfile::tempdir().unwrap();
+            let vocabulary = r#""vocab": {"a": 0, "b": 1, "ab": 2, "ba": 3}"#;
+            let json = format!(r#"{{"model": {{"type": "BPE", {vocabulary}, "merges": {merges}}}}}"#);
+            fs::write(folder.path().join("tokenizer.json"), json).unwrap();
+            Tokenizer::load(folder.path(), folder.path(), 9)?.encode("ab?ab", true)
+        };
+        assert_eq!(encode(r#"["b a", "a b"]"#).unwrap(), [0, 3, 1]);
+        assert!(encode(r#"[["ab", "ab"]]"#).unwrap_err().contains("abab"));
     }
 
     #[test]
@@ -126,6 +153,9 @@ mod tests {
         let json = r#"{"pre_tokenizer": {"type": "Whitespace"},
             "model": {"type": "WordLevel", "vocab": {"?": 0, "tea": 1}, "unk_token": "?"}}"#;
         fs::write(folder.path().join("tokenizer.json"), json).unwrap();
-        assert_eq!(Tokenizer::load(folder.path(), folder.path(), 2).unwrap().encode("tea for two").unwrap(), [1, 0]);
+        assert_eq!(
+            Tokenizer::load(folder.path(), folder.path(), 2).unwrap().encode("tea for two", true).unwrap(),
+            [1, 0]
+        );
     }
 }

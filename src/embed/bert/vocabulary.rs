@@ -1,4 +1,4 @@
-//! WordPiece and Unigram over a mapped vocabulary, as a model for the tokenizers crate's pipeline.
+//! WordPiece, Unigram and byte-pair encoding over a mapped vocabulary, as a model for the tokenizers crate's pipeline.
 //!
 //! The crate's own models build their tables from JSON on every start, which for a large vocabulary takes many times
 //! as long as a search.
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tokenizers::{AddedToken, Model, ModelWrapper, Token, Trainer};
 
+use super::merges::{BytePairs, merge_all};
 use super::prepared::{Prepared, Writer};
 use super::trie::Trie;
 
@@ -17,13 +18,13 @@ const UNKNOWN_PENALTY: f64 = 10.0;
 
 /// The sections of the prepared file. The one before them is the tokenizer's.
 const SETTINGS: usize = 1;
-const SCORES: usize = 2;
+/// Unigram's scores, or the merges of byte-pair encoding.
+const TABLE: usize = 2;
 const TRIE: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
     size: usize,
-    unknown: u32,
     method: Method,
 }
 
@@ -32,9 +33,15 @@ enum Method {
     WordPiece {
         continuation: String,
         max_chars: usize,
+        unknown: u32,
     },
-    /// The scores are a section, and the last of them is the unknown character's.
-    Unigram,
+    /// The last of the scores is the unknown character's.
+    Unigram {
+        unknown: u32,
+    },
+    BytePairs {
+        whole_words: bool,
+    },
 }
 
 pub(super) struct Vocabulary {
@@ -50,19 +57,32 @@ impl Vocabulary {
             ModelWrapper::WordPiece(model) => {
                 let (continuation, max_chars) =
                     (model.continuing_subword_prefix.clone(), model.max_input_chars_per_word);
-                model.token_to_id(&model.unk_token).zip(Some(Method::WordPiece { continuation, max_chars }))
+                model.token_to_id(&model.unk_token).map(|unknown| Method::WordPiece {
+                    continuation,
+                    max_chars,
+                    unknown,
+                })
             }
             ModelWrapper::Unigram(model) if !model.byte_fallback() => {
                 scores.extend(model.iter().map(|&(_, score)| score));
                 scores.push(scores.iter().copied().fold(f64::INFINITY, f64::min) - UNKNOWN_PENALTY);
-                unigram_unknown.zip(Some(Method::Unigram))
+                unigram_unknown.map(|unknown| Method::Unigram { unknown })
             }
             _ => None,
         };
-        let settings = supported.map(|(unknown, method)| Settings { size: model.get_vocab_size(), unknown, method });
+        let settings = supported.map(|method| Settings { size: model.get_vocab_size(), method });
         writer.push(&serde_json::to_vec(&settings).unwrap_or_default());
         writer.push(&scores);
         Trie::prepare(model.get_vocab(), writer);
+    }
+
+    /// Appends the same sections for byte-pair encoding, whose merges the crate's own model does not give.
+    pub fn prepare_byte_pairs(model: BytePairs, writer: &mut Writer) -> tokenizers::Result<()> {
+        let method = Method::BytePairs { whole_words: model.ignore_merges };
+        writer.push(&serde_json::to_vec(&Settings { size: model.vocab.len(), method })?);
+        writer.push(&model.table()?);
+        Trie::prepare(model.vocab, writer);
+        Ok(())
     }
 
     pub fn new(file: Prepared) -> Option<Self> {
@@ -87,9 +107,20 @@ impl Vocabulary {
         Some(pieces)
     }
 
+    /// Starts from the word's characters, less those that the vocabulary lacks.
+    fn merged_pieces(&self, word: &str, whole_words: bool) -> Vec<Token> {
+        let trie = self.trie();
+        if whole_words && let Some(id) = trie.find(word) {
+            return vec![token(id, 0, word.len())];
+        }
+        let spans = word.char_indices().map(|(start, character)| start..start + character.len_utf8());
+        let characters = spans.filter_map(|span| Some((trie.find(&word[span.clone()])?, span)));
+        merge_all(self.file.section(TABLE), characters).map(|(id, span)| token(id, span.start, span.end)).collect()
+    }
+
     /// The likeliest way to cut the word, by Viterbi's method. A run of unknown characters is one token.
-    fn likeliest_pieces(&self, word: &str) -> Vec<Token> {
-        let (trie, scores, unknown) = (self.trie(), self.file.section::<f64>(SCORES), self.settings.unknown);
+    fn likeliest_pieces(&self, word: &str, unknown: u32) -> Vec<Token> {
+        let (trie, scores) = (self.trie(), self.file.section::<f64>(TABLE));
         // For each end: the best score of a path to it, and the start and id of that path's last piece.
         let mut best: Vec<Option<(f64, usize, u32)>> = vec![None; word.len() + 1];
         for (start, character) in word.char_indices() {
@@ -131,11 +162,12 @@ impl Model for Vocabulary {
 
     fn tokenize(&self, word: &str) -> tokenizers::Result<Vec<Token>> {
         Ok(match &self.settings.method {
-            Method::Unigram => self.likeliest_pieces(word),
-            Method::WordPiece { continuation, max_chars } => (word.chars().count() <= *max_chars)
+            Method::BytePairs { whole_words } => self.merged_pieces(word, *whole_words),
+            Method::Unigram { unknown } => self.likeliest_pieces(word, *unknown),
+            Method::WordPiece { continuation, max_chars, unknown } => (word.chars().count() <= *max_chars)
                 .then(|| self.word_pieces(word, continuation))
                 .flatten()
-                .unwrap_or_else(|| vec![token(self.settings.unknown, 0, word.len())]),
+                .unwrap_or_else(|| vec![token(*unknown, 0, word.len())]),
         })
     }
 

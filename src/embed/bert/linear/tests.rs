@@ -9,7 +9,7 @@ fn prepared(kernel: Kernel, weights: &[f32], bias: &[f32]) -> Prepared {
         Linear::prepare(kernel, weights, bias, writer);
         Ok(())
     };
-    Prepared::open(&tempfile::tempdir().unwrap().path().join("weights"), &[], make).unwrap()
+    Prepared::open(&tempfile::tempdir().unwrap().path().join("weights"), &[], "", make).unwrap()
 }
 
 /// The sums must be exactly those of the levels, also where inputs and weights are parallel, which is the worst case.

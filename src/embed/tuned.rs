@@ -1,0 +1,40 @@
+//! A model with a low-rank adapter, which gives a classifier the states of stretches of tokens.
+
+use super::bert::{Bert, Sequence};
+use crate::{Error, Result};
+
+pub(crate) struct Tuned {
+    bert: Bert,
+    marks: (u32, u32),
+}
+
+impl Tuned {
+    pub(super) fn new(bert: Bert) -> Result<Self> {
+        Ok(Self { marks: bert.marks()?, bert })
+    }
+
+    /// The text's ids with no special tokens added, cut off at the model's limit.
+    pub fn tokens(&self, text: &str) -> Result<Vec<u32>> {
+        self.bert.bare_tokens(text)
+    }
+
+    /// The token that opens a sequence, and the one that separates and ends its parts.
+    pub fn marks(&self) -> (u32, u32) {
+        self.marks
+    }
+
+    /// For each sequence of ids, the mean of the final token states over each of its ranges. The means are not
+    /// normalised, and an empty range gives zeros.
+    pub fn pool(&self, inputs: &[Sequence]) -> Result<Vec<Vec<Vec<f32>>>> {
+        for (ids, ranges) in inputs {
+            let (length, positions) = (ids.len(), self.bert.positions());
+            if length > positions {
+                return Err(Error::Invalid(format!("{length} tokens are more than the model's {positions} positions")));
+            }
+            if let Some(range) = ranges.iter().find(|&range| ids.get(range.clone()).is_none()) {
+                return Err(Error::Invalid(format!("{range:?} is not a range of {length} tokens")));
+            }
+        }
+        self.bert.pool(inputs)
+    }
+}

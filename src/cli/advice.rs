@@ -16,7 +16,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (RESUME_MEMORY, "`ibid memory resume` ends the pause"),
     (ALLOW_SENSITIVE, "run `ibid config set sensitive on`"),
     (ALLOW_CHAT_SEARCH, "They can run `ibid config set chat-search on`"),
-    (ERASE_MEMORY, "can erase it for good with `ibid memory forget ID`"),
+    (ERASE_MEMORY, "can erase the memory with `ibid memory forget ID`"),
     (SET_INSTRUCTIONS, "Only the user changes them, with `ibid memory instructions TEXT`, where \"\" erases them"),
     (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::model::{Model, Origin, Remote, RemoteFile};
 use crate::error::AtPath;
+use crate::util::files;
 use crate::{Error, Result};
 
 pub(super) struct Cache {
@@ -55,19 +56,13 @@ impl Cache {
     }
 
     pub fn evict(&self, model: &Model) -> Result<()> {
-        let unless_gone = |result: io::Result<()>| match result {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            other => other,
-        };
         if let Origin::Hub(remote) = &model.origin {
             // File by file, since two models can share a repository.
             for file in &remote.files {
-                let path = self.downloads(remote).join(&file.path);
-                unless_gone(fs::remove_file(&path)).at(&path)?;
+                files::remove(&self.downloads(remote).join(&file.path))?;
             }
         }
-        let prepared = self.prepared(&model.name);
-        unless_gone(fs::remove_dir_all(&prepared)).at(&prepared)
+        files::remove(&self.prepared(&model.name))
     }
 }
 
@@ -79,16 +74,6 @@ pub(super) fn is_whole(file: &RemoteFile, folder: &Path) -> bool {
 /// Where the checksum of a file that the registry does not pin is noted.
 pub(super) fn checksum_path(file: &Path) -> PathBuf {
     file.with_added_extension("sha256")
-}
-
-/// Others see the old file or the new one, and a process that has mapped the old one keeps it.
-pub(super) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }
 
 pub(super) fn sha256_of(path: &Path) -> io::Result<String> {

@@ -3,14 +3,13 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::Agent;
-use ureq::tls::{RootCerts, TlsConfig};
 
-use super::cache::{checksum_path, copy_and_hash, env_path, is_whole, write_atomically};
+use super::cache::{checksum_path, copy_and_hash, env_path, is_whole};
 use super::model::{Remote, RemoteFile};
+use crate::util::{agent_config, files};
 use crate::{Error, Progress, Result};
 
 /// Short, because a search waits this long before it goes on by keyword.
@@ -107,21 +106,14 @@ impl Hub {
         let reader = body.into_reader().take(file.size.map_or(u64::MAX, |size| size + 1));
         let checksum = save(reader, target, expected.as_deref(), |done| report(done, total))?;
         if file.sha256.is_none() {
-            write_atomically(&checksum_path(target), checksum.as_bytes()).map_err(Failure::Disk)?;
+            files::replace(&checksum_path(target), checksum.as_bytes())
+                .map_err(|error| Failure::Disk(std::io::Error::other(error)))?;
         }
         Ok(())
     }
 
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, which public, checksummed files do not need")]
     fn agent(&self) -> Agent {
-        // The platform's verifier trusts the system's certificates and `SSL_CERT_FILE`, as a company's proxy needs.
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(self.proxy.clone())
-            .user_agent(concat!("ibid/", env!("CARGO_PKG_VERSION")))
+        agent_config(self.proxy.clone())
             .timeout_resolve(Some(CONNECT_TIMEOUT))
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_per_read(Some(self.read_timeout))
@@ -193,7 +185,7 @@ fn save(
         if expected.is_some_and(|expected| expected != checksum) {
             return Err(Failure::Checksum);
         }
-        file.sync_all().and_then(|()| fs::rename(&partial, target)).map_err(Failure::Disk)?;
+        files::put_in_place(&partial, target).map_err(Failure::Disk)?;
         Ok(checksum)
     };
     attempt().inspect_err(|_| drop(fs::remove_file(&partial)))

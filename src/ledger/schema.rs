@@ -1,6 +1,5 @@
 //! The format version, and the migrations that lead to it.
 
-use std::fs;
 use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
@@ -26,7 +25,7 @@ pub(super) fn create(path: &Path) -> Result<()> {
     migrate(&mut connection)?;
     connection.pragma_update(None, "journal_mode", "wal")?;
     connection.close().map_err(|(_, error)| error)?;
-    fs::rename(&draft, path).at(path)?;
+    files::put_in_place(&draft, path).at(path)?;
     path.parent().map_or(Ok(()), files::sync_dir)
 }
 

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::{HeaderValue, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use super::{Llm, LlmReport, LlmRequest};
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::text::estimate_tokens;
+use crate::util::agent_config;
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -252,20 +252,13 @@ impl Client {
 }
 
 /// Follows no redirect, and uses no proxy for this machine: chats go only where the user said.
-#[allow(deprecated, reason = "ring is the one provider that the crate is built with")]
 fn agent(uri: &Uri, timeout: Duration) -> Agent {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let config = Agent::config_builder()
-        .tls_config(tls.build())
-        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
+    let config = agent_config(ureq::Proxy::try_from_env().filter(|_| !is_local))
         .http_status_as_error(false)
         .max_redirects(0)
         .max_redirects_will_error(false)
-        .user_agent(concat!("ibid/", env!("CARGO_PKG_VERSION")))
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_global(Some(timeout));
     config.build().new_agent()

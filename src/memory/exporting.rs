@@ -80,7 +80,7 @@ fn to_folder(memories: &[VisibleMemory], folder: &Path) -> Result<Vec<Page>> {
     earlier.extend(earlier.iter().flat_map(|name| links_of(name)).collect::<Vec<_>>());
     let pages = pages(memories, |name| is_foreign(&folder.join(name)));
     let (topics, index) = pages.split_at(pages.len() - 1);
-    let write = |page: &Page| write_private(&folder.join(&page.name), page.text.as_bytes());
+    let write = |page: &Page| files::replace(&folder.join(&page.name), page.text.as_bytes());
     topics.iter().try_for_each(write)?;
     // The old index goes last, so that an export that was cut short is still cleaned up by the next.
     let stale = earlier.iter().filter(|name| pages.iter().all(|page| !page.name.eq_ignore_ascii_case(name)));
@@ -106,15 +106,6 @@ fn to_zip(memories: &[VisibleMemory], path: &Path) -> Result<Vec<Page>> {
         }
         Ok(zip.finish()?.into_inner())
     };
-    write_private(path, &zipped().at(path)?)?;
+    files::replace(path, &zipped().at(path)?)?;
     Ok(pages)
-}
-
-/// The draft has a name that is not in use and a mode for its owner alone, and replaces the file whole.
-fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    files::create_private_dir(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder).at(path)?;
-    draft.write_all(bytes).at(path)?;
-    draft.persist(path).map(drop).map_err(|failure| failure.error).at(path)
 }

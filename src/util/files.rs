@@ -4,6 +4,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
 
+use tempfile::NamedTempFile;
+
 use crate::error::{AtPath, Result};
 
 pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
@@ -32,12 +34,29 @@ pub(crate) fn restrict_tree(dir: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Replaces a small file, so that a reader sees the old or the new one whole. The caller holds a lock on it.
+/// Writes a file that only its owner can read. Others see the old one or the new one, whole, and a process that has
+/// mapped the old one keeps it.
 pub(crate) fn replace(path: &Path, contents: &[u8]) -> Result<()> {
-    let draft = path.with_extension("new");
-    let mut file = open_private(&draft)?;
-    file.set_len(0).and_then(|()| file.write_all(contents)).and_then(|()| file.sync_all()).at(&draft)?;
-    fs::rename(&draft, path).at(path)
+    create_private_dir(folder_of(path))?;
+    let mut draft = draft_for(path)?;
+    draft.write_all(contents).and_then(|()| put_in_place(draft.path(), path)).at(path)
+}
+
+/// An empty private file beside `path`, under a name that is not in use. It goes when it is dropped.
+pub(crate) fn draft_for(path: &Path) -> Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".ibid-draft").tempfile_in(folder_of(path)).at(path)
+}
+
+/// Gives a draft its name once all of it is on the disk: the end of every atomic write.
+///
+/// It is called directly where the contents come from SQLite or the network, and not from memory.
+pub(crate) fn put_in_place(draft: &Path, path: &Path) -> io::Result<()> {
+    OpenOptions::new().write(true).open(draft)?.sync_all()?;
+    fs::rename(draft, path)
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Makes the names in `dir` survive a power cut.

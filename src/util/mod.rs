@@ -1,8 +1,10 @@
 //! Plumbing that knows nothing of chats.
 
+mod agent;
 mod beside;
 pub(crate) mod files;
 mod top;
 
+pub(crate) use self::agent::agent_config;
 pub(crate) use self::beside::beside;
 pub(crate) use self::top::Top;

@@ -11,7 +11,7 @@ use std::path::Path;
 use bytemuck::Pod;
 use memmap2::{Mmap, MmapMut};
 
-use crate::embed::cache::write_atomically;
+use crate::util::files;
 
 /// Raise this with any change to what a prepared file holds.
 const FORMAT: u32 = 3;
@@ -54,7 +54,7 @@ impl Prepared {
         let mut bytes = writer.0;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         // A cache that cannot be written costs only time: the model runs from memory.
-        let saved = write_atomically(path, &bytes).ok().and_then(|()| existing());
+        let saved = files::replace(path, &bytes).ok().and_then(|()| existing());
         saved
             .or_else(|| Self::parse(in_memory(&bytes).ok()?, &stamp))
             .ok_or_else(|| "there is too little memory to load it".into())

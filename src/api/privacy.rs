@@ -88,7 +88,14 @@ impl Ibid {
         self.store.doctor(true)
     }
 
-    /// Writes the store, vectors included, to one file. Others may write meanwhile. Only a backup is overwritten.
+    /// What `config.toml` and `blocks.toml` set, under keys such as `sync.tools`, `llm.url` and `blocks`.
+    ///
+    /// With [`settings`](Self::settings), these are all that there are.
+    pub fn file_settings(&self) -> Result<serde_json::Map<String, serde_json::Value>> {
+        self.store.file_settings()
+    }
+
+    /// Writes the store, with its vectors and settings, to one file. Others may write meanwhile. Only a backup is overwritten.
     pub fn backup(&self, file: impl AsRef<Path>) -> Result<()> {
         self.store.back_up(file.as_ref())
     }

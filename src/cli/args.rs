@@ -68,7 +68,7 @@ pub enum Command {
     Dream(dream::DreamArgs),
     /// Say whether a cited message was of use, which counts in later ranking
     Feedback { cite: ibid::Cite, verdict: recall::Verdict },
-    /// Show or change the switches
+    /// Show every setting, or change a switch
     Config {
         #[command(subcommand)]
         command: Option<recall::ConfigCommand>,

@@ -7,7 +7,7 @@ use clap::{Subcommand, ValueEnum};
 use ibid::jiff::Timestamp;
 use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role, request};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::advice::advised;
 use crate::context::Context;
@@ -188,18 +188,33 @@ pub fn config(cx: &mut Context, command: Option<&ConfigCommand>) -> Finished {
     }?;
     let mut settings: serde_json::Map<_, _> =
         serde_json::to_value(settings).and_then(serde_json::from_value).map_err(io::Error::from)?;
+    match ibid.file_settings() {
+        Ok(more) => settings.extend(more),
+        // A mistake in a file must not keep anyone from the switches.
+        Err(error) => complain("warning", &error.to_string()),
+    }
     if let Some(ConfigCommand::Get { key }) = command {
-        settings.retain(|known, _| *known == key.replace('_', "-"));
+        settings.retain(|known, _| known.replace('_', "-") == key.replace('_', "-"));
         if settings.is_empty() {
             return Err(Error::Invalid(format!("{key:?} is not a setting. `ibid config` lists them")).into());
         }
     }
     cx.print(&settings, |out, settings| {
-        settings.iter().try_for_each(|(key, value)| match (value.as_bool(), value.as_u64()) {
-            (Some(true), _) => writeln!(out, "{key:15}on"),
-            (_, Some(days)) => writeln!(out, "{key:15}{days} days"),
-            _ => writeln!(out, "{key:15}off"),
-        })
+        settings.iter().try_for_each(|(key, value)| writeln!(out, "{key:23}{}", one_line(&setting(key, value))))
     })?;
     Ok(Outcome::Done)
+}
+
+fn setting(key: &str, value: &Value) -> String {
+    match value {
+        Value::Bool(true) => "on".into(),
+        Value::Null if key == "blocks" || key.starts_with("llm.") => "not set".into(),
+        Value::Null | Value::Bool(false) => "off".into(),
+        Value::Number(days) if key.starts_with("keep-") => format!("{days} days"),
+        Value::Number(number) => number.to_string(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) if items.is_empty() => "none".into(),
+        Value::Array(items) => items.iter().map(|item| setting(key, item)).collect::<Vec<_>>().join(", "),
+        Value::Object(block) => setting(key, block.get("name").unwrap_or(&Value::Null)),
+    }
 }

@@ -50,6 +50,7 @@ pub fn restore(cx: &mut Context, file: &Path) -> Finished {
         if report.forgotten > 0 {
             writeln!(out, "Left out {} that this store had forgotten.", counted(report.forgotten, "message"))?;
         }
+        report.settings.iter().try_for_each(|outcome| writeln!(out, "{}", one_line(outcome)))?;
         report.replaced.iter().try_for_each(|folder| {
             writeln!(
                 out,

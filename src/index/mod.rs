@@ -41,7 +41,7 @@ impl Indexes {
     pub fn new(dir: &Path, observer: &Observer) -> Self {
         Self {
             keyword: Follower::new(KeywordIndex, dir, observer),
-            vector: Follower::new(VectorIndex::default(), dir, observer),
+            vector: Follower::new(VectorIndex::new(observer), dir, observer),
             latest: Mutex::default(),
         }
     }
@@ -72,7 +72,8 @@ impl Indexes {
     /// A snapshot that holds at least every write acknowledged before this call.
     pub fn snapshot(&self, ledger: &Ledger) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let heads = ledger.read(|reader| reader.heads())?;
+        let (heads, settings) = ledger.read(|reader| Ok((reader.heads()?, reader.settings()?)))?;
+        self.vector.index.want_graph(settings.vector_graph);
         if let Some(unchanged) = latest.as_ref().filter(|snapshot| snapshot.heads == heads) {
             return Ok(Arc::clone(unchanged));
         }

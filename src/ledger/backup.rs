@@ -1,10 +1,11 @@
 //! Copies the ledger out, and puts a copy back.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
+use rusqlite::Connection;
 use rusqlite::backup::Backup;
 
 use super::tombstones::Tombstone;
@@ -12,6 +13,10 @@ use super::{FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::util::files::{self, Lock};
+
+/// Files that travel in a backup, by name. They lie in a table that a live ledger does not have.
+pub(crate) type Enclosed = Vec<(String, Vec<u8>)>;
+const ENCLOSED: &str = "CREATE TABLE IF NOT EXISTS enclosed (name TEXT PRIMARY KEY, contents BLOB NOT NULL) STRICT";
 
 /// Whether the file starts as a ledger does: SQLite's header, with ibid's application id.
 pub(crate) fn is_ledger(path: &Path) -> bool {
@@ -41,18 +46,18 @@ fn unusable(backup: &Path, problem: &str) -> Error {
 
 impl Ledger {
     /// Writes one state of the ledger to `target`, which appears whole or not at all, and holds no deleted bytes.
-    pub fn back_up(&self, target: &Path) -> Result<()> {
-        let target = std::path::absolute(target).at(target)?;
-        let folder = target.parent().unwrap_or(&target);
-        let draft = tempfile::Builder::new().prefix(".ibid-backup").tempfile_in(folder).at(folder)?;
-        let name = draft
-            .path()
-            .to_str()
-            .ok_or_else(|| Error::Invalid(format!("{} is not a Unicode path. Choose another", folder.display())))?;
+    pub fn back_up(&self, target: &Path, enclosed: &Enclosed) -> Result<()> {
+        let draft = files::draft_for(target)?;
+        let name = draft.path().to_str();
+        let name =
+            name.ok_or_else(|| Error::Invalid(format!("{} is not a Unicode path. Choose another", target.display())))?;
         self.connected(|sql| Ok(sql.execute("VACUUM INTO ?1", [name])?))?;
-        draft.as_file().sync_all().at(&target)?;
-        draft.persist(&target).map_err(io::Error::from).at(&target)?;
-        files::sync_dir(folder)
+        enclose(draft.path(), enclosed).map_err(|error| match error {
+            Error::Io { source, .. } => Error::Io { path: target.to_owned(), source },
+            other => other,
+        })?;
+        files::put_in_place(draft.path(), target).at(target)?;
+        files::sync_dir(files::folder_of(target))
     }
 
     fn restore_draft(&self) -> PathBuf {
@@ -88,22 +93,26 @@ impl Ledger {
         Ok((false, [own.unwrap_or_default(), self.copied_tombstones()?].concat()))
     }
 
-    /// Replaces the ledger with `backup`, less what has been forgotten since, and returns how many messages that was.
+    /// Replaces the ledger with `backup`, less what has been forgotten since, and returns how many messages that was,
+    /// and the files that came with it.
     ///
     /// `make_aside` gives a new folder for what is replaced. Nothing changes before the backup has proved sound.
     pub fn restore(
         &self,
         backup: &Path,
         make_aside: impl FnOnce() -> Result<PathBuf>,
-    ) -> Result<(u64, Option<PathBuf>)> {
+    ) -> Result<(u64, Enclosed, Option<PathBuf>)> {
         let (turn, draft) = (self.take_turn()?, self.restore_draft());
         self.remove_draft(&turn)?;
         let restored = self.salvage_tombstones().and_then(|(is_sound, tombstones)| {
-            let forgotten = prepare(backup, &draft, |writer| {
+            let (forgotten, enclosed) = prepare(backup, &draft, |writer| {
+                writer.sql.execute_batch(ENCLOSED)?;
+                let enclosed = writer.rows("SELECT name, contents FROM enclosed", [], |row| row.try_into())?;
+                writer.sql.execute_batch("DROP TABLE enclosed")?;
                 let forgotten = writer.erase_buried(&tombstones)?;
                 writer.scrub(&Viewpoint::Owner)?;
                 writer.demand_purge()?;
-                Ok(forgotten)
+                Ok((forgotten, enclosed))
             })?;
             fail_point!("restore-prepared");
             let aside = self.exists().then(make_aside).transpose()?;
@@ -111,7 +120,7 @@ impl Ledger {
                 Some(aside) if is_sound => self.overwrite(&draft, aside),
                 _ => self.swap_file(&draft, aside.as_deref()),
             }?;
-            Ok((forgotten, aside))
+            Ok((forgotten, enclosed, aside))
         });
         self.remove_draft(&turn)?;
         restored
@@ -119,7 +128,7 @@ impl Ledger {
 
     /// Goes through SQLite, so that processes which have the ledger open see the change like any other.
     fn overwrite(&self, draft: &Path, aside: &Path) -> Result<()> {
-        self.back_up(&aside.join(FILE))?;
+        self.back_up(&aside.join(FILE), &Enclosed::new())?;
         let (source, mut target) = (connect(draft)?, connect(&self.path)?);
         let copy = Backup::new(&source, &mut target)?;
         while copy.step(-1)? != rusqlite::backup::StepResult::Done {}
@@ -137,9 +146,18 @@ impl Ledger {
                 files::remove(&old)?;
             }
         }
-        fs::rename(draft, &self.path).at(&self.path)?;
+        files::put_in_place(draft, &self.path).at(&self.path)?;
         files::sync_dir(&self.dir)
     }
+}
+
+fn enclose(backup: &Path, enclosed: &Enclosed) -> Result<()> {
+    let sql = Connection::open(backup)?;
+    sql.execute_batch(&format!("PRAGMA journal_mode = memory; BEGIN; {ENCLOSED}; DELETE FROM enclosed"))?;
+    for (name, contents) in enclosed {
+        sql.execute("INSERT INTO enclosed VALUES (?1, ?2)", (name, contents))?;
+    }
+    Ok(sql.execute_batch("COMMIT")?)
 }
 
 /// Copies `backup` to `draft`, checks it, brings it to today's format, and applies `amend`.

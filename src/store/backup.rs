@@ -20,11 +20,14 @@ pub struct RestoreReport {
     pub forgotten: u64,
     /// The folder that holds the replaced ledger. Forgetting does not reach it: delete it once all is well.
     pub replaced: Option<PathBuf>,
+    /// What became of the backup's `config.toml` and `blocks.toml`, unless the store had the same.
+    pub settings: Vec<String>,
 }
 
 impl Store {
     pub fn back_up(&self, target: &Path) -> Result<()> {
-        if self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
+        // Reading first tells a ledger that is lost from one that never was.
+        if self.ledger.read(|reader| reader.heads())?.text.seq == 0 && !self.ledger.exists() {
             return Err(Error::NotFound(format!(
                 "the store is empty, so there is nothing to back up. {}",
                 advice::CHECK_STORE
@@ -42,14 +45,14 @@ impl Store {
                 target.display()
             )));
         }
-        self.ledger.back_up(target)
+        self.ledger.back_up(target, &self.settings_files()?)
     }
 
     pub fn restore(&self, backup: &Path) -> Result<RestoreReport> {
         check_backup(backup)?;
         // A purge that is under way would otherwise count the restored ledger as cleared.
         let purging = self.wait_to_purge()?;
-        let (forgotten, replaced) = self.ledger.restore(backup, || self.folder_aside(backup))?;
+        let (forgotten, enclosed, replaced) = self.ledger.restore(backup, || self.folder_aside(backup))?;
         fail_point!("restored");
         drop(purging);
         // The restore has happened, so the caller must hear where the old ledger went.
@@ -58,7 +61,17 @@ impl Store {
             Ok(false) => self.notice("Replaced text is still on disk, as another process is reading the store."),
             Err(error) => self.notice(&format!("The next command will finish clearing the replaced text: {error}")),
         }
-        Ok(RestoreReport { messages: self.ledger.read(|reader| reader.message_count())?, forgotten, replaced })
+        let restore = |(name, contents): (String, Vec<u8>)| {
+            let failed = |error| Some(format!("The backup's {name} was not restored: {error}"));
+            self.restore_settings_file(&name, &contents).unwrap_or_else(failed)
+        };
+        let settings = enclosed.into_iter().filter_map(restore).collect();
+        Ok(RestoreReport {
+            messages: self.ledger.read(|reader| reader.message_count())?,
+            forgotten,
+            replaced,
+            settings,
+        })
     }
 
     /// A new private folder beside the home, or failing that beside the backup.

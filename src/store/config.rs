@@ -1,14 +1,20 @@
-//! The user's settings: `config.toml` in the store's folder.
+//! The settings that the user writes by hand: `config.toml` and `blocks.toml` in the store's folder.
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
 
 use super::Store;
-use crate::error::{Error, Result};
+use crate::error::{AtPath, Error, Result};
 use crate::llm::Llm;
+use crate::util::files;
+
+const CONFIG: &str = "config.toml";
+const BLOCKS: &str = "blocks.toml";
 
 /// Every key is optional. An unknown one is refused, since a mistyped exclusion would otherwise pass unseen.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -32,20 +38,78 @@ pub(crate) struct SyncConfig {
 
 impl Store {
     pub fn config_path(&self) -> PathBuf {
-        self.dir.join("config.toml")
+        self.dir.join(CONFIG)
     }
 
     /// The settings as they are now. Without a file, the defaults.
     pub fn config(&self) -> Result<Config> {
-        let path = self.config_path();
-        let text = match fs::read_to_string(&path) {
-            Ok(text) => text,
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Config::default()),
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                return Err(Error::input(path.display(), "it is not UTF-8 text", "Save it as UTF-8"));
+        self.parsed(CONFIG)
+    }
+
+    /// What the two files set, with each key of `config.toml` after its table's name. What is unset is null.
+    pub fn file_settings(&self) -> Result<Map<String, Value>> {
+        let Config { sync, llm } = self.config()?;
+        let llm = llm.as_ref();
+        // A key may have been written into the address, or in place of its variable's name.
+        let url = llm.map(|llm| if llm.url.contains(['@', '?', '#']) { "(hidden)" } else { &llm.url });
+        let is_variable = |name: &str| name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+        let key_env = llm.and_then(|llm| llm.key_env.as_deref());
+        let settings = [
+            ("sync.folders", json!(sync.folders)),
+            ("sync.exclude_projects", json!(sync.exclude_projects)),
+            ("sync.tools", json!(sync.tools)),
+            ("llm.url", json!(url)),
+            ("llm.model", json!(llm.map(|llm| &llm.model))),
+            ("llm.context", json!(llm.map(|llm| llm.context))),
+            ("llm.key_env", json!(key_env.map(|name| if is_variable(name) { name } else { "(hidden)" }))),
+            ("llm.timeout_seconds", json!(llm.map(|llm| llm.timeout_seconds))),
+            ("llm.parallel", json!(llm.map(|llm| llm.parallel))),
+            ("blocks", json!(self.parsed::<toml::Table>(BLOCKS)?.get("block"))),
+        ];
+        Ok(settings.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub(super) fn settings_files(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let file = |name: &str| Some(self.contents(name).transpose()?.map(|contents| (name.to_owned(), contents)));
+        [CONFIG, BLOCKS].into_iter().filter_map(file).collect()
+    }
+
+    /// Puts a backup's file in place, and says what it did. It replaces no file and switches on no language model:
+    /// then the backup's goes beside the store's own, for the user to take.
+    pub(super) fn restore_settings_file(&self, name: &str, contents: &[u8]) -> Result<Option<String>> {
+        if ![CONFIG, BLOCKS].contains(&name) {
+            return Ok(None);
+        }
+        let path = self.dir.join(name);
+        let mut table: toml::Table = toml::from_slice(contents).unwrap_or_default();
+        let outcome = match self.contents(name)? {
+            Some(own) if own == contents => return Ok(None),
+            Some(_) => format!("Kept this store's {name}, which differs from the backup's"),
+            None if table.remove("llm").is_some() => {
+                files::replace(&path, table.to_string().as_bytes())?;
+                format!("Restored {name} without its [llm] table, which would send chats to a language model")
             }
-            Err(source) => return Err(Error::Io { path, source }),
+            None => return files::replace(&path, contents).map(|()| Some(format!("Restored {name}."))),
         };
+        let beside = path.with_extension(format!("restored-{:08x}.toml", crc32fast::hash(contents)));
+        if !beside.exists() {
+            files::replace(&beside, contents)?;
+        }
+        Ok(Some(format!("{outcome}. To use the backup's, rename {} to {name}", beside.display())))
+    }
+
+    fn contents(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.dir.join(name);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).at(&path),
+        }
+    }
+
+    fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        let path = self.dir.join(name);
+        let text = String::from_utf8(self.contents(name)?.unwrap_or_default())
+            .map_err(|_| Error::input(path.display(), "it is not UTF-8 text", "Save it as UTF-8"))?;
         toml::from_str(&text).map_err(|error| {
             let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
             Error::input(path.display(), format!("line {line}: {}", error.message()), "Correct that line")

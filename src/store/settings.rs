@@ -8,7 +8,7 @@ use crate::ledger::Closure;
 use crate::memory::erase_unasked_sensitive;
 use crate::types::Settings;
 
-const SWITCHES: [&str; 5] = ["memory", "chat-search", "sensitive", "priority", "afterstate"];
+const SWITCHES: [&str; 6] = ["memory", "chat-search", "sensitive", "priority", "afterstate", "vector-graph"];
 const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
 
 /// The value as it is stored.
@@ -16,6 +16,10 @@ fn spelled(key: &str, value: &str) -> Result<String> {
     let (value, is_switch) = (value.trim().to_lowercase(), SWITCHES.contains(&key));
     let days = value.trim_end_matches("days").trim_end_matches('d').trim().parse::<u16>().ok().filter(|&days| days > 0);
     match (value.as_str(), days) {
+        _ if key == "blocks" || key.starts_with("sync.") || key.starts_with("llm.") => {
+            let file = if key == "blocks" { "blocks.toml" } else { "config.toml" };
+            Err(Error::Invalid(format!("that is set in a file. Edit {file} in the store's folder")))
+        }
         _ if !is_switch && !PERIODS.contains(&key) => Err(Error::Invalid(format!(
             "{key:?} is not a setting. Use one of: {}, {}",
             SWITCHES.join(", "),

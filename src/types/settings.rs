@@ -18,6 +18,8 @@ pub struct Settings {
     pub priority: bool,
     /// What the assistant leaves open in a live chat is kept for a few days.
     pub afterstate: bool,
+    /// A process that keeps searching builds a graph of the vectors in memory, and searches through that.
+    pub vector_graph: bool,
     /// Messages older than this many days are forgotten.
     pub keep_chats: Option<u32>,
     /// Memories that have not been said or changed for this many days are erased, unless pinned.

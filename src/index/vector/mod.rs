@@ -1,4 +1,4 @@
-//! The vector index: a scan of mapped files, through a sketch once they are large, and a graph where that pays, behind one interface.
+//! The vector index: a scan of mapped files, through a sketch once they are large, or through a graph if the user chooses.
 
 mod code;
 mod files;
@@ -7,7 +7,7 @@ mod sketch;
 mod sketched;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
@@ -19,10 +19,9 @@ use self::graph::Graph;
 use super::catalog::Catalog;
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
+use crate::progress::{Observer, Progress};
 use crate::util::Top;
 
-/// Below this many vectors the sketch is about as quick, and a graph is not worth its memory. See docs/performance.md.
-const GRAPH_FROM_ROWS: usize = 2_000_000;
 /// A process that has searched this often counts as long-lived.
 const GRAPH_FROM_SEARCHES: usize = 16;
 /// A graph is asked for this many times the results wanted, as a filter may reject some.
@@ -37,7 +36,6 @@ const NARROW: usize = 48;
 const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
 
-#[derive(Default)]
 pub(crate) struct VectorIndex {
     /// Outlives snapshots.
     usage: Arc<Usage>,
@@ -45,6 +43,9 @@ pub(crate) struct VectorIndex {
 
 #[derive(Default)]
 struct Usage {
+    observer: Option<Observer>,
+    wants_graph: AtomicBool,
+    has_used_graph: AtomicBool,
     searches: AtomicUsize,
     graph: Mutex<Option<Arc<Graph>>>,
 }
@@ -63,6 +64,16 @@ pub(crate) struct Vectors {
 }
 
 impl VectorIndex {
+    pub(super) fn new(observer: &Observer) -> Self {
+        Self { usage: Arc::new(Usage { observer: Some(Arc::clone(observer)), ..Usage::default() }) }
+    }
+
+    /// Follows the setting `vector-graph`.
+    pub(super) fn want_graph(&self, is_wanted: bool) {
+        self.usage.wants_graph.store(is_wanted, Ordering::Relaxed);
+        self.usage.graph.lock().unwrap_or_else(PoisonError::into_inner).take_if(|_| !is_wanted);
+    }
+
     pub(super) fn load(
         &self,
         files: Option<(Position, VectorFiles)>,
@@ -126,6 +137,12 @@ impl Vectors {
             return Top::of(count, admitted.filter_map(|chunk| Some((chunk, self.cosine(probe, chunk)?))));
         }
         let by_graph = self.graph().and_then(|graph| self.nearest_by_graph(&graph, probe, count, &allowed));
+        if by_graph.is_some()
+            && !self.usage.has_used_graph.swap(true, Ordering::Relaxed)
+            && let Some(observer) = &self.usage.observer
+        {
+            observer(Progress::Notice("The vector graph is built, and searches now go through it."));
+        }
         by_graph.unwrap_or_else(|| self.nearest_by_sketch(probe, count, &allowed)).into_sorted()
     }
 
@@ -143,7 +160,7 @@ impl Vectors {
     }
 
     fn graph(&self) -> Option<Arc<Graph>> {
-        let files = self.files.as_ref().filter(|files| files.manifest.rows >= GRAPH_FROM_ROWS)?;
+        let files = self.files.as_ref().filter(|_| self.usage.wants_graph.load(Ordering::Relaxed))?;
         if self.usage.searches.fetch_add(1, Ordering::Relaxed) < GRAPH_FROM_SEARCHES {
             return None;
         }
@@ -153,7 +170,8 @@ impl Vectors {
             return None;
         }
         graph.grow_in_background(files);
-        Some(Arc::clone(graph))
+        // What the graph lacks is scanned exactly, so the sketch serves until that is little.
+        (files.manifest.rows.saturating_sub(graph.rows()) * NARROW <= files.manifest.rows).then(|| Arc::clone(graph))
     }
 
     /// Gives up under a narrow filter, where a scan is exact and cheap.

@@ -41,6 +41,7 @@ impl Reader<'_> {
             sensitive: switch("sensitive", false),
             priority: switch("priority", true),
             afterstate: switch("afterstate", false),
+            vector_graph: switch("vector-graph", false),
             keep_chats: days("keep-chats"),
             keep_memories: days("keep-memories"),
         })

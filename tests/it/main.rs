@@ -10,6 +10,7 @@ mod forgetting;
 mod home;
 mod importing;
 mod large;
+mod layers;
 mod library;
 mod llm;
 #[cfg(feature = "serve")]
@@ -18,6 +19,7 @@ mod memory;
 mod models;
 #[cfg(feature = "serve")]
 mod mounted;
+mod mutations;
 mod old_stores;
 mod processes;
 mod ranking;
@@ -32,4 +34,5 @@ mod serve_access;
 mod serve_client;
 #[cfg(feature = "serve")]
 mod serve_limits;
+mod settings;
 mod sync;

@@ -1,2 +1,0 @@
-#![no_main]
-libfuzzer_sys::fuzz_target!(|input: &[u8]| ibid_fuzz::chunks(&String::from_utf8_lossy(input)));

@@ -1,2 +1,0 @@
-#![no_main]
-libfuzzer_sys::fuzz_target!(|edits: &[u8]| ibid_fuzz::format(include_str!("../samples/claude_code.json"), edits));

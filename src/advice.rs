@@ -32,3 +32,6 @@ pub const CREATE_TOKEN: &str = "Have another one made";
 pub const LIST_TOKENS: &str = "List the tokens";
 pub const ALLOW_HOST: &str = "Its operator can add a host";
 pub const ALLOW_ORIGIN: &str = "Its operator can add an origin";
+pub const LIST_HIDDEN: &str = "The list of what is hidden lifts that";
+pub const FIND_HIDDEN: &str = "The list of what is hidden has the citations";
+pub const LIST_SUGGESTIONS: &str = "The review lists those that wait";

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
-use crate::{Error, Forget, Ibid, Message, Mode, Query, Role, SyncOptions};
+use crate::{Error, Forget, Ibid, MemoryStatus, Message, Mode, Query, Role, SyncOptions};
 
 /// How many failure points a child passes before it ends at one.
 const CRASH_AT: &str = "IBID_TEST_CRASH_AT";
@@ -17,6 +17,8 @@ const CRASHED: i32 = 86;
 
 const KEPT: &str = "The kiln cools overnight";
 const OTHER: &str = "Marzipan needs bitter almonds";
+
+const MOVES: [&str; 2] = ["I live in Seoul.", "I moved to Busan."];
 
 pub(crate) fn reached(point: &str) {
     static PASSED: AtomicU32 = AtomicU32::new(0);
@@ -35,7 +37,7 @@ struct Scenario {
     after: &'static [&'static str],
 }
 
-const SCENARIOS: [Scenario; 5] = [
+const SCENARIOS: [Scenario; 6] = [
     Scenario { prepare: |_| {}, work: |dir| import(dir, &[KEPT, OTHER]), before: &[], after: &[KEPT, OTHER] },
     Scenario {
         prepare: |dir| import(dir, &[KEPT]),
@@ -65,7 +67,18 @@ const SCENARIOS: [Scenario; 5] = [
         before: &[KEPT],
         after: &[KEPT, OTHER],
     },
+    Scenario { prepare: |dir| import(dir, &MOVES), work: dream, before: &MOVES, after: &MOVES },
 ];
+
+/// However often it was cut short before, a dream that ends leaves the same memories.
+fn dream(dir: &Path) {
+    let ibid = open(dir);
+    ibid.dream(&Default::default()).unwrap();
+    let memories = ibid.memories().unwrap();
+    let found: Vec<_> =
+        memories.iter().map(|memory| (memory.text.as_str(), memory.status, memory.evidence.len())).collect();
+    assert_eq!(found, [(MOVES[1], MemoryStatus::Current, 1), (MOVES[0], MemoryStatus::Superseded, 1)]);
+}
 
 fn open(dir: &Path) -> Ibid {
     Ibid::open(dir.join("home")).unwrap()

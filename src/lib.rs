@@ -34,6 +34,9 @@ mod crash_tests;
 mod dream;
 mod embed;
 mod error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod fit;
 #[cfg(feature = "http")]
 pub mod http;
 mod import;
@@ -66,7 +69,7 @@ pub use crate::embed::{Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};
 pub use crate::ledger::{Exposure, Forget};
 pub use crate::llm::{Llm, LlmReport, LlmRequest};
-pub use crate::memory::MemoryExport;
+pub use crate::memory::{HiddenWords, MemoryExport};
 pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall, quote};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
@@ -77,7 +80,8 @@ pub use crate::store::{
 pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 pub use crate::types::{
     Action, Branch, Chat, ChatMode, Cite, Evidence, Kind, Memory, MemoryChange, MemoryKind, MemoryStatus,
-    MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Role, Section, Settings, Subject, Summary, Topic,
+    MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Replaced, Role, Section, Settings, Subject,
+    Summary, Topic,
 };
 
 /// Reads a date as people say it, such as `2026-03`, `last Tuesday`, `지난주` or `上个月`, against `now`.

@@ -1,14 +1,19 @@
 //! What an assistant may read and change. Every MCP tool goes through here.
 
+use rustc_hash::FxHashSet;
+
 use crate::request::{self, ChatList};
 use crate::{
     Cite, Cited, Error, Excerpt, Ibid, Memory, MemoryStatus, Note, Origin, Pack, Query, Recall, Result, Results,
     Summary, advice,
 };
 
+/// While something is hidden, a search asks for so many times its hits, so that the list is still full.
+const SPARE_HITS: usize = 4;
+
 /// A store as a language model may use it, from [`Ibid::assistant`].
 ///
-/// It obeys the user's switches, keeps what is muted out of sight, leaves custom instructions alone, and erases nothing.
+/// It obeys the user's switches, keeps what is muted or erased out of sight, leaves custom instructions alone, and erases nothing.
 #[derive(Debug, Clone)]
 pub struct Assistant {
     ibid: Ibid,
@@ -39,31 +44,78 @@ impl Assistant {
         self.ibid.now()
     }
 
-    /// As [`Ibid::search`], unless chat search is off.
+    /// As [`Ibid::search`], unless chat search is off, and without what is hidden.
     pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
-        self.for_chats()?.search(query)
+        let (ibid, query) = (self.for_chats()?, query.into());
+        let (loaded, limit) = (ibid.in_sight().loaded()?, query.limit);
+        let mut results =
+            ibid.search(query.limit(if loaded.hidden.is_empty() { limit } else { limit.saturating_mul(SPARE_HITS) }))?;
+        let cites = results.hits.iter().flat_map(|hit| [Some(hit.cite), hit.answer.as_ref().map(|answer| answer.cite)]);
+        let hidden = self.hidden_among(cites.flatten())?;
+        results.hits.retain(|hit| !hidden.contains(&hit.cite));
+        results.hits.truncate(limit);
+        for hit in &mut results.hits {
+            hit.answer.take_if(|answer| hidden.contains(&answer.cite));
+            hit.message.title.take_if(|title| loaded.hidden.is_in_title(title));
+        }
+        results.weak |= results.hits.is_empty();
+        Ok(results)
     }
 
-    /// As [`Ibid::list_chats`], unless chat search is off.
+    /// As [`Ibid::list_chats`], unless chat search is off, and without a title that says what is hidden.
     pub fn list_chats(&self, which: &request::Chats) -> Result<ChatList> {
-        self.for_chats()?.list_chats(which)
+        let (mut list, loaded) = (self.for_chats()?.list_chats(which)?, self.ibid.in_sight().loaded()?);
+        list.chats.iter_mut().for_each(|chat| _ = chat.title.take_if(|title| loaded.hidden.is_in_title(title)));
+        Ok(list)
     }
 
-    /// As [`Ibid::show`], unless chat search is off or it cites a memory that is muted or paused.
+    /// As [`Ibid::show`], unless chat search is off or it cites what is hidden, or a memory that is not in use.
     pub fn show(&self, cite: Cite, around: u32) -> Result<Excerpt> {
         let excerpt = self.for_chats()?.show(cite, around)?;
         // The source of a saved memory opens like a message, though it has no place in a chat.
-        if let Some(Cited { message, .. }) = excerpt.messages.first().filter(|cited| cited.message.seq.is_none())
-            && (!self.ibid.settings()?.memory || self.ibid.memory(&message.message_id)?.status == MemoryStatus::Muted)
-        {
-            return refused("that cites a memory which the user has muted or paused", "Leave it be");
+        if let Some(Cited { message, .. }) = excerpt.messages.first().filter(|cited| cited.message.seq.is_none()) {
+            let is_in_use =
+                self.ibid.settings()?.memory && self.ibid.memory(&message.message_id)?.status != MemoryStatus::Muted;
+            return if is_in_use {
+                Ok(excerpt)
+            } else {
+                refused("that cites a memory which the user has muted or paused", "Leave it be")
+            };
         }
+        let excerpt = self.without_hidden(excerpt)?;
+        match excerpt.messages.iter().any(|cited| cited.cite == cite) {
+            true => Ok(excerpt),
+            false => refused("that cites something which the user has asked not to be mentioned", "Leave it be"),
+        }
+    }
+
+    /// As [`Ibid::show_chat`], unless chat search is off, and without what is hidden.
+    pub fn show_chat(&self, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
+        self.without_hidden(self.for_chats()?.show_chat(chat_id, source)?)
+    }
+
+    fn without_hidden(&self, mut excerpt: Excerpt) -> Result<Excerpt> {
+        let (hidden, loaded) =
+            (self.hidden_among(excerpt.messages.iter().map(|cited| cited.cite))?, self.ibid.in_sight().loaded()?);
+        excerpt.messages.retain(|cited| !hidden.contains(&cited.cite));
+        excerpt
+            .messages
+            .iter_mut()
+            .for_each(|cited| _ = cited.message.title.take_if(|title| loaded.hidden.is_in_title(title)));
         Ok(excerpt)
     }
 
-    /// As [`Ibid::show_chat`], unless chat search is off.
-    pub fn show_chat(&self, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
-        self.for_chats()?.show_chat(chat_id, source)
+    /// Those whose message says, or answers, something that the user has muted, erased or asked not to hear of.
+    fn hidden_among(&self, cites: impl Iterator<Item = Cite>) -> Result<FxHashSet<Cite>> {
+        let memories = self.ibid.in_sight();
+        let loaded = memories.loaded()?;
+        memories.ledger.read(|reader| {
+            let is_hidden = |cite| match reader.cited(memories.from, cite) {
+                Err(Error::NotFound(_)) => Ok(true),
+                turn => loaded.hidden.covers(reader, memories.from, &turn?),
+            };
+            cites.filter_map(|cite| is_hidden(cite).map(|is_hidden| is_hidden.then_some(cite)).transpose()).collect()
+        })
     }
 
     /// As [`Ibid::recall`], which itself leaves out what is switched off or muted.
@@ -123,6 +175,9 @@ impl Assistant {
     fn for_changing(&self, id: &str) -> Result<&Ibid> {
         match self.for_writing()?.memory(id)? {
             Memory { status: MemoryStatus::Muted, .. } => refused("that memory is muted", "Leave it be"),
+            Memory { status: MemoryStatus::Suggested, .. } => {
+                refused("only the user reviews a suggestion", "Leave it be")
+            }
             Memory { origin: Origin::Instructions, .. } => {
                 refused("those are custom instructions", advice::SET_INSTRUCTIONS)
             }

@@ -23,6 +23,6 @@ impl Ibid {
     }
 
     fn dreamer(&self) -> Dreamer<'_> {
-        Dreamer { memories: self.in_sight(), dir: &self.store.dir }
+        Dreamer { memories: self.in_sight() }
     }
 }

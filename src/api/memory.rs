@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use crate::memory::unmute;
 use crate::recall::Recaller;
 use crate::{
-    Cite, Ibid, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Origin, Pack, Pin, Recall, Result, Settings,
-    Summary,
+    Cite, HiddenWords, Ibid, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Origin, Pack, Pin, Recall,
+    Result, Settings, Summary,
 };
 
 /// These see the account's memories, and [`within`](Ibid::within) a project its own too.
 impl Ibid {
     /// One pack for a prompt, within a budget: instructions, memories, passages and the chat's last turns.
     pub fn recall(&self, request: impl Into<Recall>) -> Result<Pack> {
-        Recaller { memories: self.in_sight(), searcher: self.store.searcher() }.recall(&request.into())
+        Recaller { memories: self.in_sight() }.recall(&request.into())
     }
 
-    /// Saves a statement. A repeat joins the memory that it repeats, and a change supersedes the old one.
+    /// Saves a statement. A repeat joins the memory that it repeats, and a change supersedes the old one,
+    /// which [`Memory::replaced`] then names.
     pub fn remember(&self, note: impl Into<Note>) -> Result<Memory> {
         self.in_sight().remember(note.into())
     }
@@ -53,17 +53,42 @@ impl Ibid {
         self.in_sight().edit_memory(id, &note.into())
     }
 
-    /// A muted memory leaves the pack, and is not learned anew. Its sources can still be searched.
+    /// An assistant is handed neither a muted memory nor a message that repeats it. The user can still search them.
     pub fn mute_memory(&self, id: &str, muted: bool) -> Result<Memory> {
         match muted {
-            true => self.in_sight().mark_memory(id, "muted", |body| body.status = MemoryStatus::Muted),
-            false => self.in_sight().mark_memory(id, "unmuted", unmute),
+            true => self.in_sight().mute(id, "muted"),
+            false => self.in_sight().unmute(id),
         }
+    }
+
+    /// What is likely but not sure, and so not in force. The likeliest first.
+    pub fn suggestions(&self) -> Result<Vec<Memory>> {
+        Ok(self.memories()?.into_iter().filter(|memory| memory.status == MemoryStatus::Suggested).collect())
+    }
+
+    /// Brings a suggestion into force, as the user's own.
+    pub fn accept_suggestion(&self, id: &str) -> Result<Memory> {
+        self.in_sight().review(id, true)
+    }
+
+    /// Drops a suggestion. The same words are not suggested again.
+    pub fn dismiss_suggestion(&self, id: &str) -> Result<Memory> {
+        self.in_sight().review(id, false)
+    }
+
+    /// The subjects that the user has asked not to hear of, and the sources of erased memories.
+    pub fn hidden(&self) -> Result<Vec<HiddenWords>> {
+        self.in_sight().hidden_words()
+    }
+
+    /// Lets an assistant be handed again what one of [`hidden`](Self::hidden) kept from it.
+    pub fn unhide(&self, cite: Cite) -> Result<()> {
+        self.in_sight().unhide(cite)
     }
 
     /// Overrides a memory's priority, or with [`Pin::Auto`] stops doing so.
     pub fn pin_memory(&self, id: &str, pin: Pin) -> Result<Memory> {
-        self.in_sight().mark_memory(id, &format!("priority set to {pin}"), |body| body.pin = pin)
+        self.in_sight().pin(id, pin)
     }
 
     /// A memory's versions, the oldest first.

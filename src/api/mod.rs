@@ -64,7 +64,7 @@ impl Ibid {
         self.clock.clone().unwrap_or_else(ZonedDateTime::now)
     }
 
-    fn in_sight(&self) -> Memories<'_> {
+    pub(crate) fn in_sight(&self) -> Memories<'_> {
         self.store.memories(&self.viewpoint, self.now())
     }
 

@@ -18,6 +18,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (ALLOW_CHAT_SEARCH, "They can run `ibid config set chat-search on`"),
     (ERASE_MEMORY, "can erase the memory with `ibid memory forget ID`"),
     (SET_INSTRUCTIONS, "Only the user changes them, with `ibid memory instructions TEXT`, where \"\" erases them"),
+    (LIST_HIDDEN, "`ibid memory hidden` lists that, and lifts it"),
     (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),
     (CHECK_LLM_MODEL, "--llm-model"),
@@ -35,6 +36,8 @@ const NOT_FOR_CLIENTS: &[(&str, &str)] = &[
     (LIST_MEMORIES, "`ibid memory list --all` lists them, and `--in` those of a project"),
     (LIST_VERSIONS, "`ibid memory history ID` lists them"),
     (LIST_DREAMS, "`ibid dream log` lists them"),
+    (FIND_HIDDEN, "`ibid memory hidden` has the citations"),
+    (LIST_SUGGESTIONS, "`ibid memory review` lists those that wait"),
     (MARK_MEMORY, "Use `ibid memory pin`, `lower` or `mute` on it"),
 ];
 

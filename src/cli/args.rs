@@ -99,7 +99,7 @@ pub enum Command {
     Backup { file: PathBuf },
     /// Replace the store with a backup. What has been forgotten since stays forgotten
     Restore { file: PathBuf },
-    /// Fit the ranking weights again, from labelled sets
+    /// Fit weights again: by default those of search, from labelled sets
     Fit(eval::fit::FitArgs),
     /// Search a small invented history, in a temporary store
     Demo,

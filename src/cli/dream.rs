@@ -119,6 +119,9 @@ fn write_report(out: &mut dyn Write, report: &DreamReport, dry_run: bool) -> io:
         report.nothing_to_keep,
         if dry_run { "Memories, if it were run" } else { "Memories" }
     )?;
+    if !dry_run && report.changes.iter().any(|change| change.action == ibid::Action::Suggested) {
+        writeln!(out, "A suggestion is not used until you accept it: `ibid memory review`.")?;
+    }
     if report.withheld > 0 {
         writeln!(out, "Withheld {}: sensitive, or forgotten before.", counted(report.withheld, "statement"))?;
     }
@@ -157,6 +160,7 @@ fn write_usage(out: &mut dyn Write, llm: &LlmReport) -> io::Result<()> {
 pub fn tally(changes: &[MemoryChange]) -> String {
     let counts = [
         ibid::Action::Added,
+        ibid::Action::Suggested,
         ibid::Action::Joined,
         ibid::Action::Updated,
         ibid::Action::Superseded,
@@ -171,6 +175,7 @@ pub fn tally(changes: &[MemoryChange]) -> String {
 fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()> {
     let sign = match change.action {
         ibid::Action::Added => '+',
+        ibid::Action::Suggested => '?',
         ibid::Action::Superseded | ibid::Action::Withdrawn => '-',
         _ => '~',
     };

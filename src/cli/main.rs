@@ -16,6 +16,7 @@ mod progress;
 mod read;
 mod recall;
 mod render;
+mod review;
 mod scopes;
 mod search;
 #[cfg(feature = "serve")]

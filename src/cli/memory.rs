@@ -37,7 +37,7 @@ pub enum Order {
 pub enum MemoryCommand {
     /// List the current memories
     List {
-        /// Also those that are superseded, elapsed or muted
+        /// Also those that are suggested, superseded, elapsed or muted
         #[arg(long)]
         all: bool,
         #[arg(long, value_enum, default_value = "priority")]
@@ -50,12 +50,20 @@ pub enum MemoryCommand {
         /// How many
         #[arg(short = 'k', long, default_value_t = 10)]
         limit: usize,
-        /// Also those that are superseded, elapsed or muted
+        /// Also those that are suggested, superseded, elapsed or muted
         #[arg(long)]
         all: bool,
     },
     /// What is known, under topic headings
     Summary,
+    /// Accept or dismiss what is likely but not sure. Without a terminal, list it
+    Review(crate::review::ReviewArgs),
+    /// List the subjects and erased statements that an assistant is not handed
+    Hidden {
+        /// Hand over again what this citation of the list hides
+        #[arg(long, value_name = "CITE")]
+        lift: Option<ibid::Cite>,
+    },
     /// One memory, with its evidence
     Show { id: String },
     /// Change a memory's words or labels
@@ -133,6 +141,26 @@ pub fn run(cx: &mut Context, command: &MemoryCommand) -> Finished {
             cx.print(&summary, |out, summary| write_summary(out, summary, &zone))?;
             Ok(Outcome::found(!summary.topics.is_empty()))
         }
+        MemoryCommand::Review(args) => crate::review::run(cx, &ibid, args),
+        MemoryCommand::Hidden { lift } => {
+            lift.map_or(Ok(()), |cite| ibid.unhide(cite))?;
+            let hidden = ibid.hidden()?;
+            cx.print(&json!({ "hidden": hidden }), |out, _| {
+                for ibid::HiddenWords { cite, words, .. } in &hidden {
+                    writeln!(
+                        out,
+                        "{CITE}{cite}{CITE:#}  {}",
+                        if words.is_empty() { "(some messages)".into() } else { one_line(words) }
+                    )?;
+                }
+                if hidden.is_empty() {
+                    writeln!(out, "Nothing is hidden, apart from any muted memories.")
+                } else {
+                    Ok(())
+                }
+            })?;
+            Ok(Outcome::found(lift.is_some() || !hidden.is_empty()))
+        }
         MemoryCommand::Show { id } => {
             cx.print(&ibid.memory(id)?, |out, memory| write_whole(out, memory, &zone))?;
             Ok(Outcome::Done)
@@ -206,7 +234,13 @@ pub fn memories(count: u64) -> String {
 
 fn one(cx: &mut Context, what_happened: &str, memory: &Memory) -> Finished {
     let zone = cx.now().time_zone().clone();
-    cx.print(memory, |out, memory| write!(out, "{what_happened}").and_then(|()| write_line(out, memory, &zone)))?;
+    cx.print(memory, |out, memory| {
+        write!(out, "{what_happened}").and_then(|()| write_line(out, memory, &zone))?;
+        memory
+            .replaced
+            .iter()
+            .try_for_each(|old| writeln!(out, "It replaces {}: {}", one_line(&old.id), one_line(&old.text)))
+    })?;
     Ok(Outcome::Done)
 }
 
@@ -219,7 +253,7 @@ fn list(cx: &mut Context, memories: &[Memory]) -> Finished {
     Ok(Outcome::found(!memories.is_empty()))
 }
 
-fn write_line(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Result<()> {
+pub fn write_line(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Result<()> {
     let labels = [
         Some(day(memory.said, zone)),
         Some(memory.kind.to_string()),

@@ -149,6 +149,7 @@ pub fn write_change(out: &mut dyn Write, change: &MemoryChange) -> io::Result<()
     let (id, text, reason) = (one_line(&change.id), one_line(&change.text), one_line(&change.reason));
     match change.action {
         Action::Refused => writeln!(out, "Memory unchanged: {reason}."),
+        Action::Muted if id.is_empty() => writeln!(out, "Hidden: {text} ({reason})"),
         action => writeln!(out, "Memory {id} {action}: {text} ({reason})"),
     }
 }

@@ -6,12 +6,11 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::blocks::Blocks;
-use crate::embed::Purpose;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::judge::commands::{Command, command};
-use crate::judge::{self, Found, Input, Judged, Loader, Sensitivity};
+use crate::judge::{self, Belief, Conversation, Found, Judge, Language, Sensitivity, Verdict};
 use crate::llm::{Client, KINDS, Proposed, invents_names};
+use crate::memory::Blocks;
 use crate::text::tokens::{Shape, tokenize};
 use crate::types::{Block, FieldType, MAX_MEMORY_CHARS};
 
@@ -30,7 +29,7 @@ pub(crate) struct Checked<'a> {
     /// The user's whole statement, since a few words out of one can say the opposite.
     pub bytes: Range<usize>,
     pub text: String,
-    pub judged: Judged,
+    pub verdict: Verdict,
     pub block: &'a Block,
     pub fields: BTreeMap<String, Value>,
 }
@@ -41,14 +40,14 @@ pub(crate) fn check<'a>(
     proposed: &[Proposed],
     turns: &[(bool, &str)],
     blocks: &'a Blocks,
-    load: Loader<'_>,
+    judge: &dyn Judge,
 ) -> Result<Vec<Checked<'a>>> {
-    let own = if proposed.is_empty() { Vec::new() } else { judge::own_words(turns, 0.0, load)? };
+    let own = if proposed.is_empty() { Vec::new() } else { own_words(judge, turns)? };
     let mut kept: Vec<Checked<'a>> = Vec::new();
     for memory in proposed {
         client.report().proposed += 1;
         let outcome = match grounds(memory, turns, &own) {
-            Ok(grounds) => believed(memory, turns[grounds[0].turn].1, &grounds, blocks, load)?.ok_or("unsupported"),
+            Ok(grounds) => believed(memory, turns[grounds[0].turn].1, &grounds, blocks, judge)?.ok_or("unsupported"),
             Err(reason) => Err(reason),
         };
         match outcome {
@@ -62,13 +61,24 @@ pub(crate) fn check<'a>(
     Ok(kept)
 }
 
+/// All that the user says in their own voice, whether or not the judge would keep it.
+fn own_words(judge: &dyn Judge, turns: &[(bool, &str)]) -> Result<Vec<Found>> {
+    let chat = Conversation { turns: turns.to_vec(), wanted: (0..turns.len()).collect(), is_with_agent: false };
+    let mut read = judge::read_chats(judge, &[chat])?.remove(0);
+    if let Some((_, why)) = read.unread.pop() {
+        return Err(Error::Invalid(why));
+    }
+    read.found.retain(|found| found.verdict.is_plain || found.verdict.belief == Belief::Sure);
+    Ok(read.found)
+}
+
 impl Checked<'_> {
     fn absorb(&mut self, other: Self) {
         if !self.text.contains(&other.text) && self.text.len() + other.text.len() < MAX_MEMORY_CHARS {
             self.text = format!("{} {}", self.text, other.text);
             self.bytes = self.bytes.start.min(other.bytes.start)..self.bytes.end.max(other.bytes.end);
         }
-        self.judged.verdict.sensitivity = self.judged.verdict.sensitivity.max(other.judged.verdict.sensitivity);
+        self.verdict.sensitivity = self.verdict.sensitivity.max(other.verdict.sensitivity);
     }
 }
 
@@ -99,7 +109,7 @@ fn grounds<'f>(memory: &Proposed, turns: &[(bool, &str)], own: &'f [Found]) -> R
     // Words that occur twice are cited where they come first.
     let first_end = grounds.first().map_or(0, |first| first.bytes.end);
     grounds.retain(|found| found.bytes.start < first_end + quote.len());
-    match grounds.is_empty() || matches!(command(message), Some(Command::Forget(_))) {
+    match grounds.is_empty() || matches!(command(message), Some(Command::Forget(_) | Command::Avoid(_))) {
         true => Err("not_own_words"),
         false => Ok(grounds),
     }
@@ -111,7 +121,7 @@ fn believed<'a>(
     message: &str,
     grounds: &[&Found],
     blocks: &'a Blocks,
-    load: Loader<'_>,
+    judge: &dyn Judge,
 ) -> Result<Option<Checked<'a>>> {
     let text = memory.text.trim();
     let said = grounds.iter().map(|found| &message[found.bytes.clone()]).collect::<Vec<_>>().join(" ");
@@ -120,20 +130,17 @@ fn believed<'a>(
     if text.chars().count() > MAX_MEMORY_CHARS || invents_names(text, message) {
         return Ok(None);
     }
-    let Some(mut judged) = judge::judge(&[Input { sentence: text, message: text }], load)?.pop() else {
-        return Ok(None);
-    };
-    let vectors = load(&judged.encoder)?.embed(&[&said], Purpose::Passage)?;
-    let cosine: f32 = vectors.iter().flatten().zip(&judged.vector).map(|(a, b)| a * b).sum();
+    let vectors = judge.embed(Language::of(text), &[text, &said])?;
+    let Some(Ok(mut verdict)) = judge::judge_whole(judge, &[text])?.pop() else { return Ok(None) };
+    let cosine: f32 = vectors[0].iter().zip(&vectors[1]).map(|(a, b)| a * b).sum();
     if cosine < if is_mostly_from(text, &said) { RELATED } else { PARAPHRASE } {
         return Ok(None);
     }
     // A mild rewording does not get a sensitive statement past the judge.
     let claimed = if memory.sensitive { Sensitivity::Sensitive } else { Sensitivity::Ordinary };
-    let verdict = &mut judged.verdict;
     verdict.sensitivity =
-        grounds.iter().map(|found| found.judged.verdict.sensitivity).fold(verdict.sensitivity.max(claimed), Ord::max);
-    verdict.lasting = 1.0;
+        grounds.iter().map(|found| found.verdict.sensitivity).fold(verdict.sensitivity.max(claimed), Ord::max);
+    verdict.belief = Belief::Sure;
     if KINDS.contains(&memory.kind.as_str()) {
         verdict.kind = memory.kind.as_str().into();
     }
@@ -142,7 +149,7 @@ fn believed<'a>(
         .iter()
         .filter_map(|field| Some((field.name.clone(), typed(&field.value, *block.fields.get(&field.name)?, &said)?)));
     let bytes = grounds[0].bytes.start..grounds[grounds.len() - 1].bytes.end;
-    Ok(Some(Checked { turn: grounds[0].turn, bytes, text: text.to_owned(), judged, block, fields: fields.collect() }))
+    Ok(Some(Checked { turn: grounds[0].turn, bytes, text: text.to_owned(), verdict, block, fields: fields.collect() }))
 }
 
 fn terms(text: &str) -> FxHashSet<String> {

@@ -1,96 +1,116 @@
 //! The second phase: one writer compares the candidates with the memories, and checks the memories against their chats.
 
-use super::extract::ProposalDetails;
-use super::{DreamOptions, DreamReport, Dreamer};
+use super::rejudge::Review;
+use super::{DreamOptions, DreamReport};
 use crate::error::Result;
-use crate::index::decode;
-use crate::judge::Judged;
-use crate::ledger::{Body, Closure, Edit, Proposal, Record, Viewpoint, Writer};
+use crate::ledger::{Author, Body, Closure, Edit, Proposal, Reader, Record, Writer};
 use crate::llm::Decision;
-use crate::memory::{Arrival, Candidate, Learner, is_users_own, review_afterstate};
+use crate::memory::{Arrival, Candidate, Learner, Memories, Neighbour, follow_edits, review_afterstate};
 use crate::types::{Action, MemoryChange, MemoryStatus, Origin, Pin};
 
-/// One transaction's share of the work.
-pub(super) struct Step<'a> {
-    /// How many candidates to take.
-    pub limit: u32,
+pub(super) struct Consolidation<'a> {
+    memories: &'a Memories<'a>,
     /// Its name in the log.
-    pub dreamer: &'a str,
-    pub decision: Option<&'a Decision>,
+    dreamer: &'a str,
+    pub learner: Learner<'a>,
 }
 
-impl Step<'_> {
-    pub fn built_in(limit: u32) -> Self {
-        Self { limit, dreamer: "built-in", decision: None }
+/// A candidate, and what the models have said of it.
+pub(super) struct Weighed {
+    proposal: Proposal,
+    /// `None` if its message is gone.
+    pub candidate: Option<Candidate>,
+    pub neighbours: Vec<Neighbour>,
+}
+
+impl<'a> Consolidation<'a> {
+    pub fn new(memories: &'a Memories<'a>, dreamer: &'a str) -> Self {
+        Self { memories, dreamer, learner: Learner::new(memories) }
     }
-}
 
-impl Dreamer<'_> {
-    /// Takes a step's candidates, and returns whether that was all of them.
-    pub(super) fn consolidate(
+    fn edit(&self, writer: &Writer<'_>, reason: &'static str, report: &mut DreamReport) -> Result<Edit<'static>> {
+        let time = self.memories.now.timestamp();
+        report.id = Some(report.id.map_or_else(|| writer.begin_dream(time, self.dreamer), Ok)?);
+        Ok(Edit { time, reason, dream: report.id })
+    }
+
+    /// Clears the ground, before any candidate is taken.
+    pub fn begin(
         &self,
         writer: &Writer<'_>,
         options: &DreamOptions,
-        step: &Step<'_>,
+        review: Option<&Review>,
         report: &mut DreamReport,
-    ) -> Result<bool> {
-        let (now, is_first_step) = (self.memories.now.timestamp(), report.id.is_none());
-        let dream = report.id.map_or_else(|| writer.begin_dream(now, step.dreamer), Ok)?;
-        report.id = Some(dream);
-        let edit = |reason| Edit { time: now, reason, dream: Some(dream) };
-        if options.rebuild && is_first_step {
-            report.changes.extend(withdraw_dreamed(writer, edit("derived again by a rebuild"))?);
+    ) -> Result<()> {
+        if let Some(review) = review {
+            review.apply(writer, self.edit(writer, "", report)?, report)?;
         }
-        let proposals = writer.take_candidates(step.limit)?;
-        let mut learner = Learner::new(&self.memories, writer, Some(dream))?;
-        learner.decision = step.decision;
-        for proposal in &proposals {
-            if let Some(candidate) = candidate(writer, proposal)? {
-                report.candidates += 1;
-                learner.learn(&candidate)?;
+        if options.rebuild {
+            let edit = self.edit(writer, "derived again by a rebuild", report)?;
+            report.changes.extend(withdraw_dreamed(writer, edit)?);
+        }
+        Ok(())
+    }
+
+    /// Runs the models, outside any transaction.
+    pub fn weigh(&mut self, proposals: Vec<Proposal>) -> Result<Vec<Weighed>> {
+        let candidates: Vec<Option<Candidate>> = (self.memories.ledger).read(|reader| {
+            proposals.iter().map(|proposal| Candidate::proposed(reader, proposal, Arrival::Dreamed)).collect()
+        })?;
+        let mut all = self.learner.weigh(&candidates.iter().flatten().collect::<Vec<_>>())?.into_iter();
+        let weighed = proposals.into_iter().zip(candidates).map(|(proposal, candidate)| Weighed {
+            proposal,
+            neighbours: candidate.as_ref().and_then(|_| all.next()).unwrap_or_default(),
+            candidate,
+        });
+        Ok(weighed.collect())
+    }
+
+    pub fn take(
+        &mut self,
+        writer: &Writer<'_>,
+        step: &[Weighed],
+        decision: Option<&Decision>,
+        report: &mut DreamReport,
+    ) -> Result<()> {
+        let dream = self.edit(writer, "", report)?.dream;
+        self.learner.within(writer, dream, |within| {
+            for Weighed { proposal, neighbours, .. } in step {
+                writer.drop_candidate(proposal)?;
+                // Its chat may have been moved or closed since it was weighed.
+                let Some(candidate) = Candidate::proposed(writer, proposal, Arrival::Dreamed)? else { continue };
+                if may_feed_memory(writer, &candidate)? {
+                    report.candidates += 1;
+                    within.learn(&candidate, neighbours, decision)?;
+                }
             }
-        }
-        report.withheld += learner.changes.extract_if(.., |change| change.action == Action::Refused).count() as u64;
-        report.changes.append(&mut learner.changes);
-        let is_last_step = proposals.len() < step.limit as usize;
-        if is_last_step {
-            report
-                .changes
-                .extend(retire_baseless(writer, edit("the message that it rests on was edited or taken back"))?);
-            report.changes.extend(review_afterstate(writer, now, dream)?);
-            report.id = writer.end_dream(dream)?.then_some(dream);
-        }
-        Ok(is_last_step)
+            Ok(())
+        })?;
+        let changes = &mut self.learner.changes;
+        report.withheld += changes.extract_if(.., |change| change.action == Action::Refused).count() as u64;
+        report.changes.append(changes);
+        Ok(())
+    }
+
+    /// Checks the memories against their chats. A dream that changed nothing leaves no trace.
+    pub fn end(&self, writer: &Writer<'_>, report: &mut DreamReport) -> Result<()> {
+        let Edit { time, dream: Some(dream), .. } = self.edit(writer, "", report)? else { return Ok(()) };
+        report.changes.extend(follow_edits(writer, time, Some(dream))?);
+        report.changes.extend(review_afterstate(writer, time, dream)?);
+        report.id = writer.end_dream(dream)?.then_some(dream);
+        Ok(())
     }
 }
 
-/// `None` if the message may not feed memory, as things stand now.
-pub(super) fn candidate(writer: &Writer<'_>, proposal: &Proposal) -> Result<Option<Candidate>> {
-    let stored = writer.message(&Viewpoint::Owner, proposal.message)?.filter(is_users_own);
-    let (Some(stored), Ok(reading)) = (stored, serde_json::from_str::<ProposalDetails>(&proposal.reading)) else {
-        return Ok(None);
-    };
-    let scope = writer.scope_of_chat(stored.chat)?;
-    let is_closed = |reason| writer.is_closed(reason, stored.row, stored.message.time);
-    if scope.is_barred || is_closed(Closure::Pause)? || is_closed(Closure::Reset)? {
-        return Ok(None);
-    }
-    let ProposalDetails { verdict, encoder, text, subject, block, fields } = reading;
-    let judged = Judged { verdict, encoder, vector: decode(&proposal.code) };
-    let mut candidate = Candidate {
-        block,
-        fields,
-        ..Candidate::said(&stored, proposal.bytes.clone(), scope, Some(judged), Arrival::Dreamed)
-    };
-    candidate.text = text.unwrap_or(candidate.text);
-    candidate.note.subject = subject.map(String::from);
-    Ok(Some(candidate))
+pub(super) fn may_feed_memory(reader: &Reader<'_>, Candidate { scope, quote, .. }: &Candidate) -> Result<bool> {
+    let is_closed = |reason| reader.is_closed(reason, quote.message.unwrap_or_default(), quote.time);
+    Ok(!(scope.is_barred || is_closed(Closure::Pause)? || is_closed(Closure::Reset)?))
 }
 
 /// A dream made it, and the user has neither edited, muted nor ranked it.
 pub(super) fn is_untouched(record: &Record) -> bool {
-    let Body { by_hand, status, pin, .. } = record.body;
-    record.origin == Origin::Dream && !by_hand && status != MemoryStatus::Muted && pin == Pin::Auto
+    let Body { author, status, pin, .. } = record.body;
+    record.origin == Origin::Dream && author == Author::Learned && status != MemoryStatus::Muted && pin == Pin::Auto
 }
 
 fn withdraw_dreamed(writer: &Writer<'_>, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
@@ -112,24 +132,6 @@ fn withdraw_dreamed(writer: &Writer<'_>, edit: Edit<'_>) -> Result<Vec<MemoryCha
             edit,
         )?;
         changes.push(MemoryChange::new(Action::Updated, record, edit.reason));
-    }
-    Ok(changes)
-}
-
-/// An edited message that still says the same has joined its memory by now, so what is left has no ground.
-fn retire_baseless(writer: &Writer<'_>, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
-    let mut changes = Vec::new();
-    for record in writer.records()? {
-        let Body { by_hand, withdrawn, status, .. } = record.body;
-        if !by_hand
-            && !withdrawn
-            && status == MemoryStatus::Current
-            && record.evidence.iter().all(|evidence| evidence.is_stale)
-        {
-            writer.revise(&record, &Body { status: MemoryStatus::Superseded, ..record.body.clone() }, edit)?;
-            let quotes = record.evidence.iter().map(|evidence| evidence.quote.clone()).collect();
-            changes.push(MemoryChange { quotes, ..MemoryChange::new(Action::Superseded, &record, edit.reason) });
-        }
     }
     Ok(changes)
 }

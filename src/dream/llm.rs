@@ -3,16 +3,18 @@
 use rayon::prelude::*;
 
 use super::check::{Checked, check};
-use super::consolidate::{Step, candidate};
-use super::extract::{Extraction, Extractor, ProposalDetails};
-use super::{DreamOptions, DreamReport, Dreamer, save};
+use super::consolidate::{Consolidation, Weighed, may_feed_memory};
+use super::extract::{Extraction, save};
+use super::rejudge::Review;
+use super::{DreamOptions, DreamReport, Dreamer};
 use crate::error::{Error, Result};
-use crate::judge::Judged;
 use crate::ledger::{ChatSummary, Closure, Proposal, Reader, Stored, Undreamed, Viewpoint};
 use crate::llm::{self, Client, Decision, Failure};
-use crate::memory::{Learner, Memories, is_users_own};
+use crate::memory::{ChatPart, Details, Extractor, Findings, Memories, is_users_own};
 use crate::progress::Progress;
 
+/// Turns that were read before, and are shown again so that the new ones make sense.
+const CONTEXT_TURNS: usize = 6;
 /// After so many chats in a row have failed, the rest are not tried.
 const FAILURES_IN_A_ROW: usize = 10;
 /// One chat may upset a server. Two in a row mean that it is down.
@@ -44,7 +46,13 @@ pub(super) struct LlmDream<'a> {
 
 impl LlmDream<'_> {
     /// Both phases, and then the summary. `head` is the last change that `due` and `waiting` know of.
-    pub fn run(&self, due: &[Undreamed], mut waiting: Vec<Undreamed>, head: i64) -> Result<DreamReport> {
+    pub fn run(
+        &self,
+        due: &[Undreamed],
+        mut waiting: Vec<Undreamed>,
+        head: i64,
+        review: Option<&Review>,
+    ) -> Result<DreamReport> {
         let mut report = DreamReport::default();
         let mut is_up = self.extract_all(due, &mut waiting, &mut report)?;
         report.pending = waiting.len() as u64;
@@ -52,7 +60,7 @@ impl LlmDream<'_> {
         if !self.options.dry_run && (report.chats > 0 || !self.options.rebuild) {
             let dreamed = waiting.iter().map(|chat| chat.first_change - 1).min().unwrap_or(head);
             self.memories.ledger.write(|writer| writer.set_dreamed(dreamed))?;
-            is_up = self.consolidate_all(is_up, &mut report)?;
+            is_up = self.consolidate_all(is_up, review, &mut report)?;
             if is_up {
                 self.write_prose(&mut report)?;
             }
@@ -78,7 +86,7 @@ impl LlmDream<'_> {
                         report.chats += 1;
                         (failures, outages) = (0, 0);
                         if !self.options.dry_run {
-                            report.nothing_to_keep += u64::from(extraction.found.is_empty());
+                            report.nothing_to_keep += u64::from(extraction.findings.proposals.is_empty());
                             self.memories.ledger.write(|writer| {
                                 save(writer, &[extraction], from_scratch)?;
                                 summary.iter().try_for_each(|summary| writer.set_chat_summary(chat.chat, summary))
@@ -90,7 +98,7 @@ impl LlmDream<'_> {
                         outages += usize::from(matches!(failure, Failure::Unavailable(_)));
                         failures += 1;
                         waiting.push(chat.clone());
-                        warn(report, format!("A chat stays pending: {failure}"));
+                        report.warn(format!("A chat stays pending: {failure}"));
                     }
                 }
             }
@@ -100,8 +108,9 @@ impl LlmDream<'_> {
     }
 
     fn extract(&self, chat: &Undreamed) -> Result<(Extraction, Option<ChatSummary>), Unread> {
-        let extraction = self.extractor.extract_with(chat, |turns| self.propose(turns, chat.read_up_to))?;
-        Ok((extraction, self.roll_summary(chat)?))
+        let (turns, last_message) = self.dreamer.new_turns(chat)?;
+        let findings = Findings { proposals: self.propose(&turns)?, ..Findings::default() };
+        Ok((Extraction { chat: chat.clone(), last_message, findings }, self.roll_summary(chat)?))
     }
 
     /// What memory may not learn from is not sent either. A rebuild ends a reset.
@@ -121,27 +130,26 @@ impl LlmDream<'_> {
         })
     }
 
-    fn propose(&self, turns: &[Stored], read_up_to: i64) -> Result<Vec<Proposal>, Unread> {
-        let (blocks, turns) = (self.extractor.blocks_for(turns), self.sendable(turns)?);
-        if !turns.iter().any(|turn| turn.row > read_up_to && is_users_own(turn)) {
+    fn propose(&self, chat: &ChatPart) -> Result<Vec<Proposal>, Unread> {
+        let Some(first) = chat.wanted.first().map(|first| first.saturating_sub(CONTEXT_TURNS)) else {
+            return Ok(Vec::new());
+        };
+        let (blocks, turns) = (self.extractor.blocks_for(chat), self.sendable(&chat.turns[first..])?);
+        let place = |turn: &Stored| {
+            chat.turns[first..].iter().position(|other| other.row == turn.row).map_or(0, |at| first + at)
+        };
+        let is_new = |turn: &Stored| chat.wanted.contains(&place(turn));
+        if !turns.iter().any(|turn| is_new(turn)) {
             return Ok(Vec::new());
         }
-        let plain = plain(&turns);
+        let plain: Vec<_> = turns.iter().map(|turn| (chat.own[place(turn)], turn.message.text.as_str())).collect();
         let proposed = llm::propose(self.client, &plain, &blocks.all).map_err(Unread::Failure)?;
-        let checked = check(self.client, &proposed, &plain, blocks, &|name| self.memories.models.embedder(name))?;
-        let new = checked.into_iter().filter(|memory| turns[memory.turn].row > read_up_to);
-        let proposals = new.map(|Checked { turn, bytes, text, judged, block, fields }| {
-            let Judged { mut verdict, encoder, vector } = judged;
-            if !block.takes_the_rest {
-                verdict.topic.clone_from(&block.name);
-            }
-            let subject = block.fixed_subject();
-            let block = Some((block.name.clone(), block.limit));
-            ProposalDetails { verdict, encoder, text: Some(text), subject, block, fields }.of(
-                turns[turn],
-                bytes,
-                &vector,
-            )
+        let checked = check(self.client, &proposed, &plain, blocks, self.memories.judge)?;
+        let new = checked.into_iter().filter(|memory| is_new(turns[memory.turn]));
+        let proposals = new.map(|Checked { turn, bytes, text, verdict, block, fields }| {
+            let mut details = Details::new(text, verdict, block);
+            details.fields = fields;
+            details.proposal(turns[turn], bytes)
         });
         Ok(proposals.collect::<Result<_>>()?)
     }
@@ -166,44 +174,50 @@ impl LlmDream<'_> {
 
     /// One candidate at a time, since each may bear on the memory that the one before it made. Returns whether the
     /// server still answers. If not, the rest of the candidates stay stored.
-    fn consolidate_all(&self, mut is_up: bool, report: &mut DreamReport) -> Result<bool> {
+    fn consolidate_all(&self, mut is_up: bool, review: Option<&Review>, report: &mut DreamReport) -> Result<bool> {
         let (ledger, name) = (self.memories.ledger, self.client.name());
-        let mut decision = Decision::default();
-        // The first step takes no candidate, so that a rebuild withdraws before anything is shown.
-        let mut limit = 0;
+        let mut work = Consolidation::new(self.memories, &name);
+        ledger.write(|writer| work.begin(writer, self.options, review, report))?;
         loop {
-            let step = Step { limit, dreamer: &name, decision: Some(&decision) };
-            if ledger.write(|writer| self.dreamer.consolidate(writer, self.options, &step, report))? {
-                return Ok(is_up);
-            }
-            let next = ledger.rehearse(|writer| {
-                let Some(proposal) = writer.take_candidates(1)?.pop() else { return Ok(None) };
-                let Some(candidate) = candidate(writer, &proposal)? else { return Ok(None) };
-                let rivals = Learner::new(self.memories, writer, None)?.rivals(&candidate)?;
-                Ok(Some((candidate, rivals)).filter(|(_, rivals)| !rivals.is_empty()))
-            })?;
-            (limit, decision) = (1, Decision::default());
-            let Some((candidate, rivals)) = next else { continue };
-            let said = candidate.quote.time.unwrap_or(self.memories.now.timestamp());
-            match is_up.then(|| llm::decide(self.client, &candidate.text, said, &rivals)) {
-                Some(Ok(decided)) => decision = decided,
-                Some(Err(Failure::Unavailable(problem))) => {
-                    warn(report, format!("Some statements wait for the next dream: {problem}"));
-                    is_up = false;
-                }
-                // Waiting would hold up every later statement for good.
-                Some(Err(failure)) => warn(report, format!("The built-in dreamer decided on a statement: {failure}")),
-                None => {}
-            }
-            if !is_up {
-                return ledger.write(|writer| {
-                    report.pending += writer.chats_with_candidates()?;
-                    if let Some(dream) = report.id {
-                        report.id = writer.end_dream(dream)?.then_some(dream);
+            let step = work.weigh(ledger.read(|reader| reader.candidates(1))?)?;
+            let Some(Weighed { candidate, neighbours, .. }) = step.first() else {
+                return ledger.write(|writer| work.end(writer, report)).map(|()| is_up);
+            };
+            let may_be_saved = |candidate| {
+                ledger.read(|reader| {
+                    Ok(may_feed_memory(reader, candidate)? && work.learner.refusal(reader, candidate)?.is_none())
+                })
+            };
+            let mut decision = Decision::default();
+            if let Some(candidate) = candidate
+                && let rivals = work.learner.rivals(candidate, neighbours)
+                && !rivals.is_empty()
+                && may_be_saved(candidate)?
+            {
+                let said = candidate.quote.time.unwrap_or(self.memories.now.timestamp());
+                match is_up.then(|| llm::decide(self.client, &candidate.text, said, &rivals)) {
+                    Some(Ok(decided)) => decision = decided,
+                    Some(Err(Failure::Unavailable(problem))) => {
+                        report.warn(format!("Some statements wait for the next dream: {problem}"));
+                        is_up = false;
                     }
-                    Ok(false)
-                });
+                    // Waiting would hold up every later statement for good.
+                    Some(Err(failure)) => {
+                        report.warn(format!("The built-in dreamer decided on a statement: {failure}"))
+                    }
+                    None => {}
+                }
+                if !is_up {
+                    return ledger.write(|writer| {
+                        report.pending += writer.chats_with_candidates()?;
+                        if let Some(dream) = report.id {
+                            report.id = writer.end_dream(dream)?.then_some(dream);
+                        }
+                        Ok(false)
+                    });
+                }
             }
+            ledger.write(|writer| work.take(writer, &step, Some(&decision), report))?;
         }
     }
 
@@ -215,7 +229,7 @@ impl LlmDream<'_> {
         }
         match llm::summarise_memories(self.client, &written.topics) {
             Ok(prose) => written.prose = prose,
-            Err(failure) => warn(report, format!("The summary stays a list: {failure}")),
+            Err(failure) => report.warn(format!("The summary stays a list: {failure}")),
         }
         ledger.write(|writer| writer.set_prose(self.memories.project(), &written, &self.memories.summary(writer)?))
     }
@@ -223,10 +237,4 @@ impl LlmDream<'_> {
 
 fn plain<'t>(turns: &[&'t Stored]) -> Vec<(bool, &'t str)> {
     turns.iter().map(|turn| (is_users_own(turn), turn.message.text.as_str())).collect()
-}
-
-fn warn(report: &mut DreamReport, warning: String) {
-    if !report.warnings.contains(&warning) {
-        report.warnings.push(warning);
-    }
 }

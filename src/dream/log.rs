@@ -49,7 +49,7 @@ impl Dreamer<'_> {
         let dream = self.dreams()?.into_iter().find(is_meant);
         let dream =
             dream.ok_or_else(|| Error::NotFound(format!("there is no such dream to undo. {}", advice::LIST_DREAMS)))?;
-        let _not_dreaming = Lock::wait(&self.dir.join("locks/dream"))?;
+        let _not_dreaming = Lock::wait(&self.memories.dir.join("locks/dream"))?;
         let reason = format!("dream {} was undone", dream.id);
         let edit = Edit { time: self.memories.now.timestamp(), reason: &reason, dream: None };
         self.memories.ledger.write(|writer| {
@@ -85,8 +85,9 @@ fn diff(reader: &Reader<'_>, records: &[Record], dream: i64) -> Result<Vec<Memor
     for (row, version, reason, body) in reader.versions_by_dream(dream)? {
         let Ok(place) = records.binary_search_by_key(&row, |record| record.row) else { continue };
         let action = match body.status {
-            _ if version == 1 => Action::Added,
             _ if body.withdrawn => Action::Withdrawn,
+            MemoryStatus::Suggested => Action::Suggested,
+            _ if version == 1 => Action::Added,
             MemoryStatus::Superseded => Action::Superseded,
             _ => Action::Updated,
         };

@@ -1,35 +1,35 @@
 //! A dream: extracts candidates from each new or changed chat, then consolidates them into memories.
 
-mod blocks;
 mod check;
 mod consolidate;
 mod extract;
 mod llm;
 mod log;
+mod rejudge;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use self::consolidate::Step;
-use self::extract::{Extraction, Extractor};
+use self::consolidate::Consolidation;
+use self::extract::{Extraction, save};
 use self::llm::LlmDream;
 pub use self::log::Dream;
+use self::rejudge::Review;
 use crate::advice;
 use crate::error::Result;
 use crate::ledger::{Undreamed, Writer};
 use crate::llm::{Client, Llm, LlmReport};
-use crate::memory::Memories;
+use crate::memory::{Extractor, Memories, STEP};
 use crate::progress::Progress;
 use crate::types::MemoryChange;
 use crate::util::files::Lock;
 
 /// Chats that are read at once, and so the most work that an interruption loses.
 const CHATS_PER_STEP: usize = 32;
-/// Candidates in one transaction, so that other writers soon get their turn.
-const CANDIDATES_PER_STEP: u32 = 512;
+/// The dreamer's name in the log, where no language model is.
+const BUILT_IN: &str = "built-in";
 
 /// How to dream.
 #[derive(Debug, Clone, Default)]
@@ -118,21 +118,19 @@ pub struct DreamReport {
 /// All that a dream uses of a store.
 pub(crate) struct Dreamer<'a> {
     pub memories: Memories<'a>,
-    /// The store's folder, which holds its blocks and its locks.
-    pub dir: &'a Path,
 }
 
 impl Dreamer<'_> {
     /// `configured` is the language model of the settings.
     pub fn dream(&self, options: &DreamOptions, configured: Option<Llm>) -> Result<DreamReport> {
-        let extractor = Extractor::new(self, options)?;
+        let extractor = Extractor::new(&self.memories, options.blocks.as_deref())?;
         let llm = options.llm.clone().map(|llm| llm.or(configured.clone())).or(configured);
         let client = llm.filter(|_| !options.built_in).map(|llm| Client::new(&llm, options.dry_run)).transpose()?;
         let mut report = DreamReport::default();
         if !self.memories.ledger.exists() {
             return self.memories.ledger.read(|_| Ok(report));
         }
-        let _one_at_a_time = Lock::wait(&self.dir.join("locks/dream"))?;
+        let _one_at_a_time = Lock::wait(&self.memories.dir.join("locks/dream"))?;
         let (settings, head, changed, has_candidates) = self.memories.ledger.read(|reader| {
             Ok((
                 reader.settings()?,
@@ -146,44 +144,91 @@ impl Dreamer<'_> {
             return Ok(report);
         }
         let (due, mut waiting) = options.due(changed, self.memories.now.timestamp());
-        if due.is_empty() && !has_candidates && options.idle_for.is_some() {
+        let review = Review::of(&self.memories, &extractor)?;
+        if due.is_empty() && !has_candidates && review.is_none() && options.idle_for.is_some() {
             return Ok(DreamReport { pending: waiting.len() as u64, ..report });
         }
         if let Some(client) = &client {
-            return LlmDream { dreamer: self, memories: &self.memories, client, extractor: &extractor, options }
-                .run(&due, waiting, head);
+            let dream = LlmDream { dreamer: self, memories: &self.memories, client, extractor: &extractor, options };
+            return dream.run(&due, waiting, head, review.as_ref());
         }
-
-        let mut unsaved = Vec::new();
-        for (step, chats) in due.chunks(CHATS_PER_STEP).enumerate() {
-            let extractions = chats.par_iter().map(|chat| extractor.extract(chat)).collect::<Result<Vec<_>>>()?;
-            for extraction in extractions {
-                report.chats += 1;
-                report.nothing_to_keep += u64::from(extraction.found.is_empty());
-                unsaved.push(extraction);
-            }
-            if !options.dry_run {
-                self.memories
-                    .ledger
-                    .write(|writer| save(writer, &std::mem::take(&mut unsaved), options.rebuild && step == 0))?;
-            }
-            (self.memories.models.observer)(Progress::Dream { done: report.chats, total: due.len() as u64 });
-        }
+        let unsaved = self.extract_all(&extractor, &due, options, &mut waiting, &mut report)?;
         report.pending = waiting.len() as u64;
-        waiting.sort_by_key(|chat| chat.first_change);
-        let dreamed = waiting.first().map_or(head, |chat| chat.first_change - 1);
-
+        let (ledger, mut work) = (self.memories.ledger, Consolidation::new(&self.memories, BUILT_IN));
         if options.dry_run {
-            self.memories.ledger.rehearse(|writer| {
-                save(writer, &unsaved, options.rebuild)?;
-                self.consolidate(writer, options, &Step::built_in(u32::MAX), &mut report)
+            let prepare = |writer: &Writer<'_>, work: &Consolidation<'_>, report: &mut DreamReport| {
+                save(writer, &unsaved, options.rebuild)
+                    .and_then(|()| work.begin(writer, options, review.as_ref(), report))
+            };
+            let proposals = ledger.rehearse(|writer| {
+                prepare(writer, &work, &mut DreamReport::default()).and_then(|()| writer.candidates(u32::MAX))
+            })?;
+            let all = work.weigh(proposals)?;
+            ledger.rehearse(|writer| {
+                prepare(writer, &work, &mut report)?;
+                work.take(writer, &all, None, &mut report).and_then(|()| work.end(writer, &mut report))
             })?;
             return Ok(DreamReport { id: None, ..report });
         }
-        let step = Step::built_in(CANDIDATES_PER_STEP);
-        while !self.memories.ledger.write(|writer| self.consolidate(writer, options, &step, &mut report))? {}
-        self.memories.ledger.write(|writer| writer.set_dreamed(dreamed))?;
-        Ok(report)
+        if options.rebuild || review.is_some() {
+            ledger.write(|writer| work.begin(writer, options, review.as_ref(), &mut report))?;
+        }
+        loop {
+            let step = work.weigh(ledger.read(|reader| reader.candidates(STEP as u32))?)?;
+            fail_point!("candidates-weighed");
+            let is_last = step.len() < STEP;
+            ledger.write(|writer| {
+                work.take(writer, &step, None, &mut report)?;
+                if is_last {
+                    work.end(writer, &mut report)?;
+                    writer.set_dreamed(waiting.iter().map(|chat| chat.first_change - 1).min().unwrap_or(head))?;
+                }
+                Ok(())
+            })?;
+            if is_last {
+                return Ok(report);
+            }
+        }
+    }
+
+    /// Adds the chats that it could not read whole to `waiting`. A dry run stores nothing, and gets it back instead.
+    fn extract_all(
+        &self,
+        extractor: &Extractor<'_>,
+        due: &[Undreamed],
+        options: &DreamOptions,
+        waiting: &mut Vec<Undreamed>,
+        report: &mut DreamReport,
+    ) -> Result<Vec<Extraction>> {
+        let mut unsaved = Vec::new();
+        for (step, chats) in due.chunks(CHATS_PER_STEP).enumerate() {
+            let (parts, last_messages): (Vec<_>, Vec<_>) =
+                chats.iter().map(|chat| self.new_turns(chat)).collect::<Result<_>>()?;
+            for ((chat, last_message), findings) in chats.iter().zip(last_messages).zip(extractor.extract(&parts)?) {
+                if let Some(why) = &findings.missing_model {
+                    report.warn(format!("Some turns wait for their model: {why}"));
+                    waiting.push(chat.clone());
+                } else {
+                    report.chats += 1;
+                    report.nothing_to_keep += u64::from(findings.proposals.is_empty());
+                }
+                unsaved.push(Extraction { chat: chat.clone(), last_message, findings });
+            }
+            if !options.dry_run {
+                let done = std::mem::take(&mut unsaved);
+                self.memories.ledger.write(|writer| save(writer, &done, options.rebuild && step == 0))?;
+            }
+            (self.memories.models.observer)(Progress::Dream { done: report.chats, total: due.len() as u64 });
+        }
+        Ok(unsaved)
+    }
+}
+
+impl DreamReport {
+    fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 }
 
@@ -198,11 +243,4 @@ impl DreamOptions {
         waiting.extend(due.drain(self.most_chats.unwrap_or(usize::MAX).min(due.len())..));
         (due, waiting)
     }
-}
-
-fn save(writer: &Writer<'_>, extractions: &[Extraction], from_scratch: bool) -> Result<()> {
-    if from_scratch {
-        writer.forget_extractions()?;
-    }
-    extractions.iter().try_for_each(|done| writer.add_extraction(&done.chat, done.last_message, &done.found))
 }

@@ -3,8 +3,6 @@
 //! A name resolves to a [`Model`]: where its files are, and how it is used. [`Hub`] fetches the files into the
 //! [`Cache`], and one of two engines runs them: `bert` for safetensors, `onnx` for ONNX.
 
-#![allow(dead_code)]
-
 mod bert;
 mod cache;
 mod folder;

@@ -5,12 +5,18 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::{Embedder, Purpose};
+use super::{DEFAULT_MODEL, Embedder, MULTILINGUAL_MODEL, Purpose};
 use crate::error::{Error, Result};
 use crate::progress::{Observer, Progress};
 
 /// A model that could not be had is not tried again on every search.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+const UNRELATED: [[&str; 2]; 3] = [
+    ["when does the ferry leave?", "My aunt knits."],
+    ["fix this query", "We planted three pear trees."],
+    ["what should I read next?", "The boiler is twelve years old."],
+];
 
 /// A model that the user asked for.
 #[derive(Clone)]
@@ -33,6 +39,7 @@ pub(crate) struct Models {
     pub observer: Observer,
     /// By name.
     attempts: Mutex<FxHashMap<String, Attempt>>,
+    baselines: Mutex<FxHashMap<String, f32>>,
     last_query: Mutex<Option<(String, String, Vec<f32>)>>,
 }
 
@@ -43,7 +50,13 @@ enum Attempt {
 
 impl Models {
     pub fn new(requested: Option<Requested>, observer: Observer) -> Self {
-        Self { requested, observer, attempts: Mutex::default(), last_query: Mutex::default() }
+        Self {
+            requested,
+            observer,
+            attempts: Mutex::default(),
+            baselines: Mutex::default(),
+            last_query: Mutex::default(),
+        }
     }
 
     pub fn supplies(&self, name: &str) -> bool {
@@ -80,6 +93,25 @@ impl Models {
         let error = Error::model(name, &problem, &advice);
         attempts.insert(name.to_owned(), Attempt::Failed { problem, advice, at: Instant::now() });
         Err(error)
+    }
+
+    /// Rescales a model's cosines so that unrelated texts have about 0, as they do under the two default models. Some
+    /// put all texts within a narrow cone.
+    pub fn relatedness(&self, model: &str) -> impl Fn(f32) -> f32 + use<> {
+        let measure = || {
+            let embedder = self.embedder(model).ok()?;
+            let [queries, passages] = [(0, Purpose::Query), (1, Purpose::Passage)]
+                .map(|(side, purpose)| embed_checked(&*embedder, &UNRELATED.map(|pair| pair[side]), purpose));
+            let products = queries.ok()?.concat().into_iter().zip(passages.ok()?.concat()).map(|(a, b)| a * b);
+            Some((products.sum::<f32>() / UNRELATED.len() as f32).clamp(0.0, 0.9))
+        };
+        let known = || self.baselines.lock().unwrap_or_else(PoisonError::into_inner);
+        let stored =
+            if [DEFAULT_MODEL, MULTILINGUAL_MODEL].contains(&model) { Some(0.0) } else { known().get(model).copied() };
+        let baseline = stored
+            .or_else(|| measure().inspect(|&baseline| _ = known().insert(model.to_owned(), baseline)))
+            .unwrap_or(0.0);
+        move |cosine| (cosine - baseline) / (1.0 - baseline)
     }
 
     /// Remembers the last answer, as a recall asks it for both chats and memories.

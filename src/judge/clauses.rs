@@ -1,8 +1,9 @@
-//! Parts a fact from the request beside it: "I'm vegetarian, what should I cook?"
+//! Parts a fact from the request beside it, as in "I'm vegetarian, what should I cook?", and from the next fact.
 
 use std::ops::Range;
 
-use super::cues::{self, Words};
+use super::cues;
+use crate::text::cues::Words;
 use crate::text::{is_han, is_hangul};
 
 /// How far past a possible cut its opening words are read.
@@ -10,37 +11,87 @@ const OPENING_BYTES: usize = 40;
 /// Longer text is pasted, and is not worth the search for a cut.
 const LONGEST_SENTENCE: usize = 1500;
 /// Openings that start a request even with no comma before them.
-const PLAIN_REQUEST: &str = "_can_you_|_can_u_|_could_you_|_what_should_|_whats_a_|_whats_the_|_how_do_i_|_how_should_|\
+const PLAIN_REQUEST: &str = "_can_you_|_can_u_|_could_you_|_what_should_|_what_s_a_|_what_s_the_|_how_do_i_|_how_should_|\
     _how_can_i_|_any_tips|_any_ideas|_any_advice|_any_suggestions|_any_rec|_give_me_|_is_there_|_should_i_|_what_do_i_|\
     _what_can_i_|_where_should_";
-const STATEMENT: &str = "_i_|_im_|_ive_|_my_|_we_|_our_|我";
+const STATEMENT: &str = "_i_|_my_|_we_|_our_|我";
 /// A rule for later answers is one statement, though part of it reads as a request.
 const RULE: &str = "_from_now_on_|_going_forward_|_whenever_|_when_|_if_|_in_future_|_always_|앞으로|이제부터|以后|今后|从现在|如果|每次";
 
-/// The length of an opening that only steers the talk, as "On another note," does. It stays if the rest points back.
-pub(super) fn lead_in(sentence: &str) -> usize {
-    const LEAD_INS: &str = "_speaking_of_|_talking_of_|_talking_about_|_on_another_note_|_on_a_different_note_|\
-        _by_the_way_|_anyway_|_that_reminds_me_|_unrelated_|그나저나|그건_그렇고|对了_|话说_|顺便说";
-    const POINTING_BACK: &str = "_it_|_them_|_him_|_her_|_his_|_their_|_there_|_that_|_one_|_those_";
-    let Some((opening, rest)) = sentence.split_once([',', '，']) else { return 0 };
-    let next = Words::new(rest.split([',', ';']).next().unwrap_or(rest));
-    let is_loose = Words::new(opening).opens(LEAD_INS) && next.has(cues::FIRST_PERSON) && !next.has(POINTING_BACK);
-    if is_loose { sentence.len() - rest.len() } else { 0 }
+/// A clause that opens so cannot stand without the next.
+const SUBORDINATE: &str = "_if_|_when_|_since_|_because_|_as_|_after_|_before_|_although_|_though_|_while_|_now_that_|\
+    _once_|_unless_|_until_|_every_time_|_speaking_|_talking_|如果|因为|虽然|自从|既然|要是|每次|只要";
+
+/// The clauses of a sentence: a request apart from a fact, and each fact apart from the next.
+pub(super) fn split(message: &str, sentence: Range<usize>) -> Vec<Range<usize>> {
+    let (mut clauses, mut unread) = (Vec::new(), vec![sentence]);
+    while let Some(bytes) = unread.pop() {
+        let text = &message[bytes.clone()];
+        let gap = match () {
+            () if text.len() > LONGEST_SENTENCE || Words::new(text).opens(RULE) => None,
+            () if text.contains(is_hangul) => korean(text).or_else(|| korean_facts(text)),
+            () if text.contains(is_han) => chinese(text).or_else(|| chinese_facts(text)),
+            () => english(text).or_else(|| english_facts(text)),
+        };
+        match gap {
+            Some(gap) => unread.extend([bytes.start + gap.end..bytes.end, bytes.start..bytes.start + gap.start]),
+            None => clauses.push(bytes),
+        }
+    }
+    clauses
 }
 
-/// The sentence whole, or in two.
-pub(super) fn split(message: &str, sentence: Range<usize>) -> Vec<Range<usize>> {
-    let text = &message[sentence.clone()];
-    let cut = match () {
-        () if text.len() > LONGEST_SENTENCE || Words::new(text).opens(RULE) => None,
-        () if text.contains(is_hangul) => korean(text),
-        () if text.contains(is_han) => chinese(text),
-        () => english(text),
+/// "I'm Dana", or "my name is Dana Roe".
+pub(super) fn gives_name(clause: &str) -> bool {
+    let (words, last) = (Words::new(clause), clause.trim_end_matches(',').rsplit(' ').next().unwrap_or_default());
+    let after = |cue: &str| words.iter().rev().take(3).position(|word| word == cue);
+    (words.has("_my_name_is_|_my_name_s_") && after("is").or(after("s")).is_some_and(|count| count > 0))
+        || (words.has("_i_m_|_i_am_") && after("m").or(after("am")) == Some(1) && last.starts_with(char::is_uppercase))
+}
+
+fn english_facts(text: &str) -> Option<Range<usize>> {
+    text.match_indices(' ').find_map(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let joint = ["and ", "so "].iter().find(|joint| after.starts_with(**joint)).map_or(0, |joint| joint.len());
+        if joint == 0 && !before.ends_with([',', ';']) {
+            return None;
+        }
+        let (first, next) = (Words::new(before), Words::new(&after[joint..after.floor_char_boundary(OPENING_BYTES)]));
+        let has_verb = after.starts_with("so ")
+            || first.has("_i_|_we_")
+            || (first.has("_my_|_our_") && first.has("_is_|_are_|_has_|_s_"));
+        // In "I think my wife and I should go", the two are one subject.
+        let ends_on_subject =
+            joint > 0 && !before.ends_with(',') && first.iter().rev().nth(1) == Some("my") && next.opens("_i_");
+        let is_whole = has_verb && first.iter().count() >= 4 && !ends_on_subject && !first.opens(SUBORDINATE);
+        let parts = if gives_name(before) {
+            next.opens(STATEMENT) || next.opens("_a_|_an_")
+        } else {
+            is_whole && next.opens(STATEMENT)
+        };
+        (parts && after[joint..].split(' ').count() >= 3 && !cues::asks(before)).then_some(at..at + 1 + joint)
+    })
+}
+
+fn chinese_facts(text: &str) -> Option<Range<usize>> {
+    text.match_indices(['，', ',', '；']).find_map(|(at, mark)| {
+        let (before, after) = (&text[..at], text[at + mark.len()..].trim_start());
+        let is_name = before.contains("我叫") && before.chars().count() <= 10;
+        let is_whole = before.contains('我') && before.chars().count() >= 5 && !Words::new(before).has(SUBORDINATE);
+        (after.chars().count() >= 4 && (is_name || (is_whole && after.starts_with('我'))))
+            .then_some(at..at + mark.len())
+    })
+}
+
+fn korean_facts(text: &str) -> Option<Range<usize>> {
+    let is_cut = |&at: &usize| {
+        let (before, after) = (text[..at].trim_end_matches(','), &text[at + 1..]);
+        ["이고", "이며", "입니다", "이에요"].iter().any(|ending| before.ends_with(ending))
+            && Words::new(before).has(cues::FIRST_PERSON)
+            && after.chars().count() >= 5
+            && !after.starts_with(['있', '싶', '계'])
     };
-    match cut {
-        Some(gap) => vec![sentence.start..sentence.start + gap.start, sentence.start + gap.end..sentence.end],
-        None => vec![sentence],
-    }
+    text.match_indices(' ').map(|(at, _)| at).find(is_cut).map(|at| at..at + 1)
 }
 
 /// The gap between the two clauses, with its conjunction.

@@ -1,122 +1,100 @@
-//! Picks the lasting sentences of one chat.
+//! Runs a judge over chats, each message by the model of its language.
 
 use std::ops::Range;
 
-use super::cues::{self, Words};
-use super::heads::{Chances, Head};
-use super::split::encloses;
-use super::{Input, Judged, KEEP_FROM, Loader, Sensitivity, judge, read, sentences};
-use crate::Result;
+use super::window::windows;
+use super::{Belief, Conversation, Judge, Language, Verdict, Window, cues};
+use crate::error::{Error, Result};
+use crate::text::cues::Words;
 
-/// Of a longer message only the two ends are read, since its middle is pasted.
-const PIECES_AT_EACH_END: usize = 8;
-/// How sure it must be that a sentence announces other people's words, or a game, before what follows is left out.
-const FRAME_FROM: f32 = 0.6;
-/// Beside a sensitive sentence, this much suspicion is enough.
-const SENSITIVE_BY_COMPANY: f32 = 0.12;
 const LONGEST_MERGED: usize = 320;
-/// A sentence that opens so needs the one before it.
-const LEANING: &str = "_she_|_shes_|_he_|_hes_|_her_|_his_|_they_|_theyre_|_their_|_it_|_its_|_that_|_thats_|_now_|_but_|\
-    _theres_|_so_|걔|그래서|이름은|이제|지금은|她|他|它|现在|所以|叫";
+/// A sentence that opens so does not say whom it is about.
+const OF_SOMEONE: &str = "_she_|_he_|_her_|_his_|_they_|_their_|걔|她|他|它|叫";
+const OF_SOMETHING: &str = "_it_|_its_|_that_|_those_|이름은";
 
+#[derive(Debug)]
 pub(crate) struct Found {
-    /// The place in `turns`.
+    /// The place in [`Conversation::turns`].
     pub turn: usize,
     pub bytes: Range<usize>,
-    pub judged: Judged,
+    pub verdict: Verdict,
 }
 
-/// The statements that last, or that end something, in order. `turns` tells of each whether the user wrote it.
-pub(crate) fn extract(turns: &[(bool, &str)], load: Loader) -> Result<Vec<Found>> {
-    own_words(turns, KEEP_FROM, load)
+#[derive(Default)]
+pub(crate) struct Read {
+    /// Every piece that was judged, in order.
+    pub found: Vec<Found>,
+    /// The wanted turns whose model could not be had, each with the reason.
+    pub unread: Vec<(usize, String)>,
 }
 
-/// [`extract`], from any [`lasting`](super::Verdict::lasting) up. At zero, all that the user says in their own voice.
-pub(crate) fn own_words(turns: &[(bool, &str)], keep_from: f32, load: Loader) -> Result<Vec<Found>> {
-    let own = || turns.iter().enumerate().filter(|(_, (is_user, _))| *is_user).map(|(turn, &(_, text))| (turn, text));
-    let pieces: Vec<_> = own().flat_map(|(turn, text)| worth_reading(text).map(move |bytes| (turn, bytes))).collect();
-    let input =
-        |turn: usize, bytes: &Range<usize>| Input { sentence: &turns[turn].1[bytes.clone()], message: turns[turn].1 };
-    let inputs: Vec<_> = pieces.iter().map(|(turn, bytes)| input(*turn, bytes)).collect();
-    let mut unread = pieces.into_iter().zip(read(&inputs, load)?).peekable();
-
-    let (mut found, mut merged, mut playing) = (Vec::new(), Vec::new(), false);
-    for (turn, text) in own() {
-        let mut message: Vec<(Found, Chances)> = std::iter::from_fn(|| unread.next_if(|((of, _), _)| *of == turn))
-            .map(|((turn, bytes), (judged, reading))| (Found { turn, bytes, judged }, reading))
-            .collect();
-        let words = Words::new(text);
-        let stops = words.has(cues::END_OF_PLAY);
-        playing &= !stops;
-        if playing {
-            continue;
-        }
-        let frames = |(piece, reading): &(Found, Chances)| {
-            reading.any(Head::Frame) >= FRAME_FROM && !encloses(&text[piece.bytes.end..])
-        };
-        if let Some(at) = message.iter().position(frames) {
-            playing = !stops && message[at].1.best(Head::Frame) == "roleplay";
-            message.truncate(if stops { message.len() } else { at });
-        }
-        playing |= !stops && words.has(cues::ROLE_PLAY);
-        spread_sensitivity(&mut message);
-        for (piece, _) in message {
-            let verdict = &piece.judged.verdict;
-            if verdict.lasting < keep_from && !verdict.ends_something {
-                continue;
-            }
-            match found.last_mut().filter(|last| continues(last, &piece, text)) {
-                Some(last) => {
-                    last.bytes.end = piece.bytes.end;
-                    merged.push((found.len() - 1, piece.judged.verdict));
-                }
-                None => found.push(piece),
-            }
+pub(crate) fn read_chats(judge: &dyn Judge, chats: &[Conversation<'_>]) -> Result<Vec<Read>> {
+    let (owners, windows): (Vec<usize>, Vec<Window<'_>>) = chats
+        .iter()
+        .enumerate()
+        .flat_map(|(at, chat)| windows(chat).into_iter().map(move |window| (at, window)))
+        .unzip();
+    let mut read: Vec<Read> = chats.iter().map(|_| Read::default()).collect();
+    for ((chat, window), verdicts) in owners.into_iter().zip(&windows).zip(by_language(judge, &windows)?) {
+        let (Read { found, unread }, turn) = (&mut read[chat], window.turn);
+        match verdicts {
+            Ok(verdicts) => window.pieces.iter().zip(verdicts).for_each(|(piece, verdict)| {
+                add(found, Found { turn, bytes: piece.bytes.clone(), verdict }, chats[chat].turns[turn].1)
+            }),
+            Err(why) => unread.push((turn, why)),
         }
     }
-
-    let inputs: Vec<_> = merged.iter().map(|&(at, _)| input(found[at].turn, &found[at].bytes)).collect();
-    for ((at, second), mut whole) in merged.into_iter().zip(judge(&inputs, load)?) {
-        let first = &found[at].judged.verdict;
-        whole.verdict.lasting = first.lasting.max(second.lasting);
-        whole.verdict.sensitivity = first.sensitivity.max(second.sensitivity).max(whole.verdict.sensitivity);
-        whole.verdict.ends_something = first.ends_something || second.ends_something;
-        found[at].judged = whole;
-    }
-    Ok(found)
+    Ok(read)
 }
 
-/// Leaves out, before any embedding, what plainly cannot be kept.
-pub(super) fn worth_reading(message: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut pieces = sentences(message);
-    if pieces.len() > 2 * PIECES_AT_EACH_END {
-        pieces.drain(PIECES_AT_EACH_END..pieces.len() - PIECES_AT_EACH_END);
-    }
-    pieces.into_iter().filter(|piece| {
-        let text = &message[piece.clone()];
-        let words = Words::new(text);
-        let impersonal = || !words.has(cues::FIRST_PERSON) && !words.has("_you|_answers_|_replies_");
-        let only_ends_play = words.opens(cues::END_OF_PLAY) && words.iter().count() <= 4 && text.is_ascii();
-        text.len() >= 8 && !only_ends_play && !(text.is_ascii() && text.ends_with('?') && impersonal())
-    })
+/// The verdict on each statement as a whole, or why its model could not be had.
+pub(crate) fn judge_whole(judge: &dyn Judge, statements: &[&str]) -> Result<Vec<Result<Verdict, String>>> {
+    let windows: Vec<Window<'_>> = statements.iter().map(|statement| Window::whole(statement)).collect();
+    let only = |verdicts: Result<Vec<Verdict>, String>| verdicts?.pop().ok_or_else(|| "it has no words".to_owned());
+    Ok(by_language(judge, &windows)?.into_iter().map(only).collect())
 }
 
-/// "I take it twice a day" is harmless alone, and is not after a diagnosis.
-fn spread_sensitivity(message: &mut [(Found, Chances)]) {
-    let worst =
-        message.iter().map(|(piece, _)| piece.judged.verdict.sensitivity).max().unwrap_or(Sensitivity::Ordinary);
-    for (piece, reading) in message {
-        let sensitivity = &mut piece.judged.verdict.sensitivity;
-        if *sensitivity == Sensitivity::Ordinary && reading.any(Head::Sensitivity) >= SENSITIVE_BY_COMPANY {
-            *sensitivity = worst;
+/// A missing model for one language does not stop another.
+fn by_language(judge: &dyn Judge, windows: &[Window<'_>]) -> Result<Vec<Result<Vec<Verdict>, String>>> {
+    let mut all = vec![Ok(Vec::new()); windows.len()];
+    for language in Language::ALL {
+        let (places, alike): (Vec<usize>, Vec<&Window<'_>>) =
+            windows.iter().enumerate().filter(|(_, window)| window.language == language).unzip();
+        match if alike.is_empty() { Ok(Vec::new()) } else { judge.read(language, &alike) } {
+            Err(error @ Error::Model { .. }) => places.into_iter().for_each(|at| all[at] = Err(error.to_string())),
+            read => places.into_iter().zip(read?).for_each(|(at, verdicts)| all[at] = Ok(verdicts)),
         }
     }
+    Ok(all)
 }
 
-/// Whether two pieces are one statement: "I have a dog. She is called Miso."
-fn continues(first: &Found, second: &Found, message: &str) -> bool {
-    first.turn == second.turn
-        && second.bytes.end - first.bytes.start <= LONGEST_MERGED
-        && message[first.bytes.end..second.bytes.start].trim().is_empty()
-        && Words::new(&message[second.bytes.clone()]).opens(LEANING)
+/// "I have a dog. She is called Miso." is one statement. Without its first half, the second is at most suggested.
+fn add(found: &mut Vec<Found>, mut piece: Found, message: &str) {
+    let words = Words::new(&message[piece.bytes.clone()]);
+    let is_personal = words.has(cues::FIRST_PERSON);
+    if piece.verdict.belief == Belief::Unlikely
+        || !(words.opens(OF_SOMEONE) || (words.opens(OF_SOMETHING) && !is_personal))
+    {
+        return found.push(piece);
+    }
+    let leads_to_it = |first: &&mut Found| {
+        first.turn == piece.turn
+            && piece.bytes.end - first.bytes.start <= LONGEST_MERGED
+            && message[first.bytes.end..piece.bytes.start].trim().len() <= ", and".len()
+            && (first.verdict.belief == Belief::Unlikely || first.verdict.sensitivity >= piece.verdict.sensitivity)
+    };
+    match found.last_mut().filter(leads_to_it) {
+        Some(first) => {
+            let (belief, sensitivity) = (
+                first.verdict.belief.max(piece.verdict.belief),
+                first.verdict.sensitivity.max(piece.verdict.sensitivity),
+            );
+            let leading = if first.verdict.belief == Belief::Sure { &first.verdict } else { &piece.verdict };
+            (first.bytes.end, first.verdict) = (piece.bytes.end, Verdict { belief, sensitivity, ..leading.clone() });
+        }
+        None => {
+            piece.verdict.belief = if is_personal { piece.verdict.belief } else { Belief::Likely };
+            found.push(piece);
+        }
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::chunk::sentences;
-use crate::text::cues::Spaced;
+use crate::text::cues::Words;
+use crate::text::sentences;
 use crate::types::MemoryKind;
 
 const MOST: usize = 3;
@@ -23,7 +23,7 @@ pub(crate) fn left_open(answer: &str) -> Vec<(MemoryKind, Range<usize>)> {
     let open = sentences(answer).filter_map(|bytes| {
         let sentence = &answer[bytes.clone()];
         in_code ^= sentence.starts_with("```");
-        let words = Spaced::new(sentence);
+        let words = Words::new(sentence);
         let kind = match () {
             () if in_code || bytes.len() > LONGEST => return None,
             () if words.has(OBJECTS) => MemoryKind::Disagreement,

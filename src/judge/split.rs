@@ -1,10 +1,10 @@
-//! Finds the user's own sentences in a message.
+//! Cuts a message into the pieces that are judged.
 
 use std::ops::Range;
 
-use super::clauses;
-use super::cues::{self, Words};
-use crate::text::is_cjk;
+use super::{clauses, cues};
+use crate::text::cues::Words;
+use crate::text::sentences;
 
 /// A longer piece is no statement that a person would want to read back.
 const LONGEST_PIECE: usize = 700;
@@ -12,32 +12,46 @@ const LONGEST_PIECE: usize = 700;
 const SHORTEST_QUOTED_SPEECH: usize = 36;
 const QUOTES: [(char, char); 4] = [('"', '"'), ('“', '”'), ('「', '」'), ('『', '』')];
 
-/// The user's own sentences, as byte ranges in order.
-///
-/// Code, quotations, pasted mail, drafts, suppositions, role-play and ibid's recalled text are left out. A fact and a
-/// request in one sentence come apart.
-pub(crate) fn sentences(message: &str) -> Vec<Range<usize>> {
-    let mut pieces = Vec::new();
-    for sentence in prose(message).into_iter().flat_map(|line| within_line(message, line)) {
-        let text = &message[sentence.clone()];
-        let words = Words::new(text);
-        if words.has(cues::ROLE_PLAY) || words.opens(cues::SUPPOSING) || words.has(cues::ASSUMING) {
-            break;
-        }
+/// A sentence, or a clause that states one thing.
+#[derive(Debug, Clone)]
+pub(super) struct Piece {
+    pub bytes: Range<usize>,
+    /// It follows words that announce someone else's: "translate this:".
+    pub is_announced: bool,
+    /// It opens or follows a supposition or a game.
+    pub is_supposed: bool,
+}
+
+/// All that may be the user's own words, in order. Code, quotations, pasted mail and ibid's recalled text are not.
+pub(super) fn pieces(message: &str) -> Vec<Piece> {
+    let (mut pieces, mut is_announced, mut is_supposed) = (Vec::new(), false, false);
+    let within = |line: Range<usize>| {
+        sentences(&message[line.clone()]).map(move |at| line.start + at.start..line.start + at.end)
+    };
+    for sentence in prose(message).into_iter().flat_map(within).map(|sentence| trimmed(message, sentence)) {
+        let words = Words::new(&message[sentence.clone()]);
+        is_supposed |= words.has(cues::ROLE_PLAY) || words.opens(cues::SUPPOSING) || words.has(cues::ASSUMING);
         let handed_over = hands_over(message, &sentence);
-        let own = sentence.start + clauses::lead_in(text)..handed_over.unwrap_or(sentence.end);
-        let own = own.start.min(own.end)..own.end;
-        pieces.extend(clauses::split(message, own).into_iter().map(|piece| trimmed(message, piece)));
-        if handed_over.is_some_and(|at| !encloses(&message[at..])) {
-            break;
+        let cut = handed_over.unwrap_or(sentence.end);
+        for (part, is_own) in [(sentence.start..cut, true), (cut..sentence.end, false)] {
+            let clauses = clauses::split(message, trimmed(message, part)).into_iter();
+            let is_announced = is_announced || !is_own;
+            pieces.extend(clauses.map(|bytes| Piece { bytes: trimmed(message, bytes), is_announced, is_supposed }));
         }
+        is_announced |= handed_over.is_some_and(|at| !encloses(&message[at..]));
     }
-    pieces.retain(|piece| piece.len() <= LONGEST_PIECE && message[piece.clone()].contains(char::is_alphabetic));
+    pieces.retain(|Piece { bytes, .. }| {
+        bytes.len() <= LONGEST_PIECE && message[bytes.clone()].contains(char::is_alphabetic)
+    });
     pieces
 }
 
+pub(crate) fn piece_ranges(message: &str) -> impl Iterator<Item = Range<usize>> {
+    pieces(message).into_iter().map(|piece| piece.bytes)
+}
+
 /// Whether announced text comes in marks of its own, so that what follows them is the user's again.
-pub(super) fn encloses(announced: &str) -> bool {
+fn encloses(announced: &str) -> bool {
     let announced = announced.trim_start_matches(|c: char| c.is_whitespace() || ":：".contains(c));
     let line = announced.lines().next().unwrap_or_default();
     line.starts_with('>') || first_enclosure(announced, line).is_some_and(|span| span.start == 0)
@@ -117,40 +131,9 @@ fn is_code(line: &str) -> bool {
     symbols >= 4 && symbols * 7 > line.trim().len() || symbols > 0 && indented || line.trim_end().ends_with(['{', '}'])
 }
 
-fn within_line(message: &str, line: Range<usize>) -> Vec<Range<usize>> {
-    let text = &message[line.clone()];
-    let mut sentences = Vec::new();
-    let mut start = 0;
-    for (at, c) in text.char_indices() {
-        let end = at + c.len_utf8();
-        let next = text[end..].chars().next();
-        let spaced = next.is_none_or(|next| next.is_whitespace() || is_cjk(next));
-        let ends = match c {
-            '。' | '！' | '？' => !matches!(next, Some('。' | '！' | '？' | '》')),
-            '!' | '?' => spaced,
-            '.' => spaced && !is_abbreviation(&text[start..at]),
-            _ => false,
-        };
-        if ends {
-            sentences.push(line.start + start..line.start + end);
-            start = end;
-        }
-    }
-    sentences.push(line.start + start..line.end);
-    sentences.into_iter().map(|sentence| trimmed(message, sentence)).filter(|sentence| !sentence.is_empty()).collect()
-}
-
-/// Whether a full stop after this text belongs to its last word.
-fn is_abbreviation(before: &str) -> bool {
-    let word = before.rsplit([' ', '.', '(']).next().unwrap_or(before);
-    let known = ["mr", "mrs", "ms", "dr", "prof", "st", "mt", "vs", "jr", "approx", "g", "e"];
-    word.len() == 1 && word != "I" && word.starts_with(|c: char| c.is_ascii_uppercase())
-        || known.iter().any(|known| word.eq_ignore_ascii_case(known))
-}
-
 /// Without spaces, bullets and dangling commas.
 fn trimmed(message: &str, range: Range<usize>) -> Range<usize> {
-    let is_loose = |c: char| c.is_whitespace() || ",，、;；-–—•*".contains(c);
+    let is_loose = |c: char| c.is_whitespace() || ",，、;；:：-–—•*".contains(c);
     let text = message[range.clone()].trim_start_matches(is_loose);
     let start = range.end - text.len();
     start..start + text.trim_end_matches(is_loose).len()

@@ -44,6 +44,8 @@ pub(crate) struct Written {
 #[derive(Debug, Default)]
 pub(crate) struct NewRows {
     pub messages: Vec<i64>,
+    /// Some stored message now has another text.
+    pub has_edits: bool,
     pub chunks: Vec<i64>,
 }
 
@@ -217,6 +219,7 @@ impl Writer<'_> {
             )?;
             self.run("DELETE FROM chunks WHERE message = ?1", [current.row])?;
             self.touch(current.row)?;
+            written.new_rows.iter_mut().for_each(|rows| rows.has_edits = true);
         }
         let chunks = self.cut(row, &turn.text, chat.priority)?;
         written.chunks += chunks.len() as u64;

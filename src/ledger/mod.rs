@@ -31,7 +31,10 @@ pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
-pub(crate) use self::memory::{Body, ChatSummary, Closure, Edit, EvidenceScope, Proposal, Quote, Record, Undreamed};
+pub(crate) use self::memory::{
+    Author, Body, ChatSummary, Closure, Edit, EvidenceScope, HiddenRow, Proposal, Quote, Reach, Record, StoredEvidence,
+    Undreamed,
+};
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};
 pub(crate) use self::schema::FORMAT;
@@ -106,6 +109,11 @@ impl Ledger {
             writer.sql.execute_batch("ROLLBACK TO rehearsal")?;
             Ok(value)
         })
+    }
+
+    #[cfg(test)]
+    pub fn is_being_written(&self) -> bool {
+        Lock::if_free(&self.dir.join(TURN)).is_ok_and(|lock| lock.is_none())
     }
 
     /// Writers queue on a file lock, which wakes the next one at once where SQLite would have it poll.

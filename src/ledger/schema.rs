@@ -11,7 +11,7 @@ use crate::util::files;
 const OLDEST: u32 = 6;
 const BASELINE: &str = include_str!("migrations/006_baseline.sql");
 /// Each leads to the next format after `OLDEST`. A released one never changes.
-const MIGRATIONS: &[&str] = &[];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/007_judged.sql")];
 pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"ibid");
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, Failure, Question, array, object, one_of, string};
 use super::split::{Part, pieces};
-use crate::text::chunk::sentences;
+use crate::text::sentences;
 use crate::types::Block;
 
 pub(crate) const KINDS: [&str; 5] = ["profile", "preference", "instruction", "fact", "plan"];

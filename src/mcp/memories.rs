@@ -105,7 +105,11 @@ fn fitting(lines: impl Iterator<Item = String>) -> Vec<String> {
 
 fn changed(assistant: &Assistant, told: &str, mut memory: Memory) -> Reply {
     shorten_evidence(&mut memory);
-    Reply::new(&[told.to_owned(), line(assistant, &memory)], json!(memory))
+    let replaced = memory.replaced.iter().map(|old| format!("It replaces {} {}", old.id, quote(&old.text)));
+    Reply::new(
+        &[told.to_owned(), line(assistant, &memory)].into_iter().chain(replaced).collect::<Vec<_>>(),
+        json!(memory),
+    )
 }
 
 fn line(assistant: &Assistant, memory: &Memory) -> String {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Arrival, Candidate, Memories};
 use crate::error::Result;
 use crate::judge::{Sensitivity, left_open};
-use crate::ledger::{Body, Edit, Viewpoint, Writer};
+use crate::ledger::{Author, Body, Edit, Viewpoint, Writer};
 use crate::types::{Action, MemoryChange, MemoryKind, MemoryStatus, Origin, Role, Subject};
 
 const UNCONFIRMED: SignedDuration = SignedDuration::from_hours(3 * 24);
@@ -29,8 +29,8 @@ impl Memories<'_> {
         let Some((scope, stored)) = answer.filter(is_answer) else { return Ok(Vec::new()) };
         let mut changes = Vec::new();
         for (kind, bytes) in left_open(&stored.message.text) {
-            let judged = self.judged(&[&stored.message.text[bytes.clone()]]).remove(0);
-            let is_ordinary = judged.as_ref().is_some_and(|judged| judged.verdict.sensitivity == Sensitivity::Ordinary);
+            let judged = self.judged(&[&stored.message.text[bytes.clone()]])?.remove(0);
+            let is_ordinary = judged.as_ref().is_some_and(|verdict| verdict.sensitivity == Sensitivity::Ordinary);
             let Candidate { text, quote, .. } = Candidate::said(&stored, bytes, scope.clone(), None, Arrival::Live);
             let period = lasting(quote.time.unwrap_or(self.now.timestamp()), UNCONFIRMED);
             let (kind, topic, subject) = (kind, "left open".to_owned(), Subject::Agent);
@@ -52,8 +52,9 @@ impl Memories<'_> {
 pub(crate) fn review_afterstate(writer: &Writer<'_>, now: Timestamp, dream: i64) -> Result<Vec<MemoryChange>> {
     let mut changes = Vec::new();
     for record in writer.records()? {
-        let is_open =
-            record.origin == Origin::Afterstate && record.body.status == MemoryStatus::Current && !record.body.by_hand;
+        let is_open = record.origin == Origin::Afterstate
+            && record.body.status == MemoryStatus::Current
+            && record.body.author == Author::Learned;
         let (Some((said, _)), Some((_, message))) = (
             record.body.period.filter(|&(_, end)| is_open && end > now),
             record.evidence.first().and_then(|evidence| evidence.place),

@@ -4,10 +4,10 @@ use super::saving::check_labels;
 use super::{Arrival, Candidate, Memories};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::ledger::{Body, Edit, Quote, Record, Writer};
+use crate::ledger::{Author, Body, Edit, Quote, Record, Writer};
 use crate::memory::{checked, period_of};
-use crate::text::cues::Spaced;
-use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, MemoryVersion, Note, Origin, words_hash};
+use crate::text::cues::Words;
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, MemoryVersion, Note, Origin, Pin, words_hash};
 
 /// New words are their own source, in the place where the memory already lives.
 pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Record, note: &Note) -> Result<Body> {
@@ -19,14 +19,16 @@ pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Re
         kind,
         topic: pick(&note.topic, &old.topic),
         subject: note.parsed_subject().unwrap_or(old.subject),
-        by_hand: true,
+        author: if note.by_assistant { Author::Assistant } else { Author::User },
+        status: if old.status == MemoryStatus::Suggested { MemoryStatus::Current } else { old.status },
+        confidence: None,
         ..old.clone()
     };
     if body.text != old.text {
         let home = record.evidence.last().and_then(|evidence| evidence.scope.home(old.subject));
         let quote = Quote::saved(&body.text, memories.now.timestamp(), home);
         writer.add_evidence(record.row, &quote, None)?;
-        let may_end = old.period.is_some() || body.kind == MemoryKind::Plan || Spaced::new(&body.text).looks_ahead();
+        let may_end = old.period.is_some() || body.kind == MemoryKind::Plan || Words::new(&body.text).looks_ahead();
         // A date that was left as it stood still counts from when it was first said.
         let said = record.said().to_zoned_datetime(memories.now.time_zone().clone());
         let as_said = period_of(&body.text, &said).filter(|period| Some(*period) == old.period);
@@ -36,7 +38,7 @@ pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Re
 }
 
 impl Memories<'_> {
-    fn change(&self, id: &str, change: impl FnOnce(&Writer<'_>, &Record) -> Result<()>) -> Result<Memory> {
+    pub(super) fn change(&self, id: &str, change: impl FnOnce(&Writer<'_>, &Record) -> Result<()>) -> Result<Memory> {
         // Looking first keeps a mistyped home from being created.
         self.ledger.read(|reader| self.find(reader, id))?;
         self.ledger.write(|writer| {
@@ -55,8 +57,13 @@ impl Memories<'_> {
         let mut is_sensitive = false;
         if let Some(text) = note.text.as_deref().map(checked).transpose()? {
             let quote = Quote::saved(text, self.now.timestamp(), None);
-            let candidate =
-                Candidate::saved(text, quote, self.judged(&[text]).remove(0), Arrival::Asked, Origin::Saved);
+            let candidate = Candidate::saved(
+                quote,
+                Note::default(),
+                self.judged(&[text])?.remove(0),
+                Arrival::Asked,
+                Origin::Saved,
+            );
             is_sensitive = note.by_assistant && candidate.body(&self.now).sensitive;
             // An assistant may not slip in by a correction what it could not save.
             let refusal = self.ledger.read(|reader| {
@@ -80,11 +87,54 @@ impl Memories<'_> {
         })
     }
 
-    pub fn mark_memory(&self, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {
+    pub(super) fn mark_memory(&self, id: &str, reason: &str, mark: impl FnOnce(&mut Body)) -> Result<Memory> {
         self.change(id, |writer, record| {
             let mut body = record.body.clone();
             mark(&mut body);
             writer.revise(record, &body, Edit { time: self.now.timestamp(), reason, dream: None })
+        })
+    }
+
+    /// Brings a suggestion into force, or drops it so that the same words are not suggested again.
+    pub fn review(&self, id: &str, accept: bool) -> Result<Memory> {
+        let memory = self.ledger.read(|reader| self.find(reader, id))?.memory;
+        if memory.status != MemoryStatus::Suggested {
+            return Err(Error::Invalid(format!(
+                "{id} is {}, not a suggestion. {}",
+                memory.status,
+                advice::LIST_SUGGESTIONS
+            )));
+        }
+        self.ledger.write(|writer| {
+            let record = self.find(writer, id)?.record;
+            let old = Body { author: Author::User, ..record.body.clone() };
+            let (body, reason) = match accept {
+                true => (Body { status: MemoryStatus::Current, confidence: None, ..old }, "accepted"),
+                false => (Body { withdrawn: true, ..old }, "dismissed"),
+            };
+            writer.revise(&record, &body, Edit { time: self.now.timestamp(), reason, dream: None })?;
+            if accept { Ok(self.find(writer, id)?.memory) } else { Ok(memory) }
+        })
+    }
+
+    pub fn unmute(&self, id: &str) -> Result<Memory> {
+        self.mark_memory(id, "unmuted", |body| {
+            body.status = match body.status {
+                MemoryStatus::Muted if body.superseded_by.is_some() => MemoryStatus::Superseded,
+                MemoryStatus::Muted if body.confidence.is_some() => MemoryStatus::Suggested,
+                MemoryStatus::Muted => MemoryStatus::Current,
+                other => other,
+            }
+        })
+    }
+
+    /// To pin a suggestion is to accept it.
+    pub fn pin(&self, id: &str, pin: Pin) -> Result<Memory> {
+        self.mark_memory(id, &format!("priority set to {pin}"), |body| {
+            body.pin = pin;
+            if pin == Pin::Pinned && body.status == MemoryStatus::Suggested {
+                (body.status, body.confidence) = (MemoryStatus::Current, None);
+            }
         })
     }
 
@@ -109,7 +159,7 @@ impl Memories<'_> {
                 Error::Invalid(format!("{id} has no such earlier version. {}", advice::LIST_VERSIONS))
             })?;
             let reason = format!("restored from version {number}");
-            let body = Body { by_hand: true, withdrawn: false, ..body };
+            let body = Body { author: Author::User, withdrawn: false, ..body };
             writer.revise(record, &body, Edit { time: self.now.timestamp(), reason: &reason, dream: None })
         })
     }
@@ -134,10 +184,4 @@ fn versions_in_sight(
     let mut versions = reader.versions(record.row)?;
     versions.retain(|(.., body)| record.evidence.iter().any(|evidence| evidence.cite.key == body.wording));
     Ok(versions)
-}
-
-pub(crate) fn unmute(body: &mut Body) {
-    if body.status == MemoryStatus::Muted {
-        body.status = if body.superseded_by.is_some() { MemoryStatus::Superseded } else { MemoryStatus::Current };
-    }
 }

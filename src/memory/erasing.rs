@@ -4,19 +4,23 @@ use jiff::Timestamp;
 
 use super::Memories;
 use crate::error::Result;
-use crate::ledger::{Closure, Ledger, Record, Writer};
+use crate::ledger::{Author, Closure, Ledger, Record, Writer};
 use crate::types::{Memory, Origin, Pin, words_hash};
 
 impl Memories<'_> {
     /// Erases the memory, and keeps its words from being learned again. Its chats stay.
     pub fn forget_memory(&self, id: &str) -> Result<Memory> {
         let memory = self.ledger.read(|reader| self.find(reader, id))?.memory;
+        let hide = self.hide_repeats(id)?;
         self.ledger.write(|writer| {
+            hide(writer)?;
             let record = writer.record(self.find(writer, id)?.record.row)?;
             let versions = writer.versions(record.row)?;
             let quotes = record.evidence.iter().map(|evidence| &evidence.quote);
             quotes
-                .chain(versions.iter().map(|(.., body)| &body.text))
+                .map(String::as_str)
+                .chain([record.words()])
+                .chain(versions.iter().map(|(.., body)| body.text.as_str()))
                 .try_for_each(|text| writer.unlearn(words_hash(text)))?;
             writer.erase_memories(&[record.row], false)
         })?;
@@ -39,13 +43,14 @@ fn erase_where(writer: &Writer<'_>, pick: impl Fn(&Record) -> bool) -> Result<u6
 }
 
 pub(crate) fn erase_unasked_sensitive(writer: &Writer<'_>) -> Result<u64> {
-    erase_where(writer, |record| record.body.sensitive && !record.body.by_hand)
+    erase_where(writer, |record| record.body.sensitive && record.body.author != Author::User)
 }
 
 /// Spares what is pinned, and custom instructions. Returns whether any went.
 pub(crate) fn erase_untouched_since(ledger: &Ledger, before: Timestamp) -> Result<bool> {
     let is_expired = |record: &Record| {
-        let touched = if record.body.by_hand { record.said().max(record.updated) } else { record.said() };
+        let touched =
+            if record.body.author == Author::User { record.said().max(record.updated) } else { record.said() };
         touched < before && record.body.pin != Pin::Pinned && record.origin != Origin::Instructions
     };
     // Looking first keeps a mere opening from writing.

@@ -37,6 +37,8 @@ impl Memories<'_> {
         let mut memories = Memories { from: self.from.as_owner(), ..self.clone() }.all()?;
         // The owner also sees what rests on `no-memory` chats alone, which an import would bring back into use.
         memories.retain(|one| one.record.evidence.iter().any(|evidence| !evidence.scope.is_barred));
+        // An import would bring a suggestion into force.
+        memories.retain(|one| one.memory.status != crate::types::MemoryStatus::Suggested);
         let is_zip = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip")) && !path.is_dir();
         let written = if is_zip { to_zip(&memories, path) } else { to_folder(&memories, path) }?;
         let files = written.into_iter().rev().map(|page| page.name).collect();

@@ -8,7 +8,7 @@ use super::saving::{check_instructions, instructions_of, is_label, write_instruc
 use super::{Arrival, Candidate, Learner, Memories, checked};
 use crate::advice;
 use crate::error::Result;
-use crate::judge::encoder_for;
+use crate::judge::Language;
 use crate::ledger::{Body, Edit, Quote, Record, Writer};
 use crate::types::{
     Action, ImportedNote, MAX_MEMORY_CHARS, MemoryChange, MemoryKind, MemoryStatus, Note, Origin, Role, derived_id,
@@ -32,15 +32,14 @@ impl Memories<'_> {
             return Ok((count, notes.iter().map(|_| MemoryChange::refused(paused)).collect()));
         }
         let texts: Vec<&str> = notes.iter().map(|note| note.text.trim()).collect();
-        let with_model = may_download || texts.iter().all(|text| embed::is_cached(encoder_for(text)));
-        let judged = if with_model { self.judged(&texts) } else { texts.iter().map(|_| None).collect() };
+        let with_model = may_download || texts.iter().all(|text| embed::is_cached(Language::of(text).model()));
+        let judged = if with_model { self.judged(&texts)? } else { texts.iter().map(|_| None).collect() };
         let candidates = notes.iter().zip(judged).map(|(note, judged)| {
             let (text, said) = (note.text.trim(), note.said.unwrap_or(self.now.timestamp()));
             let quote = Quote::saved(text, said, note.project.as_deref());
-            let candidate = Candidate::saved(text, quote, judged, Arrival::Imported, note.origin.clone());
-            (note, Candidate { note: labels(note), ..candidate })
+            (note, Candidate::saved(quote, labels(note), judged, Arrival::Imported, note.origin.clone()))
         });
-        let changes = self.ledger.write(|writer| {
+        let (mut changes, nameless) = self.ledger.write(|writer| {
             let importer = Importer::new(writer, self)?;
             let (mut changes, mut nameless) = (Vec::new(), Vec::new());
             for (note, candidate) in candidates {
@@ -54,11 +53,11 @@ impl Memories<'_> {
                     nameless.push(candidate);
                 }
             }
-            let mut learner = Learner::new(self, writer, None)?;
-            nameless.iter().try_for_each(|candidate| learner.learn(candidate).map(drop))?;
-            changes.append(&mut learner.changes);
-            Ok(changes)
+            Ok((changes, nameless))
         })?;
+        let mut learner = Learner::new(self);
+        learner.learn(&nameless)?;
+        changes.append(&mut learner.changes);
         self.ledger.mend_tombstone_copy()?;
         Ok((count, changes))
     }

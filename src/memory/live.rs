@@ -1,70 +1,31 @@
 //! The fast path: what a live turn asks for, or plainly states, takes effect before `add` returns.
 
-use super::{Arrival, Candidate, Learner, Memories};
-use crate::advice;
-use crate::error::{Error, Result};
-use crate::judge;
-use crate::judge::commands::{Command, command};
-use crate::ledger::{EvidenceScope, Stored, Viewpoint};
-use crate::memory::{VisibleMemory, checked};
-use crate::types::{Action, MemoryChange, MemoryStatus, Origin, Role};
+use std::ops::Range;
 
-/// How many earlier turns help to read a live one.
-const CONTEXT_TURNS: u32 = 4;
+use super::{Arrival, Candidate, ChatPart, Extractor, Learner, Memories, checked, follow_edits, is_users_own};
+use crate::error::Result;
+use crate::judge::Belief;
+use crate::judge::commands::{Command, command};
+use crate::ledger::{EvidenceScope, Reader, Stored, Viewpoint};
+use crate::text::cues::Words;
+use crate::types::{Action, MemoryChange, MemoryKind};
+
+/// How many earlier turns help to read a live one, besides the chat's first.
+const CONTEXT_TURNS: u32 = 8;
+/// People also say these of the task at hand, so the judge must agree that what follows may last.
+const IN_PASSING: &str = "_in_mind_|_t_forget_|_not_forget_|잊지|别忘|別忘";
 
 impl Memories<'_> {
-    pub(crate) fn learn_live(&self, rows: &[i64]) -> Result<Vec<MemoryChange>> {
+    /// `has_edits` says that some stored message now has another text.
+    pub(crate) fn learn_live(&self, rows: &[i64], has_edits: bool) -> Result<Vec<MemoryChange>> {
         let mut changes = Vec::new();
         for &row in rows {
-            let turn = self.ledger.read(|reader| {
-                let Some(stored) = reader.message(&Viewpoint::Owner, row)?.filter(is_users_own) else {
-                    return Ok(None);
-                };
-                let before = reader.beside(&Viewpoint::Owner, &stored, false, CONTEXT_TURNS)?;
-                Ok(Some((reader.scope_of_chat(stored.chat)?, reader.settings()?.memory, before, stored)))
-            })?;
-            let Some((scope, is_on, before, stored)) = turn else { continue };
-            let text = &stored.message.text;
-            let candidates = match command(text) {
-                Some(Command::Forget(bytes)) if !scope.is_barred => {
-                    changes.push(self.mute_described(&stored, &text[bytes])?);
-                    continue;
-                }
-                Some(_) if !is_on || scope.is_barred => {
-                    changes.push(MemoryChange::refused(if is_on {
-                        "this chat is kept out of memory"
-                    } else {
-                        "memory is paused"
-                    }));
-                    continue;
-                }
-                Some(Command::Remember(bytes)) => match checked(&text[bytes.clone()]) {
-                    Ok(statement) => vec![Candidate::said(
-                        &stored,
-                        bytes,
-                        scope,
-                        self.judged(&[statement]).remove(0),
-                        Arrival::Asked,
-                    )],
-                    Err(error) => {
-                        changes.push(MemoryChange::refused(&error.to_string()));
-                        continue;
-                    }
-                },
-                None if is_on && !scope.is_barred => self.plain_statements(&stored, &before, &scope)?,
-                _ => continue,
-            };
-            if !candidates.is_empty() {
-                changes.extend(self.ledger.write(|writer| {
-                    let mut learner = Learner::new(self, writer, None)?;
-                    candidates.iter().try_for_each(|candidate| learner.learn(candidate).map(drop))?;
-                    Ok(learner.changes)
-                })?);
+            if let Some(chat) = self.ledger.read(|reader| leading_up_to(reader, row))? {
+                changes.extend(self.learn_from_last(chat)?);
             }
-            // Only a request lifts a tombstone.
-            if candidates.iter().any(|candidate| candidate.arrival == Arrival::Asked) {
-                self.ledger.mend_tombstone_copy()?;
-            }
+        }
+        if has_edits {
+            changes.extend(self.ledger.write(|writer| follow_edits(writer, self.now.timestamp(), None))?);
         }
         if let Some(&last) = rows.last() {
             changes.extend(self.keep_afterstate(last)?);
@@ -72,62 +33,87 @@ impl Memories<'_> {
         Ok(changes)
     }
 
-    /// `before` is nearest first.
-    fn plain_statements(&self, stored: &Stored, before: &[Stored], scope: &EvidenceScope) -> Result<Vec<Candidate>> {
-        let turns: Vec<(bool, &str)> =
-            before.iter().rev().chain([stored]).map(|turn| (is_users_own(turn), turn.message.text.as_str())).collect();
-        let found = match judge::extract(&turns, &|name| self.models.embedder(name)) {
-            // The turn is stored, and the next dream reads it.
-            Err(Error::Model { .. }) => Vec::new(),
-            other => other?,
-        };
-        let of_this_turn = found.into_iter().filter(|found| found.turn == before.len());
-        Ok(of_this_turn
-            .map(|found| Candidate::said(stored, found.bytes, scope.clone(), Some(found.judged), Arrival::Live))
-            .collect())
+    fn learn_from_last(&self, chat: ChatPart) -> Result<Vec<MemoryChange>> {
+        let Some(turn) = chat.wanted.last().map(|&at| &chat.turns[at]) else { return Ok(Vec::new()) };
+        let (scope, is_on) =
+            self.ledger.read(|reader| Ok((reader.scope_of_chat(turn.chat)?, reader.settings()?.memory)))?;
+        let from = turn.message.project.clone().map_or(Viewpoint::Outside, Viewpoint::Project);
+        let (here, command) = (Memories { from: &from, ..self.clone() }, command(&turn.message.text));
+        match command {
+            Some(Command::Forget(_) | Command::Avoid(_) | Command::ForgetLast | Command::Remember(_))
+                if scope.is_barred =>
+            {
+                Ok(vec![MemoryChange::refused("this chat is kept out of memory")])
+            }
+            Some(Command::Forget(bytes)) => here.forget_described(turn, bytes, false),
+            Some(Command::Avoid(bytes)) => here.forget_described(turn, bytes, true),
+            Some(Command::ForgetLast) => here.forget_last(&chat),
+            Some(Command::Remember(_)) if !is_on => Ok(vec![MemoryChange::refused("memory is paused")]),
+            _ if !is_on || scope.is_barred => Ok(Vec::new()),
+            Some(Command::Remember(bytes)) => here.remember_said(&chat, turn, bytes, scope),
+            correction => {
+                let mut changes = here.overhear(&chat)?;
+                // "That's wrong, I live in Graz" has said by now what it replaces.
+                if let Some(correction) =
+                    correction.filter(|_| changes.iter().all(|change| change.action != Action::Superseded))
+                {
+                    changes.extend(here.take_back(&chat, correction == Command::Deny)?);
+                }
+                Ok(changes)
+            }
+        }
     }
 
-    /// Words in a chat never erase: they mute, which can be undone.
-    fn mute_described(&self, request: &Stored, description: &str) -> Result<MemoryChange> {
-        let from = request.message.project.clone().map_or(Viewpoint::Outside, Viewpoint::Project);
-        let here = Memories { from: &from, ..self.clone() };
-        let all = here.all()?;
-        let is_open = |one: &&VisibleMemory| {
-            matches!(one.memory.status, MemoryStatus::Current | MemoryStatus::Elapsed)
-                && one.memory.origin != Origin::Instructions
+    /// Without its model the turn is still stored, and the next dream reads it.
+    fn overhear(&self, chat: &ChatPart) -> Result<Vec<MemoryChange>> {
+        let findings = Extractor::new(self, None)?.extract(std::slice::from_ref(chat))?.remove(0);
+        let candidates: Vec<Option<Candidate>> = self.ledger.read(|reader| {
+            findings.proposals.iter().map(|proposal| Candidate::proposed(reader, proposal, Arrival::Live)).collect()
+        })?;
+        self.ledger.write(|writer| writer.add_readings(&findings.readings))?;
+        self.learned(&candidates.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    fn remember_said(
+        &self,
+        chat: &ChatPart,
+        turn: &Stored,
+        bytes: Range<usize>,
+        scope: EvidenceScope,
+    ) -> Result<Vec<MemoryChange>> {
+        let text = &turn.message.text;
+        let mut verdict = match checked(&text[bytes.clone()]) {
+            Ok(statement) => self.judged(&[statement])?.remove(0),
+            Err(error) => return Ok(vec![MemoryChange::refused(&error.to_string())]),
         };
-        let open: Vec<&VisibleMemory> = all.iter().filter(is_open).collect();
-        let meant = if description.trim().is_empty() {
-            let last_said_here = |one: &VisibleMemory| {
-                one.record
-                    .evidence
-                    .iter()
-                    .filter_map(|evidence| evidence.place)
-                    .filter(|place| place.0 == request.chat)
-                    .max()
-            };
-            open.iter().filter(|one| last_said_here(one).is_some()).max_by_key(|one| last_said_here(one))
-        } else {
-            let ranked = self.matching(&open, description)?;
-            ranked
-                .first()
-                .filter(|best| best.coverage + best.cosine >= 0.9 || best.coverage >= 0.6)
-                .map(|best| &open[best.place])
-        };
-        let Some(VisibleMemory { memory, record }) = meant else {
-            return Ok(MemoryChange::refused(&format!("no memory matches that. {}", advice::LIST_MEMORIES)));
-        };
-        here.mark_memory(&memory.id, "muted in a chat", |body| body.status = MemoryStatus::Muted)?;
-        let reason = format!("it will not be mentioned again. You {}", advice::ERASE_MEMORY);
-        Ok(MemoryChange {
-            quotes: vec![request.message.text.clone()],
-            ..MemoryChange::new(Action::Muted, record, &reason)
-        })
+        let is_unlikely = verdict.as_ref().is_some_and(|verdict| verdict.belief == Belief::Unlikely);
+        if crate::judge::is_in_game(&chat.conversation()) || (is_unlikely && Words::new(text).has(IN_PASSING)) {
+            return self.overhear(chat);
+        }
+        // An order for the task at hand is saved as asked, but does not head every pack.
+        for verdict in verdict.iter_mut().filter(|verdict| is_unlikely && verdict.kind == MemoryKind::Instruction) {
+            verdict.kind = MemoryKind::Fact;
+        }
+        self.learned(&[Candidate::said(turn, bytes, scope, verdict, Arrival::Asked)])
+    }
+
+    fn learned(&self, candidates: &[Candidate]) -> Result<Vec<MemoryChange>> {
+        let mut learner = Learner::new(self);
+        learner.learn(candidates)?;
+        Ok(learner.changes)
     }
 }
 
-/// Typed or spoken by the user, in the main thread.
-pub(crate) fn is_users_own(stored: &Stored) -> bool {
-    let message = &stored.message;
-    stored.is_current && message.role == Role::User && message.kind.is_none() && message.branch.is_none()
+/// The user's turn in that row, after the chat's first and the few before it.
+fn leading_up_to(reader: &Reader<'_>, row: i64) -> Result<Option<ChatPart>> {
+    let Some(turn) = reader.message(&Viewpoint::Owner, row)?.filter(is_users_own) else { return Ok(None) };
+    let mut turns = reader.beside(&Viewpoint::Owner, &turn, false, CONTEXT_TURNS)?;
+    if let Some(first) =
+        reader.opening_of_chat(turn.chat)?.filter(|&first| first != row && turns.iter().all(|turn| turn.row != first))
+    {
+        turns.extend(reader.message(&Viewpoint::Owner, first)?);
+    }
+    turns.reverse();
+    turns.push(turn);
+    ChatPart::new(reader, turns, |turn| turn.row == row).map(Some)
 }

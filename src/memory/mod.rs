@@ -1,39 +1,50 @@
 //! Memories: how they are learned, read, ranked, changed and erased, and written to Markdown and back.
 
 mod afterstate;
+mod blocks;
 mod candidate;
 mod changing;
+mod correcting;
 mod erasing;
 mod exporting;
+mod extract;
+mod following;
+mod hiding;
 mod importing;
 mod learn;
 mod live;
 mod loaded;
 mod markdown;
 mod period;
-mod rank;
+pub(crate) mod rank;
 mod saving;
 mod summary;
 mod visible;
 
+use std::path::Path;
+
 use jiff::ZonedDateTime;
 
 pub(crate) use self::afterstate::review_afterstate;
-pub(crate) use self::candidate::{Arrival, Candidate};
-pub(crate) use self::changing::unmute;
+pub(crate) use self::blocks::Blocks;
+pub(crate) use self::candidate::{Arrival, Candidate, Details};
 pub(crate) use self::erasing::{erase_unasked_sensitive, erase_untouched_since};
 pub use self::exporting::MemoryExport;
-pub(crate) use self::learn::Learner;
-pub(crate) use self::live::is_users_own;
-pub(crate) use self::loaded::MemoryCache;
+pub(crate) use self::extract::{ChatPart, Extractor, Findings, is_users_own};
+pub(crate) use self::following::follow_edits;
+pub use self::hiding::HiddenWords;
+pub(crate) use self::hiding::{Hidden, answered};
+pub(crate) use self::learn::{Learner, Neighbour, STEP};
+pub(crate) use self::loaded::{Loaded, MemoryCache};
 use self::period::{period_of, with_date};
-pub(crate) use self::rank::Asked;
 use self::saving::checked;
 pub(crate) use self::visible::VisibleMemory;
 use crate::advice;
 use crate::embed::Models;
 use crate::error::{Error, Result};
+use crate::judge::Judge;
 use crate::ledger::{Ledger, Reader, Viewpoint};
+use crate::search::Searcher;
 use crate::types::Summary;
 
 /// One user's memories, from one viewpoint and at one moment.
@@ -41,6 +52,10 @@ use crate::types::Summary;
 pub(crate) struct Memories<'a> {
     pub ledger: &'a Ledger,
     pub models: &'a Models,
+    pub judge: &'a dyn Judge,
+    pub searcher: Searcher<'a>,
+    /// The store's folder, which holds its blocks and its locks.
+    pub dir: &'a Path,
     pub cache: &'a MemoryCache,
     pub from: &'a Viewpoint,
     pub now: ZonedDateTime,

@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ZonedDateTime};
 
-use crate::text::cues::Spaced;
+use crate::text::cues::Words;
 use crate::text::dates::{self, DAY, Mention, When};
 use crate::text::{is_han, is_hangul};
 
@@ -11,14 +11,14 @@ use crate::text::{is_han, is_hangul};
 pub(crate) fn period_of(text: &str, said: &ZonedDateTime) -> Option<(Timestamp, Timestamp)> {
     let ahead = |mention: Mention| {
         let When::Period(period) = mention.when else { return None };
-        let phrase = Spaced::new(&text[mention.range]);
+        let phrase = Words::new(&text[mention.range]);
         let is_weekday = mention.relative && period.end.as_second() - period.start.as_second() <= 3 * DAY;
         let is_recent = said.timestamp().as_second() - period.end.as_second() <= 62 * DAY;
         let step = match () {
             () if period.end > said.timestamp() => Span::new(),
             () if phrase.looks_back() => return None,
             // "In December", said in January, is the one just gone.
-            () if mention.yearless && is_recent && !Spaced::new(text).looks_ahead() => return None,
+            () if mention.yearless && is_recent && !Words::new(text).looks_ahead() => return None,
             () if mention.yearless => Span::new().years(1),
             () if is_weekday => Span::new().weeks(1),
             () => return None,
@@ -39,7 +39,7 @@ pub(crate) fn period_of(text: &str, said: &ZonedDateTime) -> Option<(Timestamp, 
 pub(crate) fn with_date(text: &str, period: Option<(Timestamp, Timestamp)>, said: &ZonedDateTime) -> String {
     let meant = dates::find(text, said).into_iter().find_map(|mention| match mention.when {
         When::Period(_) if period.is_some() && (mention.relative || mention.yearless) => period,
-        When::Period(named) if mention.relative && Spaced::new(&text[mention.range]).looks_back() => {
+        When::Period(named) if mention.relative && Words::new(&text[mention.range]).looks_back() => {
             Some((named.start, named.end))
         }
         _ => None,

@@ -3,10 +3,10 @@
 use super::{Arrival, Candidate, Learner, Memories};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::judge::{self, Input, Judged};
-use crate::ledger::{Body, Edit, Quote, Reader, Record, Writer};
+use crate::judge::{self, Verdict};
+use crate::ledger::{Author, Body, Edit, Quote, Reader, Record, Writer};
 use crate::secrets;
-use crate::types::{Action, MAX_MEMORY_CHARS, Memory, MemoryChange, MemoryKind, Note, Origin, Role, Subject};
+use crate::types::{Action, MAX_MEMORY_CHARS, Memory, MemoryKind, MemoryStatus, Note, Origin, Replaced, Role, Subject};
 
 const LONGEST_LABEL: usize = 60;
 const MAX_INSTRUCTION_CHARS: usize = 8000;
@@ -31,44 +31,39 @@ fn refuse_if_paused(reader: &Reader<'_>) -> Result<()> {
 }
 
 impl Memories<'_> {
-    /// Without a model, a statement is still saved, and compared by its words alone.
-    pub(super) fn judged(&self, texts: &[&str]) -> Vec<Option<Judged>> {
+    /// Without its model, a statement is still saved, and compared by its words alone.
+    pub(super) fn judged(&self, texts: &[&str]) -> Result<Vec<Option<Verdict>>> {
         let masked: Vec<String> = texts.iter().map(|text| secrets::masked(text)).collect();
-        let inputs: Vec<Input<'_>> = masked.iter().map(|text| Input { sentence: text, message: text }).collect();
-        match judge::judge(&inputs, &|name| self.models.embedder(name)) {
-            Ok(judged) => judged.into_iter().map(Some).collect(),
-            Err(error) => {
-                self.models.notice(&format!("Saving without a kind or a topic: {error}"));
-                texts.iter().map(|_| None).collect()
-            }
+        let judged = judge::judge_whole(self.judge, &masked.iter().map(String::as_str).collect::<Vec<_>>())?;
+        if let Some(why) = judged.iter().find_map(|verdict| verdict.as_ref().err()) {
+            self.models.notice(&format!("Saving without a kind or a topic: {why}"));
         }
+        Ok(judged.into_iter().map(Result::ok).collect())
     }
 
     pub fn remember(&self, note: Note) -> Result<Memory> {
         let text = checked(note.text.as_deref().unwrap_or_default())?;
         check_labels(&note)?;
         self.ledger.read(refuse_if_paused)?;
-        let arrival = if note.by_assistant { Arrival::Live } else { Arrival::Asked };
-        let quote = Quote::saved(text, self.now.timestamp(), self.project());
-        let candidate = Candidate {
-            note: note.clone(),
-            ..Candidate::saved(text, quote, self.judged(&[text]).remove(0), arrival, Origin::Saved)
+        let arrival = if note.by_assistant { Arrival::Noted } else { Arrival::Asked };
+        let (quote, verdict) =
+            (Quote::saved(text, self.now.timestamp(), self.project()), self.judged(&[text])?.remove(0));
+        let mut learner = Learner::new(self);
+        let Some(id) = learner.learn(&[Candidate::saved(quote, note, verdict, arrival, Origin::Saved)])?.remove(0)
+        else {
+            let why = learner.changes.pop().map(|change| change.reason).unwrap_or_default();
+            return Err(Error::Invalid(format!("not saved: {why}")));
         };
-        let (memory, changes) = self.ledger.write(|writer| {
-            let mut learner = Learner::new(self, writer, None)?;
-            match learner.learn(&candidate)? {
-                Some(record) => Ok((self.find(writer, &record.key)?.memory, learner.changes)),
-                None => Err(Error::Invalid(format!(
-                    "not saved: {}",
-                    learner.changes.pop().map(|change| change.reason).unwrap_or_default()
-                ))),
+        let replaced = learner.changes.iter().filter(|change| change.action == Action::Superseded);
+        let replaced = replaced.map(|change| Replaced { id: change.id.clone(), text: change.text.clone() }).collect();
+        let memory = Memory { replaced, ..self.ledger.read(|reader| self.find(reader, &id))?.memory };
+        // The assistant is not told what the user has muted.
+        match memory.status {
+            MemoryStatus::Muted if arrival == Arrival::Noted => {
+                Err(Error::Invalid("not saved: the user has muted that. Leave it be".into()))
             }
-        })?;
-        self.ledger.mend_tombstone_copy()?;
-        for MemoryChange { id, text, .. } in changes.iter().filter(|change| change.action == Action::Superseded) {
-            self.models.notice(&format!("It replaces {id}: {text}"));
+            _ => Ok(memory),
         }
-        Ok(memory)
     }
 
     /// Sets the custom instructions of the viewpoint, exactly as given. Blank ones erase them.
@@ -109,8 +104,15 @@ pub(super) fn write_instructions(
 ) -> Result<i64> {
     let quote = Quote::saved(text, edit.time, project);
     let (kind, topic, subject) = (MemoryKind::Instruction, Origin::Instructions.into(), Subject::Agent);
-    let body =
-        Body { text: text.to_owned(), wording: quote.key, kind, topic, subject, by_hand: true, ..Body::default() };
+    let body = Body {
+        text: text.to_owned(),
+        wording: quote.key,
+        kind,
+        topic,
+        subject,
+        author: Author::User,
+        ..Body::default()
+    };
     let row = match old {
         Some(old) => writer.revise(old, &body, edit).map(|()| old.row)?,
         None => writer.add_memory(id, (&Origin::Instructions, Role::User), &body, edit)?,

@@ -1,13 +1,13 @@
 //! How stored memories read: from a viewpoint, at a moment, and by priority.
 
 use jiff::ZonedDateTime;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Memories, period};
 use crate::error::Result;
-use crate::ledger::{Reader, Record};
+use crate::ledger::{Author, Reader, Record};
 use crate::text::dates::DAY;
-use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin};
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role};
 
 /// So many memories stand in front. The rest move to the background, so memory is never full.
 const FOREGROUND: usize = 60;
@@ -22,26 +22,32 @@ pub(crate) struct VisibleMemory {
 impl Memories<'_> {
     /// The memories in sight, the highest priority first.
     pub fn visible(&self, ledger: &Reader<'_>) -> Result<Vec<VisibleMemory>> {
-        let (from, now, prioritise) = (self.from, &self.now, ledger.settings()?.priority);
-        let scope = ledger.memory_scope(from)?;
-        let mut records = ledger.records()?;
+        self.in_sight(ledger, ledger.records()?)
+    }
+
+    pub(super) fn in_sight(&self, ledger: &Reader<'_>, mut records: Vec<Record>) -> Result<Vec<VisibleMemory>> {
+        let (now, prioritise, scope) = (&self.now, ledger.settings()?.priority, ledger.memory_scope(self.from)?);
         for record in &mut records {
             let mut in_sight = std::mem::take(&mut record.evidence);
             in_sight.retain(|evidence| scope.sees(record, evidence));
             record.evidence = in_sight;
         }
-        let hidden: Vec<String> = records
+        let hidden: FxHashSet<String> = records
             .extract_if(.., |record| record.body.withdrawn || record.evidence.is_empty())
             .map(|record| record.key)
             .collect();
         let mut mentions = FxHashMap::<String, usize>::default();
-        records
-            .iter()
-            .for_each(|record| *mentions.entry(record.body.topic.clone()).or_default() += record.evidence.len());
+        for record in records.iter().filter(|record| record.body.status != MemoryStatus::Suggested) {
+            *mentions.entry(record.body.topic.clone()).or_default() += record.evidence.len();
+        }
         let mut all: Vec<VisibleMemory> = records
             .into_iter()
             .map(|record| {
-                let priority = priority(&record, mentions[&record.body.topic], now);
+                // The likeliest suggestion comes first.
+                let confidence = record.body.confidence.filter(|_| record.body.status == MemoryStatus::Suggested);
+                let priority = confidence.unwrap_or_else(|| {
+                    priority(&record, mentions.get(&record.body.topic).map_or(1, |&count| count), now)
+                });
                 VisibleMemory { memory: Memory { priority, ..read(&record, &hidden, now) }, record }
             })
             .collect();
@@ -89,7 +95,7 @@ impl Memories<'_> {
 }
 
 /// `hidden` lists the memories that are out of sight, which therefore supersede nothing here.
-fn read(record: &Record, hidden: &[String], now: &ZonedDateTime) -> Memory {
+fn read(record: &Record, hidden: &FxHashSet<String>, now: &ZonedDateTime) -> Memory {
     let body = &record.body;
     let worded = record.evidence.iter().find(|evidence| evidence.cite.key == body.wording);
     let evidence = worded.or(record.evidence.last());
@@ -98,7 +104,7 @@ fn read(record: &Record, hidden: &[String], now: &ZonedDateTime) -> Memory {
     let is_over = body.period.filter(|&(_, end)| end <= now.timestamp());
     let status = match body.status {
         MemoryStatus::Superseded if superseded_by == body.superseded_by => MemoryStatus::Superseded,
-        MemoryStatus::Muted => MemoryStatus::Muted,
+        status @ (MemoryStatus::Muted | MemoryStatus::Suggested) => status,
         _ if is_over.is_some() => MemoryStatus::Elapsed,
         _ => MemoryStatus::Current,
     };
@@ -114,13 +120,14 @@ fn read(record: &Record, hidden: &[String], now: &ZonedDateTime) -> Memory {
         topic: body.topic.clone(),
         subject: body.subject,
         status,
-        attributed_to: record.attributed_to,
+        attributed_to: if body.author == Author::Assistant { Role::Assistant } else { record.attributed_to },
         origin: record.origin.clone(),
         project: evidence.and_then(|evidence| evidence.scope.home(body.subject)).map(str::to_owned),
         said: record.said(),
         updated: record.updated,
         until: body.period.map(|(_, end)| end),
         superseded_by,
+        replaced: Vec::new(),
         version: record.version,
         priority: 0.0,
         pin: body.pin,
@@ -135,7 +142,9 @@ fn read(record: &Record, hidden: &[String], now: &ZonedDateTime) -> Memory {
 /// Recency times frequency. Who someone is, and how they want to be answered, fade less than what they did.
 fn priority(record: &Record, topic_mentions: usize, now: &ZonedDateTime) -> f32 {
     let days = (now.timestamp().as_second() - record.said().as_second()).max(0) as f32 / DAY as f32;
-    let lasting = if record.body.by_hand || matches!(record.body.kind, MemoryKind::Profile | MemoryKind::Instruction) {
+    let lasting = if record.body.author == Author::User
+        || matches!(record.body.kind, MemoryKind::Profile | MemoryKind::Instruction)
+    {
         0.6
     } else {
         0.2

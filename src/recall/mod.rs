@@ -1,8 +1,9 @@
 //! One pack for a prompt: instructions, memories, passages and recent turns, within a budget.
 
+mod discretion;
 mod gather;
-mod muting;
 mod packer;
+mod passages;
 mod quoting;
 mod replies;
 mod rolling;
@@ -13,6 +14,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub(crate) use self::gather::Recaller;
+#[cfg(feature = "cli")]
+pub(crate) use self::passages::PASSAGE_SIGNS;
 pub use self::quoting::quote;
 use crate::error::{Error, Result};
 use crate::ledger::ChatSummary;

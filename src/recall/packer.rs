@@ -10,7 +10,7 @@ use super::quoting::{longest_without_tags, quoted, without_tags};
 use super::rolling::key_sentences;
 use super::{Material, Pack, Recall, RecentMessage};
 use crate::search::Hit;
-use crate::text::chunk::sentences;
+use crate::text::sentences;
 use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role};
 
 const OPEN: &str = "<ibid-recall>\n";
@@ -22,10 +22,9 @@ const CAUTION_FROM: usize = 150;
 const FIRST_MEMORIES: usize = 3;
 /// A memory takes far less room than a passage.
 const MEMORIES_PER_PASSAGE: usize = 4;
-/// Where the question is about the assistant's words, so many go first, and so many before any other passage.
+/// Where the question is about the assistant's words, so many of its replies go first.
 const FIRST_REPLIES: usize = 2;
-const REPLIES: usize = 8;
-const CORE_PROFILE: usize = 4;
+/// The core profile is the foremost memory on each of these.
 const CORE_TOPICS: [&str; 4] = ["identity", "home", "work", "food"];
 
 /// In the order that they are written.
@@ -110,7 +109,7 @@ impl Packer<'_> {
             share(self.spent, if material.relevant.is_empty() && material.passages.is_empty() { 80 } else { 50 }),
         );
         let mut relevant = material.relevant.iter().map(|&place| material.memories[place]);
-        let mut replies = material.replies.iter().take(REPLIES);
+        let mut replies = material.replies.iter();
         replies.by_ref().take(FIRST_REPLIES).for_each(|hit| self.add_passage(hit));
         let first_memories = if material.replies.is_empty() { FIRST_MEMORIES } else { 1 };
         relevant.by_ref().take(first_memories).for_each(|memory| self.add_current(memory));
@@ -128,10 +127,10 @@ impl Packer<'_> {
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
         replies.for_each(|hit| self.add_passage(hit));
-        let limit = share(self.spent, if material.wants_summary { 50 } else { 8 });
+        let limit = share(self.spent, if material.wants_summary { 50 } else { 20 });
         let profile = || in_front().filter(|memory| memory.kind == MemoryKind::Profile && !memory.sensitive);
-        let core = profile().filter(|memory| CORE_TOPICS.contains(&memory.topic.as_str()));
-        core.take(CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, limit));
+        let core = CORE_TOPICS.iter().filter_map(|topic| profile().find(|memory| memory.topic == *topic));
+        core.for_each(|memory| _ = self.add_memory(memory, limit));
         self.add_earlier(earlier, share(self.spent, if material.passages.is_empty() { 40 } else { 15 }));
 
         let mut passages = material.passages.iter();
@@ -143,7 +142,6 @@ impl Packer<'_> {
         if material.wants_summary {
             in_front().for_each(|memory| _ = self.add_memory(memory, budget));
         }
-        profile().take(2 * CORE_PROFILE).for_each(|memory| _ = self.add_memory(memory, budget));
     }
 
     fn add(&mut self, section: Section, order: usize, line: String, limit: usize) -> bool {
@@ -194,7 +192,12 @@ impl Packer<'_> {
         let same_topic =
             self.pack.memories.iter().position(|known| self.material.wants_summary && known.topic == memory.topic);
         let line = format!("{topic}{} {label}{date}{}\n", quoted(&memory.text), memory.id);
-        let fits = self.add(section, same_topic.unwrap_or(self.pack.memories.len()), line, limit);
+        // The newer first, so that of two that disagree the reader meets the likelier one first.
+        let age = self.now.timestamp().as_second().saturating_sub(memory.said.as_second()).saturating_add(1 << 40);
+        let is_by_date = section == Section::Memories && !self.material.wants_summary;
+        let order =
+            if is_by_date { usize::try_from(age).unwrap_or(0) } else { same_topic.unwrap_or(self.pack.memories.len()) };
+        let fits = self.add(section, order, line, limit);
         self.pack.memories.extend(fits.then_some(memory));
         fits
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RecentMessage;
-use crate::text::chunk::sentences;
+use crate::text::sentences;
 use crate::text::tokens::{Shape, tokenize};
 use crate::types::Role;
 

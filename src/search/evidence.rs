@@ -155,10 +155,6 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    pub fn is_close(&self, lists: &Lists) -> bool {
-        self.best_coverage(lists) >= 0.8 || self.scale(lists).is_some_and(|scale| scale.strength >= 0.6)
-    }
-
     fn best_coverage(&self, lists: &Lists) -> f32 {
         lists.by_words.iter().take(10).map(|&(turn, _)| self.lexical.coverage(turn..turn + 1)).fold(0.0, f32::max)
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::evidence::Evidence;
 use super::explain::{Signal, Understood};
 use super::rank::Ranked;
 use super::terms::Term;
@@ -30,9 +31,9 @@ pub struct Results {
     pub pending: u64,
     /// Nothing matches well: the hits are only the nearest that there are.
     pub weak: bool,
-    /// The best hit holds most of the query, or means nearly the same.
+    /// The query names a time, and no subject.
     #[serde(skip)]
-    pub(crate) is_close: bool,
+    pub(crate) is_of_time_alone: bool,
     #[serde(skip)]
     pub(crate) names_time_or_speaker: bool,
     /// What was made of the query, if [`Query::explain`](crate::Query::explain) asked.
@@ -59,6 +60,11 @@ pub struct Hit {
     pub cite: Cite,
     /// Higher is better. Scores compare within one search only.
     pub score: f32,
+    /// The share of the query's words that its message holds.
+    #[serde(skip)]
+    pub(crate) coverage: f32,
+    #[serde(skip)]
+    pub(crate) cosine: Option<f32>,
     /// The bytes of the passage that match the query's words.
     #[serde(skip)]
     pub matches: Vec<Range<usize>>,
@@ -84,7 +90,17 @@ pub struct Answer {
     pub text: String,
 }
 
+/// Stands in for a cosine where there is no vector.
+pub(crate) fn by_words_alone(coverage: f32) -> f32 {
+    0.7 * coverage
+}
+
 impl Hit {
+    /// How near it is to the query in meaning, whatever else was found.
+    pub(crate) fn closeness(&self) -> f32 {
+        self.cosine.unwrap_or(by_words_alone(self.coverage))
+    }
+
     /// The same hit, cut to `bytes` of its passage.
     pub(crate) fn narrowed(&self, bytes: Range<usize>) -> Self {
         let (start, end) = (self.start + bytes.start, self.start + bytes.end);
@@ -104,19 +120,41 @@ impl Hit {
         let (cite, mut message) = (stored.cite(range.clone()), stored.message);
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let (Range { start, end }, resume) = (range, resume_command(&message));
-        Self { message, start, end, cite, score: 0.0, matches: Vec::new(), answer: None, resume, signals: Vec::new() }
+        Self {
+            message,
+            start,
+            end,
+            cite,
+            score: 0.0,
+            coverage: 0.0,
+            cosine: None,
+            matches: Vec::new(),
+            answer: None,
+            resume,
+            signals: Vec::new(),
+        }
     }
 
     pub(super) fn new(
         ledger: &Reader<'_>,
         from: &Viewpoint,
         (stored, range): (Stored, Range<usize>),
-        Ranked { score, signals, .. }: Ranked,
-        terms: &[Term],
+        Ranked { turn, score, signals, .. }: Ranked,
+        evidence: &Evidence<'_>,
     ) -> Result<Self> {
         let answer = answer(ledger, from, &stored)?;
         let hit = Self::plain(stored, range);
-        Ok(Self { score, matches: matches(&hit.message.text, terms), answer, signals, ..hit })
+        let (coverage, cosine) =
+            (evidence.lexical.coverage(turn..turn + 1), evidence.probe.and_then(|probe| evidence.cosine(probe, turn)));
+        Ok(Self {
+            score,
+            coverage,
+            cosine,
+            matches: matches(&hit.message.text, &evidence.question.terms),
+            answer,
+            signals,
+            ..hit
+        })
     }
 }
 

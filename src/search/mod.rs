@@ -24,6 +24,7 @@ use self::allowed::Allowed;
 use self::copies::Wording;
 use self::evidence::Evidence;
 pub use self::explain::{Signal, Understood};
+pub(crate) use self::hit::by_words_alone;
 pub use self::hit::{Answer, Hit, Results};
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
@@ -94,13 +95,12 @@ impl Search<'_> {
 
         let mut depth = DEPTH.max(query.limit);
         loop {
-            let Ranking { mut turns, weak, is_close, is_cut } = ranked(&evidence, query, mode, depth)?;
+            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, query, mode, depth)?;
             if !parts.is_empty() {
                 turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
             }
             let copies;
             (results.hits, copies) = self.hits(&evidence, query, &phrases, turns)?;
-            results.is_close = is_close;
             results.weak = weak || results.hits.is_empty();
             let is_short = results.hits.len() < query.limit || (copies > 0 && depth < DEEPEST_FOR_COPIES);
             if !(is_cut && is_short) {
@@ -108,6 +108,7 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
+        results.is_of_time_alone = whole.question.is_time_only;
         results.names_time_or_speaker = !whole.timing.is_empty() || !whole.question.speakers.is_empty();
         results.understood = query.explain.then(|| self.understood(&whole, &phrases, parts));
         Ok(results)
@@ -185,14 +186,14 @@ impl Search<'_> {
                     copies.push(ranked);
                 } else {
                     shown.push(wording);
-                    hits.push(Hit::new(self.ledger, self.from, (stored, range), ranked, terms)?);
+                    hits.push(Hit::new(self.ledger, self.from, (stored, range), ranked, evidence)?);
                 }
             }
         }
         let distinct = hits.len();
         for mut copy in copies.into_iter().take(query.limit - distinct) {
             copy.adjust("copy", hits.last().map_or(copy.score, |last| last.score.min(copy.score)));
-            hits.extend(open(&copy)?.map(|found| Hit::new(self.ledger, self.from, found, copy, terms)).transpose()?);
+            hits.extend(open(&copy)?.map(|found| Hit::new(self.ledger, self.from, found, copy, evidence)).transpose()?);
         }
         let copies = hits.len() - distinct;
         Ok((hits, copies))
@@ -216,7 +217,6 @@ impl Search<'_> {
 struct Ranking {
     turns: Vec<Ranked>,
     weak: bool,
-    is_close: bool,
     /// A greater depth would give more.
     is_cut: bool,
 }
@@ -225,11 +225,11 @@ fn ranked(evidence: &Evidence<'_>, query: &Query, mode: Mode, depth: usize) -> R
     let question = evidence.question;
     let mut ranking = if question.is_time_only {
         let (turns, found) = rank::digest(evidence, query.limit, query.explain);
-        Ranking { turns, weak: !found, is_close: found, is_cut: false }
+        Ranking { turns, weak: !found, is_cut: false }
     } else {
         let lists = evidence.lists(depth);
         let turns = rank::rank(evidence, &lists, mode, depth, query.explain)?;
-        Ranking { turns, weak: evidence.is_weak(&lists), is_close: evidence.is_close(&lists), is_cut: lists.are_cut }
+        Ranking { turns, weak: evidence.is_weak(&lists), is_cut: lists.are_cut }
     };
     if query.by == By::Chat {
         ranking.turns =

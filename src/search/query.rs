@@ -112,6 +112,12 @@ impl Query {
         }
     }
 
+    /// Quotation marks are then no search syntax, as in something that a user said to an assistant.
+    pub(crate) fn without_phrases(mut self) -> Self {
+        self.text = self.text.replace(['"', '“', '”'], " ");
+        self
+    }
+
     /// At most this many hits.
     pub fn limit(mut self, limit: usize) -> Self {
         self.limit = limit;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::ZonedDateTime;
 
 use super::terms::{Term, terms};
-use crate::text::cues::{Spaced, names_no_subject};
+use crate::text::cues::{Words, names_no_subject};
 use crate::text::dates::{self, Mention, When};
 use crate::text::is_in_word;
 
@@ -53,9 +53,9 @@ impl Question {
         }
         // "Our previous chat about tea" is any earlier one, unlike "our last chat".
         let is_vague =
-            |date: &Mention| date.when == When::ChatsAgo(1) && Spaced::new(&text[date.range.clone()]).says_earlier();
+            |date: &Mention| date.when == When::ChatsAgo(1) && Words::new(&text[date.range.clone()]).says_earlier();
         dates.retain(|date| !(has_subject && is_vague(date)));
-        let cues = Spaced::new(text);
+        let cues = Words::new(text);
         Self {
             terms,
             subject: if has_subject { bare } else { text.to_owned() },
@@ -132,7 +132,7 @@ pub(super) fn parts(text: &str) -> Vec<String> {
     for clause in clauses {
         let words = &text[clause.clone()];
         match questions.last_mut() {
-            _ if Spaced::new(words).is_question() && !names_no_subject(words) => questions.push(clause),
+            _ if Words::new(words).is_question() && !names_no_subject(words) => questions.push(clause),
             Some(last) if !words.trim().is_empty() => last.end = clause.end,
             _ => {}
         }

@@ -260,7 +260,7 @@ impl Store {
         self.indexes.keyword.keep_near(&self.ledger)?;
         let new = intake.written.new_rows.take().unwrap_or_default();
         let embedding = if new.chunks.is_empty() { Ok(()) } else { self.embed_live(&new.chunks) };
-        let memory = memories.learn_live(&new.messages)?;
+        let memory = memories.learn_live(&new.messages, new.has_edits)?;
         Ok(ImportReport { memory, ..intake.report(Tally::default(), embedding)? })
     }
 

@@ -13,6 +13,7 @@ mod retention;
 mod settings;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 
@@ -27,6 +28,7 @@ pub(crate) use self::ingest::{Input, Intake};
 pub use self::reading::{Cited, Excerpt, Status};
 use crate::embed::Models;
 use crate::index::Indexes;
+use crate::judge::TunedJudge;
 use crate::ledger::{Ledger, Viewpoint};
 use crate::memory::{Memories, MemoryCache};
 use crate::search::Searcher;
@@ -35,14 +37,23 @@ pub(crate) struct Store {
     pub dir: PathBuf,
     pub ledger: Ledger,
     pub indexes: Indexes,
-    pub models: Models,
+    pub models: Arc<Models>,
+    judge: TunedJudge,
     memory_cache: MemoryCache,
 }
 
 impl Store {
     pub fn new(dir: PathBuf, models: Models) -> Self {
         let (ledger, indexes) = (Ledger::new(&dir), Indexes::new(&dir, &models.observer));
-        Self { dir, ledger, indexes, models, memory_cache: MemoryCache::default() }
+        let models = Arc::new(models);
+        Self {
+            dir,
+            ledger,
+            indexes,
+            judge: TunedJudge::new(Arc::clone(&models)),
+            models,
+            memory_cache: MemoryCache::default(),
+        }
     }
 
     pub fn searcher(&self) -> Searcher<'_> {
@@ -50,7 +61,16 @@ impl Store {
     }
 
     pub fn memories<'a>(&'a self, from: &'a Viewpoint, now: ZonedDateTime) -> Memories<'a> {
-        Memories { ledger: &self.ledger, models: &self.models, cache: &self.memory_cache, from, now }
+        Memories {
+            ledger: &self.ledger,
+            models: &self.models,
+            judge: &self.judge,
+            searcher: self.searcher(),
+            dir: &self.dir,
+            cache: &self.memory_cache,
+            from,
+            now,
+        }
     }
 
     pub fn notice(&self, text: &str) {

@@ -46,18 +46,6 @@ pub(crate) fn chunks(text: &str) -> Vec<Range<usize>> {
     chunks
 }
 
-/// The sentences, list items and lines of `text`, without the white space around them.
-pub(crate) fn sentences(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut seams = SeamFinder::default();
-    let starts =
-        text.char_indices().filter(move |&(_, c)| seams.before(c, false).is_some_and(|seam| seam >= Seam::Line));
-    let mut starts = starts.map(|(at, _)| at).peekable();
-    std::iter::from_fn(move || {
-        let start = starts.next()?;
-        Some(start..start + text[start..starts.peek().copied().unwrap_or(text.len())].trim_end().len())
-    })
-}
-
 /// The length of the next chunk: up to the best seam, and of equal seams the one nearest to `target`.
 fn first_cut(text: &str, target: usize, mut in_code: bool) -> usize {
     let (mut meter, mut spent) = (Meter::default(), 0);
@@ -88,7 +76,8 @@ fn is_fence(line: &str) -> bool {
     line.trim_start().starts_with("```")
 }
 
-/// Classifies the gap before each character that is not white space.
+/// Grades the gap before each character that is not white space. Chunks are stored, so unlike
+/// [`sentences`](super::sentences) this never learns a new rule.
 struct SeamFinder {
     /// The last character that was neither white space nor a closing quote or bracket.
     last: char,

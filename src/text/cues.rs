@@ -1,28 +1,49 @@
 //! Small signs of what a text is about or asks for, in English, Korean and Chinese.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use super::{is_han, is_hangul};
 
 /// A message shows its kind in its opening.
 const OPENING_BYTES: usize = 1024;
 
-/// Lower-case text with one `_` around every word, so that a cue can ask for either edge of a word.
-pub(crate) struct Spaced(String);
+/// As people type them without an apostrophe, and where it belongs.
+const CONTRACTIONS: &str = "i_m i_ve we_ve you_re they_re he_s she_s that_s there_s what_s how_s don_t doesn_t didn_t \
+    isn_t aren_t wasn_t can_t won_t haven_t hasn_t couldn_t wouldn_t shouldn_t";
 
-impl Spaced {
+/// Lower-case text with one `_` around every word, so that a cue can ask for either edge of a word.
+///
+/// An apostrophe is an edge too, whether or not it was typed: "dont" and "don't" are both `_don_t_`.
+pub(crate) struct Words(String);
+
+impl Words {
     pub fn new(text: &str) -> Self {
-        let mut spaced = String::from("_");
-        for word in text[..text.floor_char_boundary(OPENING_BYTES)].split(|c: char| !c.is_alphanumeric()) {
-            if !word.is_empty() {
-                spaced.extend(word.chars().map(|c| c.to_ascii_lowercase()));
-                spaced.push('_');
-            }
-        }
-        Self(spaced)
+        static SPELLED: LazyLock<FxHashMap<String, &str>> =
+            LazyLock::new(|| CONTRACTIONS.split(' ').map(|spelled| (spelled.replace('_', ""), spelled)).collect());
+        let opening = text[..text.floor_char_boundary(OPENING_BYTES)].to_ascii_lowercase();
+        let words = opening.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let spelled = words.flat_map(|word| [SPELLED.get(word).copied().unwrap_or(word), "_"]);
+        Self(std::iter::once("_").chain(spelled).collect())
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split('_').filter(|word| !word.is_empty())
     }
 
     /// Whether any of the cues occurs. `|` parts them.
     pub fn has(&self, cues: &str) -> bool {
         cues.split('|').any(|cue| self.0.contains(cue))
+    }
+
+    pub fn opens(&self, cues: &str) -> bool {
+        cues.split('|').any(|cue| self.0.starts_with(cue) || self.0[1..].starts_with(cue))
+    }
+
+    /// Laughter and tears after the last word do not count.
+    pub fn closes(&self, cues: &str) -> bool {
+        cues.split('|').any(|cue| self.0.trim_end_matches(['_', 'ㅋ', 'ㅎ', 'ㅠ', 'ㅜ']).ends_with(cue))
     }
 
     pub fn is_first_person(&self) -> bool {
@@ -127,11 +148,6 @@ impl Spaced {
                 .has("_every_|_each_|_always_|_birthday_is|_anniversary_is|매주|매년|매달|매번|마다|생일은|每|生日是")
     }
 
-    /// "Cancel that": it withdraws what was just said, without naming it.
-    pub fn takes_back(&self) -> bool {
-        self.has("_cancel_that_|_scratch_that_|_never_mind_that_|_that_s_off_|_that_s_cancel|그거_취소|그건_취소|那个取消|刚才说的不算")
-    }
-
     pub fn says_earlier(&self) -> bool {
         self.has("_previous_|_prior_|_earlier_|이전|之前")
     }
@@ -147,11 +163,11 @@ impl Spaced {
 }
 
 pub(crate) fn is_personal(text: &str) -> bool {
-    Spaced::new(text).is_first_person()
+    Words::new(text).is_first_person()
 }
 
 pub(crate) fn names_number(text: &str) -> bool {
-    let spaced = Spaced::new(text);
+    let spaced = Words::new(text);
     spaced.0.contains(|c: char| c.is_ascii_digit())
         || spaced.has("_two_|_three_|_four_|_five_|_six_|_seven_|_eight_|_nine_|_ten_|_twice_|_두_|_세_|_다섯|两|三|四|五|六|七|八|九|十")
 }
@@ -176,7 +192,7 @@ pub(crate) fn names_no_subject(rest: &str) -> bool {
         Some(first) if is_han(first) => word.chars().all(|c| CHINESE.contains(c)),
         Some(_) => super::words::is_stop_word(word) || ENGLISH.split(' ').any(|filler| filler == word),
     };
-    Spaced::new(rest).0.split('_').all(is_filler)
+    Words::new(rest).0.split('_').all(is_filler)
 }
 
 /// Whether a Korean word is `stem` with nothing but particles and endings.
@@ -203,14 +219,14 @@ mod tests {
 
     #[test]
     fn a_birthday_recurs_and_its_party_does_not() {
-        assert!(Spaced::new("엄마 생신 3월 12일인데").recurs() && Spaced::new("our anniversary, 22 March").recurs());
-        assert!(!Spaced::new("Her birthday party is on 22 March").recurs());
-        assert!(!Spaced::new("My regular checkup is next Tuesday").recurs());
+        assert!(Words::new("엄마 생신 3월 12일인데").recurs() && Words::new("our anniversary, 22 March").recurs());
+        assert!(!Words::new("Her birthday party is on 22 March").recurs());
+        assert!(!Words::new("My regular checkup is next Tuesday").recurs());
     }
 
     #[test]
     fn a_request_is_not_a_question_about_the_assistants_words() {
-        assert!(Spaced::new("Which book did you recommend?").asks_what_assistant_said());
-        assert!(!Spaced::new("Can you recommend a book?").asks_what_assistant_said());
+        assert!(Words::new("Which book did you recommend?").asks_what_assistant_said());
+        assert!(!Words::new("Can you recommend a book?").asks_what_assistant_said());
     }
 }

@@ -5,10 +5,14 @@ pub(crate) mod cues;
 pub(crate) mod dates;
 mod estimate;
 pub(crate) mod language;
+mod sentences;
+mod terms;
 pub(crate) mod tokens;
 pub(crate) mod words;
 
 pub(crate) use self::estimate::estimate as estimate_tokens;
+pub(crate) use self::sentences::sentences;
+pub(crate) use self::terms::{names, terms};
 
 /// Chinese characters and kana, which are written without spaces.
 pub(crate) fn is_han(c: char) -> bool {

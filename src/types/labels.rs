@@ -73,6 +73,8 @@ vocabulary! {
         /// As far as ibid knows, it does.
         #[default]
         Current = "current",
+        /// It is likely but not sure, and not in force until the user accepts it or says it afresh.
+        Suggested = "suggested",
         /// A later statement replaced or withdrew it.
         Superseded = "superseded",
         /// A plan or a passing state whose date has passed.
@@ -117,6 +119,8 @@ vocabulary! {
     Action, "action" {
         /// It is new.
         Added = "added",
+        /// It waits for the user's review.
+        Suggested = "suggested",
         /// A repeat gave it more evidence.
         Joined = "joined",
         /// It has a new version.
@@ -125,7 +129,7 @@ vocabulary! {
         Superseded = "superseded",
         /// It is not to be mentioned.
         Muted = "muted",
-        /// The dream that made it was taken back.
+        /// The dream that made it was taken back, or it gave way to a better suggestion.
         Withdrawn = "withdrawn",
         /// Nothing was saved.
         Refused = "refused",

@@ -22,7 +22,7 @@ pub struct Memory {
     pub statement: String,
     /// What sort of statement it is.
     pub kind: MemoryKind,
-    /// The heading that it stands under.
+    /// What it deals with, such as `work` or `people`.
     pub topic: String,
     /// What it is about.
     pub subject: Subject,
@@ -47,6 +47,9 @@ pub struct Memory {
     /// The id of the memory that replaced it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<String>,
+    /// In the answer to [`Ibid::remember`](crate::Ibid::remember), the memories that it has superseded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaced: Vec<Replaced>,
     /// From 1.
     pub version: u32,
     /// Higher for what is recent, or comes up often.
@@ -65,6 +68,17 @@ pub struct Memory {
     pub fields: BTreeMap<String, serde_json::Value>,
     /// What it rests on, oldest first.
     pub evidence: Vec<Evidence>,
+}
+
+/// A memory that a saved one has superseded.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Replaced {
+    /// Its id.
+    pub id: String,
+    /// Its statement.
+    pub text: String,
 }
 
 /// An exact quote that a memory rests on.
@@ -110,7 +124,7 @@ pub struct MemoryVersion {
 pub struct MemoryChange {
     /// What happened.
     pub action: Action,
-    /// The memory. Empty if nothing was saved.
+    /// The memory. Empty if nothing was saved, or if what is muted is no memory.
     pub id: String,
     /// Its statement.
     pub text: String,

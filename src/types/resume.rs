@@ -6,16 +6,24 @@ use super::Message;
 
 /// The folder and the id come from a file, so both are quoted for a POSIX shell.
 pub(crate) fn resume_command(message: &Message) -> Option<String> {
-    let program = match message.source.as_deref()? {
-        "claude-code" => "claude --resume",
-        "codex" => "codex resume",
-        "gemini-cli" => "gemini --resume",
-        _ => return None,
-    };
-    let resume = format!("{program} {}", argument(&message.chat_id)?);
+    let resume = format!("{} {}", program(message)?, argument(&message.chat_id)?);
     match &message.folder {
         Some(folder) => Some(format!("cd {} && {resume}", argument(folder)?)),
         None => Some(resume),
+    }
+}
+
+/// Whether the message is from a chat with a coding agent.
+pub(crate) fn is_with_agent(message: &Message) -> bool {
+    message.folder.is_some() || program(message).is_some()
+}
+
+fn program(message: &Message) -> Option<&'static str> {
+    match message.source.as_deref()? {
+        "claude-code" => Some("claude --resume"),
+        "codex" => Some("codex resume"),
+        "gemini-cli" => Some("gemini --resume"),
+        _ => None,
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Summary {
     /// When any of them last changed.
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub updated: Option<Timestamp>,
-    /// The topic with the highest priority first.
+    /// In a fixed order, with those of the user's own last.
     pub topics: Vec<Topic>,
     /// How many more current memories are in the background.
     pub background: u64,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use ibid::{By, Error, Ibid, Query};
@@ -22,8 +22,21 @@ const LOOKUPS: &str = "lookups";
 const LOOKUPS_PER_HISTORY: usize = 4;
 const LOOKUP_WORDS: std::ops::RangeInclusive<usize> = 3..=8;
 
+#[derive(clap::Subcommand)]
+enum OtherWeights {
+    /// What a request needs to know, from datasets/memory into models
+    Needs,
+    /// What bears on a request, likewise
+    Recall,
+    /// Cut the chats of standard input as a dream does, for models/fit/tune.py
+    Windows,
+}
+
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct FitArgs {
+    #[command(subcommand)]
+    other: Option<OtherWeights>,
     /// Each set's layout and place, as in locomo=data/locomo
     #[arg(required = true, value_name = "SET=PATH", value_parser = set_and_path)]
     sets: Vec<(String, Set, PathBuf)>,
@@ -59,6 +72,23 @@ struct Examples {
 }
 
 pub fn run(cx: &mut Context, args: &FitArgs) -> Finished {
+    let (data, models) = (Path::new("datasets/memory"), Path::new("models"));
+    let figures = match args.other {
+        None => return fit_ranker(cx, args),
+        Some(OtherWeights::Needs) => ibid::fit::needs(data, models)?,
+        Some(OtherWeights::Recall) => ibid::fit::recall(data, models)?,
+        Some(OtherWeights::Windows) => {
+            for chat in io::stdin().lines() {
+                writeln!(io::stdout(), "{}", ibid::fit::windows(&chat?)?)?;
+            }
+            return Ok(Outcome::Done);
+        }
+    };
+    cx.print(&serde_json::json!({ "figures": figures }), |out, _| write!(out, "{figures}"))?;
+    Ok(Outcome::Done)
+}
+
+fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
     let (mut stores, mut examples) = (Stores::new(cx.options.clone(), &args.stores)?, Examples::default());
     let mut random = fastrand::Rng::with_seed(1);
     for (name, set, path) in &args.sets {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ibid::jiff::Timestamp;
 use ibid::jiff::tz::TimeZone;
-use ibid::{DreamOptions, Error, Memory, MemoryStatus, Pack, Recall};
+use ibid::{DreamOptions, Error, Memory, MemoryKind, MemoryStatus, Pack, Pin, Recall};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -40,15 +40,33 @@ impl Probe {
     }
 }
 
+/// How many items of a pack are beside the point, and how many it has. Only the chat of an answer is on it, while
+/// instructions and pins stand in every pack and are not counted.
+fn beside_the_point(probe: &Probe, pack: &Pack, chats: &BTreeMap<String, String>) -> [u32; 2] {
+    let answering: BTreeSet<&String> = probe.gold.iter().chain(&probe.stale).filter_map(|id| chats.get(id)).collect();
+    let chosen =
+        pack.memories.iter().filter(|memory| memory.kind != MemoryKind::Instruction && memory.pin != Pin::Pinned);
+    let memories = chosen.map(|memory| memory.evidence.iter().any(|quote| answering.contains(&quote.chat_id)));
+    let on_point: Vec<bool> =
+        memories.chain(pack.passages.iter().map(|hit| answering.contains(&hit.message.chat_id))).collect();
+    [on_point.iter().filter(|is_on_point| !**is_on_point).count() as u32, on_point.len() as u32]
+}
+
 pub fn run(cx: &mut Context, path: &Path, budget: usize) -> Finished {
     // For each axis: how many probes, then how many each arm met.
     let mut counts = BTreeMap::<String, (u32, [u32; ARMS.len()])>::new();
+    let (mut beside, mut items, mut packs) = (0, 0, 0);
     for folder in histories(path)? {
         let (probes, home) = (read_probes(&folder.join(PROBES))?, tempfile::tempdir()?);
         let ibid = cx.options.clone().home(home.path()).open()?;
         ibid.import(folder.join("messages.jsonl"))?;
         ibid.dream(&DreamOptions::default())?;
-        for (arm, (_, memory, chat_search)) in ARMS.iter().enumerate() {
+        let mut chats = BTreeMap::new();
+        ibid.export::<Error>(|message| {
+            chats.insert(message.message_id, message.chat_id);
+            Ok(())
+        })?;
+        for (arm, (name, memory, chat_search)) in ARMS.iter().enumerate() {
             ibid.configure("memory", memory)?;
             ibid.configure("chat-search", chat_search)?;
             for probe in &probes {
@@ -58,6 +76,10 @@ pub fn run(cx: &mut Context, path: &Path, budget: usize) -> Finished {
                 let (asked, met) = counts.entry(probe.axis.clone()).or_default();
                 *asked += u32::from(arm == 0);
                 met[arm] += u32::from(probe.is_met_by(&pack));
+                if *name == "both" {
+                    let [stray, all] = beside_the_point(probe, &pack, &chats);
+                    (beside, items, packs) = (beside + stray, items + all, packs + 1);
+                }
             }
         }
     }
@@ -66,7 +88,8 @@ pub fn run(cx: &mut Context, path: &Path, budget: usize) -> Finished {
         let [search, memory, both] = shares(count);
         (axis, json!({ "probes": count.0, "search": search, "memory": memory, "both": both }))
     });
-    cx.print(&json!({ "budget": budget, "axes": axes.collect::<BTreeMap<_, _>>() }), |out, _| {
+    let (beside, items) = (f64::from(beside) / f64::from(items.max(1)), f64::from(items) / f64::from(packs.max(1)));
+    cx.print(&json!({ "budget": budget, "items": items, "beside_the_point": beside, "axes": axes.collect::<BTreeMap<_, _>>() }), |out, _| {
         writeln!(
             out,
             "{:12}{:>8}{}",
@@ -82,7 +105,8 @@ pub fn run(cx: &mut Context, path: &Path, budget: usize) -> Finished {
                 count.0,
                 shares(count).map(|share| format!("{share:>8.2}")).concat()
             )
-        })
+        })?;
+        writeln!(out, "A pack of both held {items:.1} items, of which a share of {beside:.2} was beside the point.")
     })?;
     Ok(Outcome::Done)
 }

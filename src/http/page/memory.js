@@ -24,6 +24,12 @@ const SHELVES = [
   },
   { name: "all", label: "All", holds: () => true, advice: "Add a memory, or let a dream read your chats." },
   {
+    name: "suggested",
+    label: "Suggested",
+    holds: ({ status }) => status === "suggested",
+    advice: "What is likely but not sure waits here, unused. Pin or edit one to accept it.",
+  },
+  {
     name: "muted",
     label: "Muted",
     holds: ({ status }) => status === "muted",

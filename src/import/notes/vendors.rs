@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::time;
-use crate::text::chunk::sentences;
+use crate::text::sentences;
 use crate::types::ImportedNote;
 
 /// What a ChatGPT message saved to memory, or the saved memories that it was shown.

@@ -10,6 +10,9 @@ use crate::error::Result;
 use crate::ledger::values::time;
 use crate::ledger::{Reader, Writer};
 
+const TYPED: &str =
+    "FROM messages WHERE chat = ?1 AND role = 'user' AND is_current AND kind IS NULL AND branch IS NULL";
+
 /// A chat that has changed since a dream last read it.
 #[derive(Debug, Clone)]
 pub(crate) struct Undreamed {
@@ -21,12 +24,14 @@ pub(crate) struct Undreamed {
     pub updated: Option<Timestamp>,
 }
 
-/// A stored candidate.
+/// A candidate, as it is stored until it is consolidated.
 pub(crate) struct Proposal {
+    /// Its row, once it has one.
+    pub row: i64,
     pub message: i64,
     pub bytes: Range<usize>,
-    pub reading: String,
-    pub code: Vec<u8>,
+    /// JSON: what the dreamer made of it.
+    pub details: String,
 }
 
 impl Reader<'_> {
@@ -50,6 +55,38 @@ impl Reader<'_> {
 
     pub fn has_candidates(&self) -> Result<bool> {
         self.value("SELECT EXISTS (SELECT 1 FROM candidates)", [])
+    }
+
+    /// Up to `limit` candidates, in the order that they were said.
+    pub fn candidates(&self, limit: u32) -> Result<Vec<Proposal>> {
+        self.rows(
+            "SELECT k.id, message, start_byte, end_byte, details FROM candidates k CROSS JOIN messages m ON m.id = message
+             ORDER BY m.time, m.chat, m.seq, start_byte LIMIT ?1",
+            [limit],
+            |row| {
+                let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
+                Ok(Proposal { row: row.get(0)?, message: row.get(1)?, bytes, details: row.get(4)? })
+            },
+        )
+    }
+
+    /// The version of the judge that the learned memories have passed, if any has been learned.
+    pub fn judged_by(&self) -> Result<Option<u32>> {
+        self.value("SELECT judged_by FROM store", [])
+    }
+
+    pub fn user_messages(&self) -> Result<u32> {
+        self.value("SELECT coalesce((SELECT messages FROM language_counts WHERE role = 'user'), 0)", [])
+    }
+
+    /// The row of the first message that a person typed in a chat.
+    pub fn opening_of_chat(&self, chat: i64) -> Result<Option<i64>> {
+        Ok(self.rows(&format!("SELECT id {TYPED} ORDER BY seq LIMIT 1"), [chat], |row| row.get(0))?.pop())
+    }
+
+    /// How many people type in a chat. All without a name count as one.
+    pub fn speakers_of_chat(&self, chat: i64) -> Result<u32> {
+        self.value(&format!("SELECT count(DISTINCT coalesce(speaker, '')) {TYPED}"), [chat])
     }
 
     pub fn chats_with_candidates(&self) -> Result<u64> {
@@ -79,16 +116,22 @@ impl Reader<'_> {
 }
 
 impl Writer<'_> {
-    /// Records that a chat was read up to the row `last_message`. What has been forgotten meanwhile is passed over.
-    pub fn add_extraction(&self, chat: &Undreamed, last_message: i64, found: &[Proposal]) -> Result<()> {
+    /// Records that a chat was read up to the row `last_message`.
+    pub fn add_extraction(&self, chat: &Undreamed, last_message: i64) -> Result<()> {
         let sql = "REPLACE INTO extractions SELECT id, ?2, ?3 FROM chats WHERE id = ?1";
-        self.run(sql, [chat.chat, chat.last_change, last_message])?;
-        for Proposal { message, bytes, reading, code } in found {
-            let sql = "INSERT INTO candidates (message, start_byte, end_byte, reading, code)
-                       SELECT id, ?2, ?3, ?4, ?5 FROM messages WHERE id = ?1";
-            self.run(sql, params![message, bytes.start as i64, bytes.end as i64, reading, code])?;
-        }
-        Ok(())
+        self.run(sql, [chat.chat, chat.last_change, last_message]).map(drop)
+    }
+
+    /// What has been forgotten meanwhile is passed over.
+    pub fn add_candidates(&self, found: &[Proposal]) -> Result<()> {
+        let sql = "INSERT INTO candidates (message, start_byte, end_byte, details) SELECT id, ?2, ?3, ?4 FROM messages WHERE id = ?1";
+        found.iter().try_for_each(|Proposal { message, bytes, details, .. }| {
+            self.run(sql, params![message, bytes.start as i64, bytes.end as i64, details]).map(drop)
+        })
+    }
+
+    pub fn set_judged_by(&self, version: u32) -> Result<()> {
+        self.run("UPDATE store SET judged_by = ?1", [version]).map(drop)
     }
 
     pub fn set_dreamed(&self, change: i64) -> Result<()> {
@@ -103,21 +146,8 @@ impl Writer<'_> {
         self.set_dreamed(0)
     }
 
-    /// Removes and returns up to `limit` candidates, in the order that they were said.
-    pub fn take_candidates(&self, limit: u32) -> Result<Vec<Proposal>> {
-        let found = self.rows(
-            "SELECT k.id, message, start_byte, end_byte, reading, code FROM candidates k CROSS JOIN messages m ON m.id = message
-             ORDER BY m.time, m.chat, m.seq, start_byte LIMIT ?1",
-            [limit],
-            |row| {
-                let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
-                Ok((row.get::<_, i64>(0)?, Proposal { message: row.get(1)?, bytes, reading: row.get(4)?, code: row.get(5)? }))
-            },
-        )?;
-        found
-            .into_iter()
-            .map(|(row, proposal)| self.run("DELETE FROM candidates WHERE id = ?1", [row]).map(|_| proposal))
-            .collect()
+    pub fn drop_candidate(&self, proposal: &Proposal) -> Result<()> {
+        self.run("DELETE FROM candidates WHERE id = ?1", [proposal.row]).map(drop)
     }
 
     pub fn begin_dream(&self, time: Timestamp, dreamer: &str) -> Result<i64> {

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ledger::tombstones::Tombstone;
 use crate::ledger::{Forget, Reader, Viewpoint, Writer};
 use crate::secrets;
-use crate::types::{MemoryStatus, id_hash};
+use crate::types::{MemoryStatus, id_hash, words_hash};
 
 /// A memory's tombstones have no source, and one of these in place of a chat. The first keeps a restore from bringing
 /// the memory back, and the second keeps its words from being learned again.
@@ -31,6 +31,11 @@ fn tombstone(of: i64, hash: i64) -> Tombstone {
 impl Reader<'_> {
     pub fn is_unlearned(&self, words: i64) -> Result<bool> {
         self.has_tombstone(UNLEARNED_WORDS, words)
+    }
+
+    /// The hashes of all the words that are not to be learned again.
+    pub fn unlearned(&self) -> Result<Vec<i64>> {
+        self.rows("SELECT message FROM tombstones WHERE chat = ?1 AND source = ''", [UNLEARNED_WORDS], |row| row.get(0))
     }
 
     fn has_tombstone(&self, of: i64, hash: i64) -> Result<bool> {
@@ -101,6 +106,10 @@ impl Writer<'_> {
         let (gone, kept): (Vec<Record>, Vec<Record>) =
             self.records()?.into_iter().partition(|record| rows.contains(&record.row));
         for record in &gone {
+            // Erasing never hides less than muting.
+            if record.body.status == MemoryStatus::Muted || self.is_unlearned(words_hash(&record.body.text))? {
+                self.hide_evidence(record)?;
+            }
             self.run("DELETE FROM memories WHERE id = ?1", [record.row])?;
             self.bury(&tombstone(ERASED_ID, id_hash(&record.key)))?;
         }

@@ -2,6 +2,7 @@
 
 mod dreams;
 mod erase;
+mod hidden;
 mod settings;
 mod summaries;
 mod write;
@@ -14,6 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::dreams::{Proposal, Undreamed};
+pub(crate) use self::hidden::{HiddenRow, Reach};
 pub(crate) use self::settings::Closure;
 pub(crate) use self::summaries::ChatSummary;
 pub(crate) use self::write::{Edit, Quote};
@@ -42,14 +44,31 @@ pub(crate) struct Body {
     /// The period of a plan or a passing state.
     pub period: Option<(Timestamp, Timestamp)>,
     pub sensitive: bool,
-    /// The user wrote or edited it, so no dream changes it.
-    pub by_hand: bool,
-    /// Taken back with its dream. It is kept only so that the dream's log is whole.
+    pub author: Author,
+    /// Of a suggestion: the probability that it is worth keeping.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<f32>,
+    /// It was superseded because its messages were edited, and holds again if one is edited back.
+    pub is_baseless: bool,
+    /// Taken back with its dream, or dismissed as a suggestion. It is kept only so that the dream's log is whole.
     pub withdrawn: bool,
     /// The block that a dream put it in, with how many memories that block keeps in front.
     pub block: Option<(String, usize)>,
     /// The block's typed fields, as far as they were filled.
     pub fields: BTreeMap<String, serde_json::Value>,
+}
+
+/// Who answers for a memory as it stands, which decides who may change it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Author {
+    /// ibid took it from a chat. It follows its messages, and a new judge weighs it again.
+    #[default]
+    Learned,
+    /// An assistant saved or corrected it. It yields to whatever the user says.
+    Assistant,
+    /// The user saved, imported, edited or accepted it. Only their own request or live turn replaces it.
+    User,
 }
 
 /// A memory with all its evidence, before any viewpoint or clock is applied.
@@ -123,6 +142,18 @@ impl MemoryScope<'_> {
 }
 
 impl Record {
+    /// Its words without the date that a dream may have added.
+    pub fn words(&self) -> &str {
+        let dated = self.body.text.strip_suffix(')').and_then(|text| text.rsplit_once(" ("));
+        let is_added = |date: &str| {
+            date.contains(|c: char| c.is_ascii_digit())
+                && self.evidence.iter().all(|evidence| !evidence.quote.contains(date))
+        };
+        dated
+            .filter(|(_, date)| self.body.author == Author::Learned && is_added(date))
+            .map_or(&self.body.text, |(words, _)| words)
+    }
+
     /// When it was last said, or failing that stored.
     pub fn said(&self) -> Timestamp {
         self.evidence.iter().filter_map(|evidence| evidence.time).max().unwrap_or(self.updated)

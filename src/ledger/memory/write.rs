@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::ledger::values::micros;
 use crate::ledger::{Stored, Writer};
 use crate::secrets;
-use crate::types::{Origin, Role, derived_id, message_key};
+use crate::types::{Cite, MemoryStatus, Origin, Role, derived_id, message_key};
 
 /// When and why a memory changes.
 #[derive(Debug, Clone, Copy)]
@@ -102,6 +102,9 @@ impl Writer<'_> {
         if body.text != record.body.text {
             self.run("DELETE FROM memory_vectors WHERE memory = ?1", [record.row])?;
         }
+        if record.body.status == MemoryStatus::Muted && body.status != MemoryStatus::Muted {
+            self.unhide(record.cause())?;
+        }
         if *body == record.body { Ok(()) } else { self.add_version(record.row, body, edit) }
     }
 
@@ -120,6 +123,10 @@ impl Writer<'_> {
         let (key, start) = (quote.key.cast_signed(), quote.start as i64);
         self.run(sql, params![memory, quote.message, key, start, text, micros(quote.time), quote.project, dream])
             .map(drop)
+    }
+
+    pub fn drop_evidence(&self, memory: i64, cite: Cite) -> Result<()> {
+        self.run("DELETE FROM evidence WHERE memory = ?1 AND cite_key = ?2", [memory, cite.key.cast_signed()]).map(drop)
     }
 
     /// Does nothing if the memory has since changed or gone.

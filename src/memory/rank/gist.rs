@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::embed::is_cached;
 use crate::error::{Error, Result};
 use crate::index::decode;
-use crate::judge::{self, Facets, encoder_for};
+use crate::judge::Language;
+use crate::judge::needs::{self, Facets};
 use crate::ledger::{Record, Writer};
 use crate::memory::{Memories, VisibleMemory};
 use crate::search::term_hashes;
@@ -18,13 +19,12 @@ pub(in crate::memory) struct Gist(Vec<u8>);
 
 /// It stands where a vector has its model's name.
 fn name() -> String {
-    format!("gist-{LAYOUT}-{}", judge::EDITION)
+    format!("gist-{LAYOUT}-{}", needs::version())
 }
 
 impl Gist {
-    /// The vector is from [`encoder_for`].
-    pub fn new(text: &str, vector: Option<&[f32]>) -> Self {
-        let facets = vector.map_or_else(Vec::new, |vector| Facets::of(text, vector).code());
+    pub fn new(text: &str, facets: &Facets) -> Self {
+        let facets = facets.code();
         let terms = term_hashes(text).into_iter().flat_map(u32::to_le_bytes);
         Self([facets.len() as u8].into_iter().chain(facets).chain(terms).collect())
     }
@@ -49,17 +49,19 @@ impl Gist {
 impl Memories<'_> {
     pub(super) fn gists(&self, memories: &[&VisibleMemory]) -> Result<Vec<Gist>> {
         let mut known = self.ledger.read(|reader| reader.memory_vectors(&name(), 0))?;
-        let mut missing = BTreeMap::<&str, Vec<&VisibleMemory>>::new();
+        let mut missing = BTreeMap::<Language, Vec<&VisibleMemory>>::new();
         for &one in memories.iter().filter(|one| !known.contains_key(&one.record.row)) {
-            missing.entry(encoder_for(&one.record.body.text)).or_default().push(one);
+            missing.entry(Language::of(one.record.words())).or_default().push(one);
         }
-        for (encoder, alike) in &missing {
+        for (&language, alike) in &missing {
             // Facets are not worth a download.
-            let codes = match is_cached(encoder).then(|| self.memory_codes(alike, encoder)) {
+            let codes = match is_cached(language.model()).then(|| self.codes_by(alike, language.model())) {
                 None | Some(Err(Error::Model { .. })) => continue,
                 Some(codes) => codes?,
             };
-            let gist = |(one, code): (&&VisibleMemory, &Vec<u8>)| Gist::new(&one.record.body.text, Some(&decode(code)));
+            let gist = |(one, code): (&&VisibleMemory, &Vec<u8>)| {
+                Gist::new(&one.record.body.text, &Facets::of(language, one.record.words(), &decode(code)))
+            };
             let gists: Vec<Gist> = alike.iter().zip(&codes).map(gist).collect();
             // Keeping them only saves time, so a store that cannot be written still answers.
             let _ = (self.ledger)
@@ -69,7 +71,7 @@ impl Memories<'_> {
         let gist = |VisibleMemory { memory, record }: &&VisibleMemory| {
             // A memory whose own wording is out of sight reads as another of its quotes.
             let stored = known.remove(&record.row).filter(|_| memory.statement == record.body.text);
-            stored.map_or_else(|| Gist::new(&memory.statement, None), Gist)
+            stored.map_or_else(|| Gist::new(&memory.statement, &Facets::default()), Gist)
         };
         Ok(memories.iter().map(gist).collect())
     }

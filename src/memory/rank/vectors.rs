@@ -3,7 +3,8 @@
 use crate::embed::{MULTILINGUAL_MODEL, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{encode, wanted_model};
-use crate::judge::encoder_for;
+use crate::judge::Language;
+use crate::ledger::Record;
 use crate::memory::{Memories, VisibleMemory};
 
 const FEW: usize = 32;
@@ -16,7 +17,7 @@ impl Memories<'_> {
         let may_be_foreign =
             |text: &str| memories.len() <= FEW || text.chars().any(|c| c.is_alphabetic() && !c.is_ascii());
         let statements = memories.iter().map(|one| one.memory.statement.as_str());
-        let foreign = statements.filter(|text| may_be_foreign(text) && encoder_for(text) == MULTILINGUAL_MODEL);
+        let foreign = statements.filter(|text| may_be_foreign(text) && Language::of(text) == Language::Other);
         let is_settled = wanted.by_user || wanted.name == MULTILINGUAL_MODEL;
         Ok(if !is_settled && foreign.count() * 10 > memories.len() {
             MULTILINGUAL_MODEL.to_owned()
@@ -25,24 +26,34 @@ impl Memories<'_> {
         })
     }
 
-    pub fn vector_of_question(&self, model: &str, question: &str) -> Option<Vec<f32>> {
+    pub(super) fn vector_of_question(&self, model: &str, question: &str) -> Option<Vec<f32>> {
         let vector = self.models.embed_query(model, question);
         vector.inspect_err(|error| self.models.notice(&format!("Searched memories by keyword alone: {error}"))).ok()
     }
 
-    pub(super) fn memory_codes(&self, memories: &[&VisibleMemory], model: &str) -> Result<Vec<Vec<u8>>> {
-        let mut codes = self.ledger.read(|reader| reader.memory_vectors(model, 0))?;
-        let missing: Vec<&VisibleMemory> =
-            memories.iter().copied().filter(|one| !codes.contains_key(&one.record.row)).collect();
+    pub(super) fn codes_by(&self, memories: &[&VisibleMemory], model: &str) -> Result<Vec<Vec<u8>>> {
+        let records: Vec<&Record> = memories.iter().map(|one| &one.record).collect();
+        self.codes(&records, model, |texts| embed_checked(&*self.models.embedder(model)?, texts, Purpose::Passage))
+    }
+
+    /// Each memory's vector from `model`. `embed` makes those that are not stored yet.
+    pub(in crate::memory) fn codes(
+        &self,
+        records: &[&Record],
+        model: &str,
+        embed: impl Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let Some(first) = records.iter().map(|record| record.row).min() else { return Ok(Vec::new()) };
+        let mut codes = self.ledger.read(|reader| reader.memory_vectors(model, first))?;
+        let missing: Vec<&Record> = records.iter().copied().filter(|record| !codes.contains_key(&record.row)).collect();
         if !missing.is_empty() {
-            let texts: Vec<&str> = missing.iter().map(|one| one.record.body.text.as_str()).collect();
-            let vectors = embed_checked(&*self.models.embedder(model)?, &texts, Purpose::Passage)?;
-            codes.extend(missing.iter().zip(vectors).map(|(one, vector)| (one.record.row, encode(&vector))));
+            let vectors = embed(&missing.iter().map(|record| record.words()).collect::<Vec<_>>())?;
+            codes.extend(missing.iter().zip(vectors).map(|(record, vector)| (record.row, encode(&vector))));
             // Keeping them only saves time, so a store that cannot be written still answers.
-            let _ = self.ledger.write(|writer| {
-                missing.iter().try_for_each(|one| writer.set_memory_vector(&one.record, model, &codes[&one.record.row]))
+            let _ = (self.ledger).write(|writer| {
+                missing.iter().try_for_each(|record| writer.set_memory_vector(record, model, &codes[&record.row]))
             });
         }
-        Ok(memories.iter().filter_map(|one| codes.remove(&one.record.row)).collect())
+        Ok(records.iter().filter_map(|record| codes.remove(&record.row)).collect())
     }
 }

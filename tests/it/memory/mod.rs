@@ -2,7 +2,10 @@
 
 mod budgets;
 mod controls;
+mod correcting;
+mod discretion;
 mod files;
+mod model;
 mod recalling;
 mod saving;
 

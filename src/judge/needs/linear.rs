@@ -4,14 +4,14 @@ use half::f16;
 
 /// What a regression sees of one example.
 #[derive(Clone, Default)]
-pub(super) struct Features {
+pub(crate) struct Features {
     pub dense: Vec<f32>,
     /// A feature's hash, and its value.
     pub sparse: Vec<(u32, f32)>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Linear {
+pub(crate) struct Linear {
     /// One for each class.
     bias: Vec<f32>,
     /// A row for each class.
@@ -34,7 +34,7 @@ impl Linear {
     }
 
     /// A hashed feature's weight for each class, or none if the fit never saw it.
-    pub fn weights(&self, key: u32) -> impl Iterator<Item = f32> {
+    fn weights(&self, key: u32) -> impl Iterator<Item = f32> {
         let row = self.keys.binary_search_by_key(&key, |&known| u32::from_le_bytes(known));
         let levels = row.map_or(&[][..], |row| &self.sparse[row * self.bias.len()..][..self.bias.len()]);
         levels.iter().map(|&level| self.step * f32::from(level))
@@ -59,12 +59,12 @@ impl Linear {
     }
 }
 
-pub(super) fn dense_scores(bias: &[f32], weights: &[f32], values: &[f32]) -> Vec<f32> {
+pub(crate) fn dense_scores(bias: &[f32], weights: &[f32], values: &[f32]) -> Vec<f32> {
     let width = weights.len() / bias.len().max(1);
     bias.iter().enumerate().map(|(class, bias)| bias + dot(&weights[class * width..][..width], values)).collect()
 }
 
-pub(super) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
+pub(crate) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     scores.iter_mut().for_each(|score| *score = (*score - top).exp());
     let sum: f32 = scores.iter().sum();
@@ -73,7 +73,7 @@ pub(super) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
 }
 
 /// Sums in eight lanes, which the compiler turns into vector instructions.
-pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut lanes = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
@@ -83,6 +83,6 @@ pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
 }
 
 /// The place of the highest value.
-pub(super) fn highest(values: &[f32]) -> usize {
+pub(crate) fn highest(values: &[f32]) -> usize {
     (0..values.len()).max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(0)
 }

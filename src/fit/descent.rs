@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use half::f16;
 
-use crate::judge::linear::{Features, Linear, dense_scores, highest, softmax};
+use crate::judge::needs::linear::{Features, Linear, dense_scores, highest, softmax};
 
 pub(super) const FOLDS: usize = 5;
 const EPOCHS: usize = 24;
@@ -45,7 +45,7 @@ impl Weights {
     }
 
     pub fn linear(&self) -> Linear {
-        Linear::read(&mut &*self.bytes().leak()).unwrap()
+        Linear::read(&mut &*self.bytes().leak()).unwrap_or_default()
     }
 
     fn pruned(self) -> Self {
@@ -100,8 +100,8 @@ fn add(sums: &mut [f32], values: &[f32], factor: f32) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
 
-/// Prints accuracy for each language, with the precision and recall of the classes other than `-`.
-pub(super) fn cross_validate(name: &str, examples: &[Example], classes: &[&str]) {
+/// A line of accuracy for each language, with the precision and recall of the classes other than `-`.
+pub(super) fn cross_validate(name: &str, examples: &[Example], classes: &[&str]) -> String {
     let mut outcomes: BTreeMap<&str, Vec<(usize, usize)>> = BTreeMap::new();
     for fold in 0..FOLDS {
         let (held, rest): (Vec<Example>, Vec<Example>) = examples.iter().partition(|example| example.fold == fold);
@@ -112,18 +112,20 @@ pub(super) fn cross_validate(name: &str, examples: &[Example], classes: &[&str])
             outcomes.entry(example.language).or_default().push((truth, guess));
         }
     }
+    let mut lines = String::new();
     for (language, outcomes) in outcomes {
         let count = |test: fn(&&(usize, usize)) -> bool| outcomes.iter().filter(test).count() as f32;
         let accuracy = count(|(truth, guess)| truth == guess) / outcomes.len() as f32;
-        print!("  {name:12} {language} n={:<5} accuracy {accuracy:.2}", outcomes.len());
+        lines += &format!("  {name:12} {language} n={:<5} accuracy {accuracy:.2}", outcomes.len());
         if classes[0] == "-" {
             let found = count(|(truth, guess)| truth == guess && *truth > 0);
-            print!(
+            lines += &format!(
                 " precision {:.2} recall {:.2}",
                 found / count(|(_, guess)| *guess > 0),
                 found / count(|(truth, _)| *truth > 0)
             );
         }
-        println!();
+        lines.push('\n');
     }
+    lines
 }

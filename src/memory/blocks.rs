@@ -1,14 +1,12 @@
 //! Memory blocks: whose memory it is, and of what. A sentence goes to the block whose examples it is nearest to.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 
-use crate::embed::Purpose;
 use crate::error::{Error, Result};
-use crate::judge::{Judged, Loader};
+use crate::judge::{Belief, Judge, Language, Verdict};
 use crate::types::Block;
 
 const SHIPPED: [(&str, &str); 2] = [
@@ -28,9 +26,12 @@ type Landmarks = Vec<(Option<usize>, Vec<f32>)>;
 pub(crate) struct Blocks {
     #[serde(rename = "block")]
     pub all: Vec<Block>,
-    /// By encoder.
+    /// The user wrote them, so they may claim sentences that the judge would leave.
     #[serde(skip)]
-    landmarks: Mutex<BTreeMap<String, Arc<Landmarks>>>,
+    pub are_custom: bool,
+    /// By language.
+    #[serde(skip)]
+    landmarks: [OnceLock<Landmarks>; 2],
 }
 
 impl Blocks {
@@ -39,43 +40,52 @@ impl Blocks {
         let bad = |problem: String| {
             Error::input(name.display(), problem, "Name `personal`, `coding`, or a file of [[block]] tables")
         };
-        let text = match SHIPPED.iter().find(|(shipped, _)| name == Path::new(shipped)) {
+        let shipped = SHIPPED.iter().find(|(shipped, _)| name == Path::new(shipped));
+        let text = match shipped {
             Some((_, text)) => (*text).to_owned(),
             None => std::fs::read_to_string(name).map_err(|error| bad(error.to_string()))?,
         };
         let blocks: Self = toml::from_str(&text).map_err(|error| bad(error.to_string().trim().to_owned()))?;
         match blocks.all.iter().find(|block| block.name.trim().is_empty()) {
             Some(_) => Err(bad("a block needs a name".into())),
-            None => Ok(blocks),
+            None => Ok(Self { are_custom: shipped.is_none(), ..blocks }),
         }
     }
 
-    /// Whether any block may claim sentences that the judge would leave.
+    /// Whether a block of this name comes with ibid.
+    pub fn ship(name: &str) -> bool {
+        SHIPPED.iter().any(|(_, text)| text.contains(&format!("name = {name:?}")))
+    }
+
+    /// Whether a statement's vector decides anything.
     pub fn has_examples(&self) -> bool {
         self.all.iter().any(|block| !block.takes_the_rest)
     }
 
-    /// The block that keeps a sentence, if any. `lasts` says that the judge would keep it.
-    pub fn route(&self, judged: &Judged, lasts: bool, load: Loader<'_>) -> Result<Option<&Block>> {
-        let landmarks = self.landmarks(&judged.encoder, load)?;
-        let cosines = landmarks
-            .iter()
-            .map(|(block, vector)| (*block, vector.iter().zip(&judged.vector).map(|(a, b)| a * b).sum::<f32>()));
-        let nearest = cosines
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .filter(|&(_, cosine)| cosine >= if lasts { BELONGS } else { CLAIMS });
-        Ok(match nearest {
+    /// The block that keeps a statement, if any. Its vector is needed if the blocks have examples.
+    pub fn route(
+        &self,
+        judge: &dyn Judge,
+        verdict: &Verdict,
+        vector: Option<(Language, &[f32])>,
+    ) -> Result<Option<&Block>> {
+        let lasts = verdict.belief > Belief::Unlikely;
+        let rest = self.all.iter().find(|block| block.takes_the_rest && lasts);
+        let Some((language, vector)) = vector else { return Ok(rest) };
+        let landmarks = self.landmarks(judge, language)?;
+        let cosine = |other: &[f32]| other.iter().zip(vector).map(|(a, b)| a * b).sum::<f32>();
+        let nearest = landmarks.iter().map(|(block, other)| (*block, cosine(other))).max_by(|a, b| a.1.total_cmp(&b.1));
+        Ok(match nearest.filter(|&(_, cosine)| cosine >= if lasts { BELONGS } else { CLAIMS }) {
             Some((Some(block), _)) => self.all.get(block),
-            Some((None, _)) if judged.verdict.about_project => None,
-            _ => self.all.iter().find(|block| block.takes_the_rest && lasts),
+            Some((None, _)) if verdict.about_project && verdict.belief < Belief::Sure => None,
+            _ => rest,
         })
     }
 
-    fn landmarks(&self, encoder: &str, load: Loader<'_>) -> Result<Arc<Landmarks>> {
-        // The lock is not held while embedding, which may run another chat's work on this thread.
-        let known = || self.landmarks.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(landmarks) = known().get(encoder) {
-            return Ok(Arc::clone(landmarks));
+    fn landmarks(&self, judge: &dyn Judge, language: Language) -> Result<&Landmarks> {
+        let known = &self.landmarks[language as usize];
+        if let Some(landmarks) = known.get() {
+            return Ok(landmarks);
         }
         let mut marks: Vec<(Option<usize>, &str)> = Vec::new();
         for (place, block) in self.all.iter().enumerate().filter(|(_, block)| !block.takes_the_rest) {
@@ -83,9 +93,7 @@ impl Blocks {
             marks.extend(block.unlike.iter().map(|text| (None, text.as_str())));
         }
         let (owners, texts): (Vec<_>, Vec<_>) = marks.into_iter().unzip();
-        let vectors = if texts.is_empty() { Vec::new() } else { load(encoder)?.embed(&texts, Purpose::Passage)? };
-        let landmarks = Arc::new(owners.into_iter().zip(vectors).collect());
-        known().insert(encoder.to_owned(), Arc::clone(&landmarks));
-        Ok(landmarks)
+        let vectors = judge.embed(language, &texts)?;
+        Ok(known.get_or_init(|| owners.into_iter().zip(vectors).collect()))
     }
 }

@@ -1,0 +1,106 @@
+"""Tunes an encoder to read an older and a newer statement together. src/judge/change.rs builds the same input."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import corpus
+import torch
+from descent import Input, Model, batches, descend
+from encoder import Encoder
+from torch import Tensor
+from torch.nn import functional
+
+# In the order of the head's outputs: both stand, it repeats the older, it replaces the older.
+MARKS = "+=>"
+LONGEST_STATEMENT = 48
+HELD_OUT = 14
+
+
+@dataclass
+class Pair(Input):
+    relation: int
+
+
+def pair(encoder: Encoder, older: str, newer: str, mark: str, rate: float) -> Pair:
+    old, new = (encoder.tokens(text)[:LONGEST_STATEMENT] for text in (older, newer))
+    ids = [encoder.opener, *old, encoder.separator, *new, encoder.separator]
+    return Pair(ids, [(1, len(old) + 1), (len(old) + 2, len(ids) - 1)], MARKS.index(mark), rate=rate)
+
+
+def written(language: str, held_out: bool) -> Iterator[tuple[str, str, str, float]]:
+    groups = [group for group in corpus.groups(language) if corpus.is_held_out(group[0], HELD_OUT) == held_out]
+    for older, newers in groups:
+        repeats = [text for mark, text in newers if mark == "="]
+        for mark, newer in newers:
+            if held_out or not repeats or mark == "=":
+                yield older, newer, mark, 1.0
+            else:
+                yield older, newer, mark, 0.7
+                yield random.choice(repeats), newer, mark, 0.3
+            # News of something else must not pass for a change on its tone alone.
+            if not held_out and mark != "+":
+                yield from ((random.choice(groups)[0], newer, "+", 0.1) for _ in range(3))
+        if not held_out:
+            yield from ((repeat, older, "=", 0.3) for repeat in repeats)
+
+
+def lived(language: str) -> Iterator[tuple[str, str, str, float]]:
+    """A history shows what written pairs cannot: how many of one person's statements leave each other standing."""
+    for person in corpus.people(language):
+        kept = [(key, text) for chat in person.chats for label, key, text in chat if label == "k"]
+        for at, (new_key, newer) in enumerate(kept):
+            for old_key, older in kept[:at]:
+                replaces = (old_key, new_key) in person.changes
+                yield older, newer, ">" if replaces else "+", 1.0 if replaces else 0.4 / at
+
+
+def pairs(encoder: Encoder, texts: list[tuple[str, str, str, float]]) -> list[Pair]:
+    """A dream compares statements without the requests beside them, so the fit does too."""
+    whole = sorted({text for older, newer, *_ in texts for text in (older, newer)})
+    stated = {}
+    for text, windows in zip(whole, corpus.cut([corpus.Chat([(True, text)]) for text in whole]), strict=True):
+        spans = [piece["bytes"] for one in windows for piece in one["pieces"] if not piece["signs"][corpus.ASKS]]
+        stated[text] = text.encode()[spans[0]["start"] : spans[-1]["end"]].decode() if spans else text
+    return [pair(encoder, stated[older], stated[newer], mark, rate) for older, newer, mark, rate in texts]
+
+
+def scores(model: Model, batch: list[Pair]) -> Tensor:
+    older, newer = torch.stack(model.pooled(batch)).unbind(1)
+    sides = [[set(one.ids[start:end]) for start, end in one.spans] for one in batch]
+    shared = torch.tensor([[4 * len(old & new) / len(side) for side in (old, new)] for old, new in sides])
+    return model.scores(torch.cat([older, newer, older * newer, (older - newer).abs(), shared], -1))
+
+
+def report(model: Model, name: str, held_out: list[Pair]) -> None:
+    runs = list(batches(held_out))
+    chances = torch.cat([scores(model, batch) for batch in runs]).softmax(-1)
+    truth = torch.tensor([one.relation for batch in runs for one in batch])
+    for relation, verb in ((2, "replaces"), (1, "repeats")):
+        shares = [
+            f"{least}: {taken[truth == relation].mean():.2f}/{taken[truth != relation].mean():.3f}"
+            for least in (0.5, 0.7, 0.8, 0.9, 0.95)
+            for taken in [(chances[:, relation] >= least).float()]
+        ]
+        print(f"  {name} {verb}, rightly/wrongly from", ", ".join(shares))
+
+
+def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, path: Path) -> None:
+    model = Model(encoder, 4 * encoder.width + 2, len(MARKS))
+    texts = [
+        (older, newer, mark, rate * share)
+        for language, share in shares.items()
+        for older, newer, mark, rate in [*written(language, False), *lived(language)]
+    ]
+    held_out = {name: pairs(encoder, list(written(name, True))) for name in shares if shares[name] == 1}
+
+    def loss(batch: list[Pair]) -> Tensor:
+        return functional.cross_entropy(scores(model, batch), torch.tensor([one.relation for one in batch]))
+
+    def after_epoch() -> None:
+        for name, some in held_out.items():
+            report(model, name, some)
+
+    descend(model, pairs(encoder, texts), loss, after_epoch, epochs, step)
+    model.save(path)

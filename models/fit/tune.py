@@ -1,0 +1,50 @@
+"""Fits one of the judge's four adapters, and prints its figures on text that the fit left out."""
+
+import argparse
+import random
+from pathlib import Path
+
+import change
+import reading
+import torch
+from encoder import Encoder
+
+MODELS = {
+    "english": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+# The share of each language's text that an epoch takes.
+SHARES = {"english": {"en": 1.0}, "multilingual": {"ko": 1.0, "zh": 1.0, "en": 0.3}}
+# The layers that learn, the epochs and the largest step. They are what two cores can do in minutes.
+PLANS = {
+    ("reading", "english"): (4, 3, 1.5e-3),
+    ("change", "english"): (5, 3, 1.5e-3),
+    ("reading", "multilingual"): (5, 3, 1.5e-3),
+    ("change", "multilingual"): (8, 4, 1e-3),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("task", choices=["reading", "change"])
+    parser.add_argument("language", choices=list(MODELS))
+    parser.add_argument("--data", type=Path, help="for reading: the real chats, as datasets/real/README.md lays them out")
+    arguments = parser.parse_args()
+    if arguments.task == "reading" and not arguments.data:
+        parser.error("reading needs --data")
+    random.seed(1)
+    torch.manual_seed(1)
+    # One thread does most for each core, so run two fits side by side.
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    layers, epochs, step = PLANS[arguments.task, arguments.language]
+    encoder, shares = Encoder(MODELS[arguments.language], layers), SHARES[arguments.language]
+    path = Path(__file__).parent.parent / f"{arguments.task}-{arguments.language}.safetensors"
+    if arguments.task == "reading":
+        reading.tune(encoder, shares, epochs, step, arguments.data, path)
+    else:
+        change.tune(encoder, shares, epochs, step, path)
+
+
+if __name__ == "__main__":
+    main()

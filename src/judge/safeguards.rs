@@ -1,0 +1,95 @@
+//! What no model may decide, however sure it is.
+
+use std::collections::BTreeSet;
+
+use super::Relation;
+use crate::text::cues::Words;
+use crate::text::{is_cjk, names, terms};
+
+const NEGATION: &str = "_not_|_no_|_never_|n_t_|_cannot_|_안_|_못_|않|없|아니|不|没|沒";
+const ENDING: &str = "_outgr|_grew_out|_grown_out|_gone_|_cured_|_cleared_|_negative_|_fine_|_can_eat|_can_have|_wrong_|\
+    _misdiagnos|나았|사라|괜찮|음성|好了|消失|脱敏|阴性|可以吃|能吃";
+/// Forgetting one of these can hurt someone.
+const VITAL: &str = "_allerg|_anaphyl|_epipen|_intoleran|_coeliac|_celiac|알레르기|알러지|불내증|过敏|過敏|不耐";
+/// So many characters of Korean or Chinese make about one word.
+const WIDE_WORD: usize = 4;
+
+/// What the model said, unless one of the rules below forbids it.
+pub(crate) fn guarded(relation: Relation, older: &str, newer: &str) -> Relation {
+    match relation {
+        Relation::Repeats if differ(older, newer) => Relation::Unrelated,
+        Relation::Replaces | Relation::Doubts if !may_replace(older, newer) => Relation::Unrelated,
+        allowed => allowed,
+    }
+}
+
+/// Whether the newer has a denial, number, sign, unit, name or order of its own, which joining the two would lose.
+pub(crate) fn differ(older: &str, newer: &str) -> bool {
+    let (old, new) = (Words::new(older), Words::new(newer));
+    let (old_amounts, known) = (amounts(older), terms(older));
+    let is_known = |(number, unit): &(String, String)| {
+        old_amounts
+            .iter()
+            .any(|(same, old_unit)| same == number && (old_unit == unit || old_unit.is_empty() || unit.is_empty()))
+    };
+    let is_reordered = old.iter().ne(new.iter()) && BTreeSet::from_iter(old.iter()) == BTreeSet::from_iter(new.iter());
+    old.has(NEGATION) != new.has(NEGATION)
+        || !amounts(newer).iter().all(is_known)
+        || !names(newer).is_subset(&known)
+        || is_reordered
+        || swaps_one_word(&old, &new)
+}
+
+/// Each number with its sign and currency, and the unit that follows it.
+fn amounts(text: &str) -> Vec<(String, String)> {
+    let (mut found, mut rest) = (Vec::new(), text);
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let sign = &rest[rest[..start].trim_end_matches(['-', '−', '+', '$', '€', '£', '¥', '₩']).len()..start];
+        let length =
+            rest[start..].find(|c: char| !c.is_ascii_digit() && !",.:".contains(c)).unwrap_or(rest.len() - start);
+        let number =
+            format!("{sign}{}", rest[start..start + length].trim_end_matches([',', '.', ':']).replace(',', ""));
+        rest = &rest[start + length..];
+        let unit =
+            rest.trim_start().split(|c: char| !c.is_alphabetic() && !"°%".contains(c)).next().unwrap_or_default();
+        let unit: String = unit.chars().take(if unit.starts_with(is_cjk) { 1 } else { 3 }).collect();
+        found.push((number, unit.to_lowercase()));
+    }
+    found
+}
+
+/// "My cat is called mia" and "my cat is called mila" may read alike to a model, and a name need have no capital.
+fn swaps_one_word(old: &Words, new: &Words) -> bool {
+    fn units(words: &Words) -> Vec<&str> {
+        words.iter().flat_map(|word| word.split_inclusive(is_cjk)).collect()
+    }
+    let (old, new) = (units(old), units(new));
+    let front = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let back = old[front..].iter().rev().zip(new[front..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let own = [&old, &new].map(|side| &side[front..side.len() - back]);
+    let is_one_word =
+        |own: &&[&str]| own.len() == 1 || (own.len() <= WIDE_WORD && own.iter().all(|unit| unit.ends_with(is_cjk)));
+    let [old_terms, new_terms] = own.map(|own| terms(&own.concat()));
+    // Korean that differs only in its ending is the same said more or less politely.
+    let is_ending = back == 0
+        && own[0].iter().chain(own[1]).all(|unit| {
+            unit.starts_with([
+                '야', '요', '다', '어', '아', '임', '음', '해', '함', '에', '예', '이', '입', '니', '습', '합',
+            ])
+        });
+    front + back > 0
+        && own.iter().all(|own| !own.is_empty() && is_one_word(own))
+        && old_terms != new_terms
+        && !is_ending
+}
+
+/// An allergy goes only when it is plainly withdrawn.
+fn may_replace(older: &str, newer: &str) -> bool {
+    let new = Words::new(newer);
+    let (old, is_named) = (Words::new(older), || !terms(older).is_disjoint(&terms(newer)));
+    // "I have no allergies" gives way to news of one.
+    let withdraws = new.has(VITAL)
+        && (old.has("_no_allerg|_no_food_allerg|_not_allerg|알레르기_없|알러지_없|不过敏|没有过敏")
+            || new.has(NEGATION));
+    !old.has(VITAL) || withdraws || (new.has(ENDING) && is_named())
+}

@@ -118,14 +118,7 @@ impl Memories<'_> {
     }
 
     pub fn unmute(&self, id: &str) -> Result<Memory> {
-        self.mark_memory(id, "unmuted", |body| {
-            body.status = match body.status {
-                MemoryStatus::Muted if body.superseded_by.is_some() => MemoryStatus::Superseded,
-                MemoryStatus::Muted if body.confidence.is_some() => MemoryStatus::Suggested,
-                MemoryStatus::Muted => MemoryStatus::Current,
-                other => other,
-            }
-        })
+        self.mark_memory(id, "unmuted", |body| body.status = unmuted(body))
     }
 
     /// To pin a suggestion is to accept it.
@@ -150,12 +143,17 @@ impl Memories<'_> {
         Ok(versions.into_iter().map(version).collect())
     }
 
-    /// Makes an earlier version, by default the one before this, the latest again.
+    /// Makes an earlier version the latest again, by default the last that differs. The pin and the mute stay.
     pub fn restore_memory(&self, id: &str, version: Option<u32>) -> Result<Memory> {
         self.change(id, |writer, record| {
-            let is_wanted = |number: u32| version.map_or(number < record.version, |version| version == number);
-            let found = versions_in_sight(writer, record)?.into_iter().rfind(|(number, ..)| is_wanted(*number));
-            let (number, .., body) = found.ok_or_else(|| {
+            let is_muted = record.body.status == MemoryStatus::Muted;
+            let marked = |body: Body| {
+                let status = if is_muted { MemoryStatus::Muted } else { unmuted(&body) };
+                Body { status, pin: record.body.pin, ..body }
+            };
+            let mut versions = versions_in_sight(writer, record)?.into_iter().map(|old| (old.0, marked(old.3)));
+            let found = versions.rfind(|(number, body)| version.map_or(*body != record.body, |asked| asked == *number));
+            let (number, body) = found.ok_or_else(|| {
                 Error::Invalid(format!("{id} has no such earlier version. {}", advice::LIST_VERSIONS))
             })?;
             let reason = format!("restored from version {number}");
@@ -173,6 +171,15 @@ impl Memories<'_> {
             other => other?.row,
         };
         self.ledger.write(|writer| writer.vote(message, if relevant { 1 } else { -1 }))
+    }
+}
+
+fn unmuted(body: &Body) -> MemoryStatus {
+    match body.status {
+        MemoryStatus::Muted if body.superseded_by.is_some() => MemoryStatus::Superseded,
+        MemoryStatus::Muted if body.confidence.is_some() => MemoryStatus::Suggested,
+        MemoryStatus::Muted => MemoryStatus::Current,
+        other => other,
     }
 }
 

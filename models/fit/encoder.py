@@ -52,7 +52,9 @@ class Encoder:
         else:
             states = self.weights["embeddings.word_embeddings.weight"][ids]
             states += self.weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
-            states = self.norm("embeddings.LayerNorm", states + self.weights["embeddings.token_type_embeddings.weight"][0])
+            states = self.norm(
+                "embeddings.LayerNorm", states + self.weights["embeddings.token_type_embeddings.weight"][0]
+            )
         return self.layers(range(self.frozen), states, mask, 0.0)
 
     def upper(self, states: Tensor, mask: Tensor) -> Tensor:
@@ -83,7 +85,9 @@ class Encoder:
         query, key, value = map(self.heads, self.dense(f"{at}.attn.Wqkv", normed).chunk(3, -1))
         theta, half = self.config["global_rope_theta" if is_global else "local_rope_theta"], query.shape[-1] // 2
         angles = (places[:, None] * theta ** (-torch.arange(half) / half)).repeat(1, 2)
-        turned = [x * angles.cos() + torch.cat([-x[..., half:], x[..., :half]], -1) * angles.sin() for x in (query, key)]
+        turned = [
+            x * angles.cos() + torch.cat([-x[..., half:], x[..., :half]], -1) * angles.sin() for x in (query, key)
+        ]
         states = states + functional.dropout(self.dense(f"{at}.attn.Wo", attend([*turned, value], mask)), dropout)
         inner, gate = self.dense(f"{at}.mlp.Wi", self.norm(f"{at}.mlp_norm", states)).chunk(2, -1)
         activation = getattr(functional, self.config["hidden_activation"])

@@ -200,7 +200,9 @@ def report(model: Model, name: str, held_out: list[Window]) -> None:
 def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, data: Path, path: Path) -> None:
     model = Model(encoder, 2 * encoder.width + SIGNS, 1 + sum(map(len, GROUPS)))
     only_english = len(shares) == 1
-    examples = windows(encoder, [(chat, 1.0 if only_english else 0.4) for chat in corpus.chats("chats-agents*")], only_english)
+    examples = windows(
+        encoder, [(chat, 1.0 if only_english else 0.4) for chat in corpus.chats("chats-agents*")], only_english
+    )
     held_out: dict[str, list[tuple[Chat, float]]] = defaultdict(list)
     for language, share in shares.items():
         examples += windows(encoder, [(chat, rate * share) for chat, rate in invented(language)], only_english)
@@ -211,7 +213,11 @@ def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, d
             donors = corpus.chats("chats-agents*" if is_with_agent else f"chats-{language}*")
             alike = [chat for chat, _ in hosts if chat.is_with_agent == is_with_agent]
             some = grafted(alike, donors, 3 * int(count * share)) if count else []
-            examples += [one for one in windows(encoder, [(chat, 1 / 3) for chat in some], only_english) if set(one.letters) != {"n"}]
+            examples += [
+                one
+                for one in windows(encoder, [(chat, 1 / 3) for chat in some], only_english)
+                if set(one.letters) != {"n"}
+            ]
         for one in windows(encoder, hosts, only_english):
             # Real statements that last are few, and are what everything else is a stand-in for.
             one.rate = one.full_rate = 2.5 * share**0.5 if set(one.letters) & set("kipsf") else share

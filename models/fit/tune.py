@@ -28,7 +28,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=["reading", "change"])
     parser.add_argument("language", choices=list(MODELS))
-    parser.add_argument("--data", type=Path, help="for reading: the real chats, as datasets/real/README.md lays them out")
+    parser.add_argument(
+        "--data", type=Path, help="for reading: the real chats, as datasets/real/README.md lays them out"
+    )
     arguments = parser.parse_args()
     if arguments.task == "reading" and not arguments.data:
         parser.error("reading needs --data")

@@ -13,6 +13,7 @@ use super::markdown::{Page, linked, pages};
 use crate::error::{AtPath, Error, Result};
 use crate::import::own::{INDEX, INDEX_MARK, MARK};
 use crate::memory::VisibleMemory;
+use crate::types::MemoryStatus;
 use crate::util::files;
 
 /// What an export of memories wrote.
@@ -38,7 +39,7 @@ impl Memories<'_> {
         // The owner also sees what rests on `no-memory` chats alone, which an import would bring back into use.
         memories.retain(|one| one.record.evidence.iter().any(|evidence| !evidence.scope.is_barred));
         // An import would bring a suggestion into force.
-        memories.retain(|one| one.memory.status != crate::types::MemoryStatus::Suggested);
+        memories.retain(|one| one.memory.status != MemoryStatus::Suggested);
         let is_zip = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("zip")) && !path.is_dir();
         let written = if is_zip { to_zip(&memories, path) } else { to_folder(&memories, path) }?;
         let files = written.into_iter().rev().map(|page| page.name).collect();

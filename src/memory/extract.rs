@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use super::{Blocks, Details, Memories};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::judge::commands::{Command, command};
 use crate::judge::{self, Belief, Conversation, Found, Language, Read, Sensitivity};
 use crate::ledger::{Proposal, Reader, Stored};
@@ -121,11 +121,10 @@ impl<'a> Extractor<'a> {
             }
             let text = judge::statement(message, bytes.clone());
             let language = Language::of(&text);
-            let vector = blocks
-                .has_examples()
-                .then(|| judge.embed(language, &[&text]))
-                .transpose()?
-                .and_then(|mut all| all.pop());
+            let vector = match blocks.has_examples().then(|| judge.embed(language, &[&text])) {
+                None | Some(Err(Error::Model { .. })) => None,
+                Some(vectors) => vectors?.pop(),
+            };
             let Some(block) = blocks.route(judge, &verdict, vector.as_deref().map(|vector| (language, vector)))? else {
                 continue;
             };

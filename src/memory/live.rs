@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Arrival, Candidate, ChatPart, Extractor, Learner, Memories, checked, follow_edits, is_users_own};
-use crate::error::Result;
-use crate::judge::Belief;
+use crate::error::{Error, Result};
 use crate::judge::commands::{Command, command};
+use crate::judge::{Belief, is_in_game};
 use crate::ledger::{EvidenceScope, Reader, Stored, Viewpoint};
 use crate::text::cues::Words;
 use crate::types::{Action, MemoryChange, MemoryKind};
@@ -66,7 +66,11 @@ impl Memories<'_> {
 
     /// Without its model the turn is still stored, and the next dream reads it.
     fn overhear(&self, chat: &ChatPart) -> Result<Vec<MemoryChange>> {
-        let findings = Extractor::new(self, None)?.extract(std::slice::from_ref(chat))?.remove(0);
+        let findings = match Extractor::new(self, None) {
+            // The turn is stored by now, so blocks that cannot be read must not fail its `add`.
+            Err(error @ Error::Input { .. }) => return Ok(vec![MemoryChange::refused(&error.to_string())]),
+            extractor => extractor?.extract(std::slice::from_ref(chat))?.remove(0),
+        };
         let candidates: Vec<Option<Candidate>> = self.ledger.read(|reader| {
             findings.proposals.iter().map(|proposal| Candidate::proposed(reader, proposal, Arrival::Live)).collect()
         })?;
@@ -87,7 +91,7 @@ impl Memories<'_> {
             Err(error) => return Ok(vec![MemoryChange::refused(&error.to_string())]),
         };
         let is_unlikely = verdict.as_ref().is_some_and(|verdict| verdict.belief == Belief::Unlikely);
-        if crate::judge::is_in_game(&chat.conversation()) || (is_unlikely && Words::new(text).has(IN_PASSING)) {
+        if is_in_game(&chat.conversation()) || (is_unlikely && Words::new(text).has(IN_PASSING)) {
             return self.overhear(chat);
         }
         // An order for the task at hand is saved as asked, but does not head every pack.

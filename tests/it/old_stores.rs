@@ -94,3 +94,30 @@ fn a_format_from_before_the_first_release_is_refused_and_no_byte_changes() {
     let backup = other.file("old", fs::read(home.stored("ledger.sqlite")).unwrap());
     assert!(other.error(&["restore", &backup]).contains("old: it has format 5"));
 }
+
+#[test]
+fn the_next_dream_judges_an_old_stores_memories_again_and_erases_none() {
+    let (home, ..) = sample(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores/format-6.zip"));
+    let listed = || home.json(&["memory", "list", "--all"])["memories"].as_array().unwrap().clone();
+    let before = listed();
+    assert!(home.json(&["dream", "--dry-run"])["warnings"].to_string().contains("judged again"));
+    assert!(home.json(&["dream"])["warnings"].to_string().contains("judged again"));
+    let after = listed();
+    let status =
+        |words: &str| after.iter().find(|memory| text(&memory["text"]).contains(words)).unwrap()["status"].clone();
+    assert_eq!([status("I draw my sword"), status("healing potion")], ["suggested"; 2]);
+    assert_eq!(status("I work as a nurse"), "current");
+    for old in &before {
+        let now = after.iter().find(|memory| memory["id"] == old["id"]).unwrap();
+        let is_learned = ["dream", "chat"].contains(&text(&old["origin"])) && old["pin"] == "auto";
+        assert!(now["text"] == old["text"] && (is_learned || now["status"] == old["status"]), "{old}");
+    }
+    assert_eq!(home.json(&["dream"])["changes"], json!([]));
+
+    let waiting = home.json(&["memory", "review"])["memories"].clone();
+    let [kept, dropped] = [0, 1].map(|at| text(&waiting[at]["id"]));
+    let reviewed = home.json(&["memory", "review", "--accept", kept, "--dismiss", dropped]);
+    assert_eq!(reviewed["accepted"][0]["status"], "current");
+    assert!(listed().iter().all(|memory| memory["id"] != dropped));
+    assert!(home.error(&["memory", "review", "--accept", kept]).contains("not a suggestion"));
+}

@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::index::decode;
 use crate::judge::Belief;
 use crate::judge::needs::Facets;
-use crate::ledger::{Author, Body, Closure, Edit, Reader, Record, Writer};
+use crate::ledger::{Author, Body, Closure, Edit, Reader, Record, Viewpoint, Writer};
 use crate::llm::Decision;
 use crate::types::{Action, MemoryChange, MemoryStatus, Note, Role, words_hash};
 use crate::{advice, secrets};
@@ -182,11 +182,7 @@ impl Transaction<'_, '_> {
 
     fn admits(&mut self, candidate: &Candidate) -> Result<bool> {
         // The message may have been edited or forgotten while the statement was weighed.
-        let message = candidate
-            .quote
-            .message
-            .map(|row| self.writer.message(&crate::ledger::Viewpoint::Owner, row))
-            .transpose()?;
+        let message = candidate.quote.message.map(|row| self.writer.message(&Viewpoint::Owner, row)).transpose()?;
         if message.is_some_and(|stored| stored.is_none_or(|stored| !stored.is_current)) {
             return Ok(false);
         }

@@ -11,7 +11,7 @@ use crate::index::{Probe, decode, encode};
 use crate::judge::needs::Facets;
 use crate::judge::{self, Belief, Language, Relation};
 use crate::ledger::Record;
-use crate::memory::{Arrival, Candidate};
+use crate::memory::{Arrival, Candidate, Memories};
 use crate::types::{MemoryStatus, words_hash};
 use crate::util::Top;
 
@@ -135,7 +135,7 @@ impl Learner<'_> {
 }
 
 impl Vectors {
-    fn fill(&mut self, memories: &crate::memory::Memories<'_>, space: Language, peers: &[&Peer<'_>]) -> Result<()> {
+    fn fill(&mut self, memories: &Memories<'_>, space: Language, peers: &[&Peer<'_>]) -> Result<()> {
         let (codes, mut seen) = (&mut self.codes[space as usize], FxHashSet::default());
         let (mut stored, mut new) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
         for peer in peers.iter().filter(|peer| !codes.contains_key(&peer.words) && seen.insert(peer.words)) {

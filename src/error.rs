@@ -103,6 +103,14 @@ impl Error {
     }
 }
 
+/// A warning for someone on another machine. Its cause, which follows a colon, goes if it may name a file.
+#[cfg(feature = "mcp")]
+pub(crate) fn drop_paths(warning: &mut String) {
+    if let Some((effect, _)) = warning.split_once(": ").filter(|(_, cause)| cause.contains(['/', '\\'])) {
+        *warning = format!("{effect}. {}", advice::DIAGNOSE);
+    }
+}
+
 fn io_advice(error: &io::Error) -> &'static str {
     match error.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "Free some disk space, and try again",

@@ -74,7 +74,7 @@ pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall, quote};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
-    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, RestoreReport,
+    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, Loss, RestoreReport,
     ScrubReport, Status,
 };
 pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::recall::Recaller;
 use crate::{
-    Cite, HiddenWords, Ibid, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Origin, Pack, Pin, Recall,
+    Cite, HiddenWords, Ibid, Loss, Memory, MemoryExport, MemoryStatus, MemoryVersion, Note, Origin, Pack, Pin, Recall,
     Result, Settings, Summary,
 };
 
@@ -43,7 +43,8 @@ impl Ibid {
 
     /// Writes Markdown to a folder, or to a zip if `path` ends in `.zip`. [`import`](Ibid::import) reads it back.
     ///
-    /// From outside any project it covers them all. It replaces an earlier export at `path`, and nothing else.
+    /// From outside any project it covers them all. It replaces an earlier export at `path`, and nothing else, and
+    /// fails if that has edits which were not imported.
     pub fn export_memories(&self, path: impl AsRef<Path>) -> Result<MemoryExport> {
         self.in_sight().export_memories(path.as_ref())
     }
@@ -96,7 +97,7 @@ impl Ibid {
         self.in_sight().memory_history(id)
     }
 
-    /// Makes an earlier version the latest again: by default, the one before this.
+    /// Makes an earlier version the latest again: by default, the last that differs. The pin and mute stay.
     pub fn restore_memory(&self, id: &str, version: Option<u32>) -> Result<Memory> {
         self.in_sight().restore_memory(id, version)
     }
@@ -134,7 +135,14 @@ impl Ibid {
         self.store.ledger.read(|reader| reader.settings())
     }
 
+    /// What [`configure`](Self::configure) would erase at once, in the whole store.
+    pub fn preview_configure(&self, key: &str, value: &str) -> Result<Loss> {
+        self.store.preview_configure(key, value)
+    }
+
     /// Sets one, as in `configure("sensitive", "on")` or `configure("keep-chats", "365")`, and returns them all.
+    ///
+    /// It erases what the new value does not allow, without a question.
     pub fn configure(&self, key: &str, value: &str) -> Result<Settings> {
         self.store.configure(key, value, self.now().timestamp())
     }

@@ -90,6 +90,9 @@ impl Ibid {
 
     /// Adds live turns. They are safe on disk, and can be found, when this returns.
     ///
+    /// It stores all of them, or fails and stores none, as when one was forgotten or is past a limit. A blank one is only
+    /// counted as skipped. What goes wrong once they are stored is a warning.
+    ///
     /// A turn without a time is given [`now`](Self::now). Adding the same turn again changes nothing.
     ///
     /// "Remember that …", "forget that …" and plain statements about the user take effect at once, and

@@ -23,6 +23,8 @@ const COMMANDS: &[(&str, &str)] = &[
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),
     (CHECK_LLM_MODEL, "--llm-model"),
     (IMPORT, "use `ibid import`"),
+    (NAME_ENCODING, "Say what it is, as in `ibid import --encoding cp949` (or gbk, shift_jis, windows-1252)"),
+    (IMPORT_EDITS, "Run `ibid import` on the export first"),
     (CREATE_TOKEN, "`ibid token create` makes another"),
     (LIST_TOKENS, "Run `ibid token list`"),
     (ALLOW_HOST, "--allow-host adds one"),

@@ -35,10 +35,10 @@ pub struct ForgetArgs {
 pub struct Consent {
     /// Do not ask
     #[arg(long, short)]
-    yes: bool,
+    pub yes: bool,
     /// Only show what would change
     #[arg(long, conflicts_with = "yes")]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 pub fn forget(cx: &mut Context, args: &ForgetArgs) -> Finished {

@@ -27,6 +27,9 @@ pub struct ImportArgs {
     /// Also store tool calls and their output
     #[arg(long)]
     tools: bool,
+    /// The encoding of files that are neither UTF-8 nor UTF-16, such as cp949, gbk or windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -50,6 +53,9 @@ pub fn import(cx: &mut Context, args: &ImportArgs) -> Finished {
     let mut options = ImportOptions::default().embed(!args.no_embed).tools(args.tools);
     if let Some(project) = &args.project {
         options = options.project(project);
+    }
+    if let Some(encoding) = &args.encoding {
+        options = options.encoding(encoding)?;
     }
     let report = match args.paths.iter().any(|path| path.as_os_str() == "-") {
         false => ibid.import_with(&args.paths, &options),

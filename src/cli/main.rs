@@ -43,6 +43,10 @@ fn main() -> ExitCode {
         Ok(Outcome::Nothing) => ExitCode::from(1),
         Ok(Outcome::Unsound) => ExitCode::from(2),
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure @ Failure::Unreported(_)) => {
+            complain("warning", &failure.to_string());
+            ExitCode::SUCCESS
+        }
         Err(failure) => {
             complain("error", &failure.to_string());
             ExitCode::from(2)

@@ -74,7 +74,7 @@ pub enum MemoryCommand {
     },
     /// A memory's versions
     History { id: String },
-    /// Go back to a version: by default, the one before this
+    /// Go back to a version: by default, the last that differs. The pin and the mute stay
     Restore { id: String, version: Option<u32> },
     /// Do not mention it again
     Mute { id: String },

@@ -26,6 +26,9 @@ pub enum Failure {
     Library(#[from] ibid::Error),
     #[error("reading or writing failed: {0}. Check the redirection, and the free disk space")]
     Output(#[from] io::Error),
+    /// No error, since running the command again would do its work twice.
+    #[error("it was stored, but the report could not be written: {0}")]
+    Unreported(io::Error),
 }
 
 pub type Finished = Result<Outcome, Failure>;

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use crate::advice::advised;
 use crate::context::Context;
-use crate::output::{Finished, Outcome, Safe, complain, one_line};
+use crate::forget::{Consent, agrees};
+use crate::output::{Failure, Finished, Outcome, Safe, complain, one_line};
 
 /// Turns are read whole, so there is a limit, well above the longest message.
 const MAX_INPUT_BYTES: u64 = 64 << 20;
@@ -64,11 +65,16 @@ pub enum ConfigCommand {
     List,
     /// Show one
     Get { key: String },
-    /// Change one: on or off, or for keep-chats and keep-memories a number of days
-    Set { key: String, value: String },
+    /// Change one: on or off, or for keep-chats and keep-memories a number of days. Asks if that erases anything
+    Set {
+        key: String,
+        value: String,
+        #[command(flatten)]
+        consent: Consent,
+    },
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct TurnLine {
     #[serde(alias = "content")]
     text: String,
@@ -77,6 +83,9 @@ struct TurnLine {
     message_id: Option<String>,
     time: Option<Timestamp>,
     speaker: Option<String>,
+    title: Option<String>,
+    project: Option<String>,
+    source: Option<String>,
 }
 
 impl TurnLine {
@@ -87,6 +96,7 @@ impl TurnLine {
         let mut message =
             Message::new(self.chat_id.as_deref().unwrap_or(chat_id), id, self.role.unwrap_or(role), self.text);
         (message.time, message.speaker) = (self.time, self.speaker);
+        (message.title, message.project, message.source) = (self.title, self.project, self.source);
         message
     }
 }
@@ -110,14 +120,7 @@ fn read_turns(path: &Path) -> ibid::Result<Vec<TurnLine>> {
 pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
     let lines = match args.text.is_empty() {
         true => read_turns(Path::new("-"))?,
-        false => vec![TurnLine {
-            text: args.text.join(" "),
-            role: None,
-            chat_id: None,
-            message_id: None,
-            time: None,
-            speaker: None,
-        }],
+        false => vec![TurnLine { text: args.text.join(" "), ..TurnLine::default() }],
     };
     if lines.iter().all(|line| line.text.trim().is_empty()) {
         return Err(Error::Invalid(
@@ -125,23 +128,29 @@ pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
         )
         .into());
     }
+    if let Some(at) = lines.iter().position(|line| line.text.trim().is_empty()) {
+        return Err(Error::Invalid(format!("turn {} is blank, so nothing was added. Leave it out", at + 1)).into());
+    }
     if args.chat.is_none() && lines.iter().any(|line| line.chat_id.is_none()) {
         return Err(Error::Invalid("a turn needs a chat. Name one with --chat".into()).into());
     }
     let mut report = cx.open()?.add(lines.into_iter().map(|line| {
         let mut message = line.message(args.chat.as_deref().unwrap_or_default(), args.role);
-        (message.title, message.project, message.source) =
-            (args.title.clone(), args.project.clone(), args.source.clone());
+        message.title = args.title.clone().or(message.title);
+        message.project = args.project.clone().or(message.project);
+        message.source = args.source.clone().or(message.source);
         message
     }))?;
     for change in &mut report.memory {
         change.reason = advised(&change.reason).replace(" ID`", &format!(" {}`", change.id));
     }
-    cx.print(&report, |out, report| {
+    let printed = cx.print(&report, |out, report| {
         crate::ingest::summary(out, report)?;
         report.memory.iter().try_for_each(|change| write_change(out, change))
-    })?;
+    });
+    let printed = printed.and_then(|()| cx.out.flush());
     report.warnings.iter().for_each(|warning| complain("warning", warning));
+    printed.map_err(Failure::Unreported)?;
     Ok(Outcome::Done)
 }
 
@@ -184,7 +193,17 @@ pub fn feedback(cx: &mut Context, cite: Cite, verdict: Verdict) -> Finished {
 pub fn config(cx: &mut Context, command: Option<&ConfigCommand>) -> Finished {
     let ibid = cx.open()?;
     let settings = match command {
-        Some(ConfigCommand::Set { key, value }) => ibid.configure(key, value),
+        Some(ConfigCommand::Set { key, value, consent }) => {
+            let loss = ibid.preview_configure(key, value)?;
+            if consent.dry_run {
+                cx.print(&loss, |out, loss| writeln!(out, "This would erase {loss}."))?;
+                return Ok(Outcome::Done);
+            }
+            if !loss.is_empty() && !consent.yes && !agrees(&format!("This would erase {loss}. Erase it for good?"))? {
+                return Err(Error::Invalid("nothing was changed. Answer y, or pass --yes".into()).into());
+            }
+            ibid.configure(key, value)
+        }
         _ => ibid.settings(),
     }?;
     let mut settings: serde_json::Map<_, _> =

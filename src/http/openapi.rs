@@ -73,9 +73,12 @@ fn input<T: JsonSchema>() -> Value {
     settings.into_generator().subschema_for::<T>().to_value()
 }
 
+pub fn fields<T: JsonSchema>() -> Map<String, Value> {
+    input::<T>()["properties"].as_object().cloned().unwrap_or_default()
+}
+
 fn in_query<T: JsonSchema>() -> impl Iterator<Item = Value> {
-    let fields = input::<T>()["properties"].as_object().cloned().unwrap_or_default();
-    fields.into_iter().map(|(name, mut schema)| {
+    fields::<T>().into_iter().map(|(name, mut schema)| {
         // A query has no null: the parameter is left out.
         if let Some(kind) = schema["type"].get(0).cloned() {
             schema["type"] = kind;

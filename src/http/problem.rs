@@ -19,13 +19,14 @@ use crate::mcp::Reword;
 pub type Answer<T> = Result<T, Problem>;
 
 /// Each status that an error may have, with its code and its meaning.
-pub const KINDS: [(StatusCode, &str, &str); 11] = [
+pub const KINDS: [(StatusCode, &str, &str); 12] = [
     (StatusCode::BAD_REQUEST, "invalid", "A parameter or the body is not valid"),
     (StatusCode::UNAUTHORIZED, "unauthorized", "The token is missing, unknown or revoked"),
     (StatusCode::FORBIDDEN, "forbidden", "The token does not reach this, or the Host or Origin is foreign"),
     (StatusCode::NOT_FOUND, "not_found", "It does not exist, or cannot be seen from this viewpoint"),
     (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "The path takes another method"),
     (StatusCode::REQUEST_TIMEOUT, "timeout", "The body took too long to arrive"),
+    (StatusCode::CONFLICT, "unconfirmed", "It would erase something, and needs `confirm`"),
     (StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is too large"),
     (StatusCode::TOO_MANY_REQUESTS, "too_many_requests", "This user has too many requests in hand"),
     (StatusCode::INTERNAL_SERVER_ERROR, "internal", "The store or the server failed"),
@@ -63,7 +64,7 @@ impl Problem {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
-    fn malformed(why: &str) -> Self {
+    pub fn malformed(why: &str) -> Self {
         Self::invalid(format!("{why}. /openapi.json describes what this route takes"))
     }
 }

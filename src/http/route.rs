@@ -1,5 +1,8 @@
 //! One route: a plain function, whose types give both its axum handler and its OpenAPI operation.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::rejection::PathRejection;
@@ -8,7 +11,7 @@ use axum::http::{Method, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -61,12 +64,19 @@ pub fn route<P: Input, Q: Input, B: Input, R: Reply>(
     work: Work<P, Q, B, R>,
     summary: &'static str,
 ) -> Route {
+    let parameters: Arc<[String]> = openapi::fields::<Q>().into_iter().map(|(name, _)| name).collect();
+    // Every other body refuses an unknown field by itself.
+    let takes_body = !openapi::fields::<B>().is_empty();
     let handle = move |Extension(caller): Extension<Caller>,
                        path: Result<Path<P>, PathRejection>,
                        uri: Uri,
                        body: Bytes| async move {
         if caller.read_only && access == Access::Writes {
             return Err(Problem::forbidden("the token is read-only. Use one that may write"));
+        }
+        check_query(&uri, &parameters)?;
+        if !takes_body && let Some((name, _)) = parse::<BTreeMap<String, IgnoredAny>>(&body)?.pop_first() {
+            return Err(Problem::malformed(&format!("unknown field `{name:.80}`: this route takes no body")));
         }
         let (Path(path), Query(query)) = (path?, Query::try_from_uri(&uri)?);
         let answer = move || Ok(work(&caller, path, query, parse(&body)?)?.into_response());
@@ -77,8 +87,17 @@ pub fn route<P: Input, Q: Input, B: Input, R: Reply>(
     Route { method, path, name, summary, access, describe, handler: on(filter, handle) }
 }
 
+/// A mistyped filter would otherwise widen the answer. Every route takes `in`.
+pub fn check_query(uri: &Uri, known: &[String]) -> Answer<()> {
+    let Query(given) = Query::<Vec<(String, String)>>::try_from_uri(uri)?;
+    match given.iter().find(|(name, _)| name != "in" && !known.contains(name)) {
+        Some((name, _)) => Err(Problem::malformed(&format!("unknown parameter `{name:.80}`"))),
+        None => Ok(()),
+    }
+}
+
 /// No body counts as `{}`. The content type is not checked: the token is what keeps other sites' forms out.
-fn parse<B: Input>(body: &[u8]) -> Answer<B> {
+fn parse<B: DeserializeOwned>(body: &[u8]) -> Answer<B> {
     match body.trim_ascii_start().first() {
         None => Ok(Json::from_bytes(b"{}")?.0),
         Some(b'{') => Ok(Json::from_bytes(body)?.0),

@@ -16,6 +16,7 @@ use serde_json::json;
 
 use super::auth::Caller;
 use super::problem::{Answer, Problem};
+use super::route::check_query;
 use super::{Shared, auth, edge, openapi, page, routes};
 use crate::mcp::Handler;
 
@@ -45,14 +46,15 @@ async fn mcp(
     State(server): State<Arc<Shared>>,
     Extension(caller): Extension<Caller>,
     request: Request,
-) -> impl IntoResponse {
+) -> Answer<impl IntoResponse> {
+    check_query(request.uri(), &[])?;
     let handler =
         Handler::new(caller.ibid.assistant().read_only(caller.read_only)).remote().reword(server.config.reword);
     let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
     let sessions = Arc::new(NeverSessionManager::default());
-    StreamableHttpService::new(move || Ok(handler.clone()), sessions, config.disable_allowed_hosts())
+    Ok(StreamableHttpService::new(move || Ok(handler.clone()), sessions, config.disable_allowed_hosts())
         .handle(request)
-        .await
+        .await)
 }
 
 fn asset(name: &str) -> Answer<impl IntoResponse + use<>> {

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read};
 
 use super::Tally;
-use super::decode::{head, peek, to_utf8};
+use super::decode::{head, is_undecoded, peek, to_utf8};
 use super::formats::{FORMATS, Layout, Log, transcript};
 use super::json::Json;
 use super::limits::{Flaw, MAX_RECORD_BYTES};
@@ -13,13 +13,12 @@ use super::output::Output;
 use super::records::{Record, Records, is_json};
 use crate::error::{Error, Result};
 
-const NOT_UTF8: &str = "not all UTF-8, so some letters were replaced: save it as UTF-8 to keep them";
 const CHUNK_BYTES: usize = 64 << 10;
 /// A file is given up after this many records, if none is in a known format.
 const MAX_RECORDS_TO_DETECT: u64 = 1000;
 
 pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
-    let text = match to_utf8(input).and_then(|text| peek(text, CHUNK_BYTES as u64)) {
+    let text = match to_utf8(input, out.options.encoding).and_then(|text| peek(text, CHUNK_BYTES as u64)) {
         Ok(text) => text,
         Err(error) => return Ok(Outcome::unreadable(out.file, &error)),
     };
@@ -31,15 +30,36 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
     if let Some(kind) = NoteFile::of(&opening, out) {
         return Ok(read_memories(kind, text, out, tally));
     }
+    // A binary file is of an unknown format, not in an unknown encoding.
+    let is_text = !start.starts_with(b"%PDF") && !start.contains(&0);
+    let explained = |outcome, file| match outcome {
+        Outcome::Foreign(_) | Outcome::Unreadable(_) if is_text && is_undecoded(&start) => Outcome::undecoded(file),
+        other => other,
+    };
     if !is_json(&start) || transcript::opens_with_label(&opening) {
-        return read_text(text, &opening, out, tally);
+        return Ok(explained(read_text(text, &opening, out, tally)?, out.file));
+    }
+    if is_mostly_undecoded(&start) {
+        return Ok(Outcome::undecoded(out.file));
     }
     let mut router = Router::default();
     let outcome = router.read(Records::new(BufReader::with_capacity(CHUNK_BYTES, text), &start), out)?;
     if let Some(format) = router.format {
         out.report(format, tally);
     }
-    Ok(outcome)
+    Ok(explained(outcome, out.file))
+}
+
+/// Tells a file in another encoding from one with a damaged byte, which costs only its record.
+fn is_mostly_undecoded(start: &[u8]) -> bool {
+    let bad = start.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+    let good = start.utf8_chunks().flat_map(|chunk| chunk.valid().chars()).filter(|c| !c.is_ascii()).count();
+    bad > good.max(1)
+}
+
+/// ISO-2022 passes for ASCII, but for the escape that starts its Japanese, Korean or Chinese.
+fn as_text(bytes: &[u8]) -> Option<&str> {
+    std::str::from_utf8(bytes).ok().filter(|text| !(text.is_ascii() && text.contains("\x1B$")))
 }
 
 fn read_memories(kind: NoteFile, input: impl Read, out: &mut Output, tally: &mut Tally) -> Outcome {
@@ -51,11 +71,8 @@ fn read_memories(kind: NoteFile, input: impl Read, out: &mut Output, tally: &mut
         let problem = format!("a file of memories holds at most {} MiB", notes::MAX_FILE_BYTES >> 20);
         return Outcome::Unreadable(Error::input(out.file, problem, "Split it, and import the parts"));
     }
-    let text = String::from_utf8_lossy(&bytes);
-    if text.len() != bytes.len() {
-        out.note(NOT_UTF8.to_owned());
-    }
-    kind.read(&text, out);
+    let Some(text) = as_text(&bytes) else { return Outcome::undecoded(out.file) };
+    kind.read(text, out);
     out.report("memories", tally);
     Outcome::Read
 }
@@ -71,13 +88,10 @@ fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tall
         if bytes.len() > MAX_RECORD_BYTES {
             return Ok(Outcome::Unreadable(Error::input(out.file, Flaw::TooLarge, "Split it, and import the parts")));
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let Some(chat) = transcript::parse(&text, out) else {
+        let Some(text) = as_text(&bytes) else { return Ok(Outcome::undecoded(out.file)) };
+        let Some(chat) = transcript::parse(text, out) else {
             return Ok(Outcome::Foreign("unknown format: a transcript needs turns of both a user and an assistant"));
         };
-        if text.len() != bytes.len() {
-            out.note(NOT_UTF8.to_owned());
-        }
         out.chat(chat)?;
         out.report("a transcript", tally);
         return Ok(Outcome::Read);
@@ -151,6 +165,7 @@ impl Router {
             (None, None, None, Some(Flaw::Invalid | Flaw::Unfinished)) => Outcome::Foreign(
                 "unknown format: some or all of it is not valid JSON, and none is a known chat history",
             ),
+            (None, None, None, Some(Flaw::Undecoded)) => Outcome::undecoded(out.file),
             (None, None, None, Some(limit)) => {
                 Outcome::Unreadable(Error::input(out.file, limit, "Split or remove that record, and import it again"))
             }

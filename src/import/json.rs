@@ -10,6 +10,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Serialize, Serializer};
 use serde_json::Number;
 
+use super::decode::is_undecoded;
 use super::limits::{Flaw, MAX_RECORD_VALUES};
 
 /// Every field is optional: one that is missing, or of another type, reads as null or empty.
@@ -24,14 +25,14 @@ pub(super) enum Json<'a> {
 }
 
 impl<'a> Json<'a> {
-    /// Invalid UTF-8 and unpaired surrogate escapes become U+FFFD, in `bytes` too.
-    pub fn parse(bytes: &'a mut Vec<u8>) -> Result<Self, Flaw> {
+    /// Unpaired surrogate escapes become U+FFFD, in `bytes` too.
+    pub fn parse(bytes: &'a mut [u8]) -> Result<Self, Flaw> {
         if bytes.len() > MAX_RECORD_VALUES && count_values(bytes) > MAX_RECORD_VALUES {
             return Err(Flaw::TooManyValues);
         }
         replace_lone_surrogates(bytes);
-        if std::str::from_utf8(bytes).is_err() {
-            *bytes = String::from_utf8_lossy(bytes).into_owned().into_bytes();
+        if is_undecoded(bytes) {
+            return Err(Flaw::Undecoded);
         }
         serde_json::from_slice(bytes).map_err(|error| {
             if error.to_string().starts_with("recursion limit") { Flaw::TooDeep } else { Flaw::Invalid }

@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::fmt;
 use std::io::{self, Read};
 
+use crate::advice;
+
 const MIB: usize = 1 << 20;
 
 /// The longest line or conversation, as JSON.
@@ -26,6 +28,7 @@ const FREE_EXPANSION: u64 = 256 * MIB as u64;
 pub(super) enum Flaw {
     Invalid,
     Unfinished,
+    Undecoded,
     TooLarge,
     TooManyValues,
     TooDeep,
@@ -36,6 +39,7 @@ impl fmt::Display for Flaw {
         match self {
             Self::Invalid => write!(f, "not valid JSON"),
             Self::Unfinished => write!(f, "last line cut short"),
+            Self::Undecoded => write!(f, "text in an unknown encoding. {}", advice::NAME_ENCODING),
             Self::TooLarge => write!(f, "line or conversation over the limit of {} MiB", MAX_RECORD_BYTES / MIB),
             Self::TooManyValues => write!(f, "line or conversation over the limit of {MAX_RECORD_VALUES} JSON values"),
             Self::TooDeep => write!(f, "JSON nested past the limit of {MAX_JSON_DEPTH} levels"),

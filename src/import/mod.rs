@@ -29,7 +29,8 @@ use std::path::Path;
 
 use crate::error::Result;
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
-pub(crate) use notes::own;
+pub(crate) use decode::encoding_named;
+pub(crate) use notes::{escaping, own};
 use unpack::Unpacker;
 
 const MAX_WARNINGS: usize = 50;
@@ -47,6 +48,8 @@ pub(crate) trait Sink {
 pub(crate) struct ReadOptions {
     /// Also emit tool calls and their output.
     pub tools: bool,
+    /// Of the files that are neither UTF-8 nor UTF-16.
+    pub encoding: Option<&'static encoding_rs::Encoding>,
 }
 
 /// What a read left out.

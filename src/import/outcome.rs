@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io;
 
 use super::Tally;
+use crate::advice;
 use crate::error::{Error, Result};
 
 const NAMES_SHOWN: usize = 10;
@@ -34,6 +35,11 @@ impl Outcome {
             _ => FETCH_AGAIN,
         };
         Self::Unreadable(Error::input(name, format!("cannot be read: {error}"), advice))
+    }
+
+    pub fn undecoded(name: &str) -> Self {
+        let problem = "its encoding is not UTF-8, UTF-16 or one that was named, so it would be stored garbled";
+        Self::Unreadable(Error::input(name, problem, advice::NAME_ENCODING))
     }
 
     pub fn into_result(self, name: &str) -> Result<()> {

@@ -24,11 +24,11 @@ pub(super) fn yielding(head: ChatHead) -> ChatHead {
     ChatHead { title: None, forked_from: None, as_of: Some(Timestamp::UNIX_EPOCH), ..head }
 }
 
-/// The text of a plain file, if it can be read.
+/// The text of a plain file, if it can be read, less any line that is not UTF-8.
 pub(super) fn side_file(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
     File::open(path.is_file().then_some(path)?).ok()?.take(MAX_SIDE_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(bytes.split_inclusive(|&byte| byte == b'\n').filter_map(|line| std::str::from_utf8(line).ok()).collect())
 }
 
 fn project(folder: &str, remote: Option<&str>) -> Option<String> {

@@ -9,7 +9,7 @@ use rusqlite::Connection;
 use rusqlite::backup::Backup;
 
 use super::tombstones::Tombstone;
-use super::{FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
+use super::{Access, FILE, Ledger, Reader, TURN, Viewpoint, Writer, connect};
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::util::files::{self, Lock};
@@ -51,7 +51,7 @@ impl Ledger {
         let name = draft.path().to_str();
         let name =
             name.ok_or_else(|| Error::Invalid(format!("{} is not a Unicode path. Choose another", target.display())))?;
-        self.connected(|sql| Ok(sql.execute("VACUUM INTO ?1", [name])?))?;
+        self.connected_to(Access::Read, |sql| Ok(sql.execute("VACUUM INTO ?1", [name])?))?;
         enclose(draft.path(), enclosed).map_err(|error| match error {
             Error::Io { source, .. } => Error::Io { path: target.to_owned(), source },
             other => other,

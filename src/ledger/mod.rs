@@ -9,6 +9,7 @@ mod memory;
 mod order;
 mod queue;
 mod read;
+mod read_only;
 mod schema;
 mod scope;
 mod scrub;
@@ -58,6 +59,13 @@ pub(crate) struct Ledger {
     path: PathBuf,
     /// Each with the identity of the file that it has open, which a restore may since have replaced.
     idle: Mutex<Vec<(Connection, u64)>>,
+    idle_read_only: Mutex<Vec<(Connection, read_only::Stamp)>>,
+}
+
+#[derive(PartialEq)]
+enum Access {
+    Read,
+    Write,
 }
 
 /// A consistent view of the ledger.
@@ -78,7 +86,7 @@ impl<'a> Deref for Writer<'a> {
 
 impl Ledger {
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), path: dir.join(FILE), idle: Mutex::default() }
+        Self { dir: dir.to_owned(), path: dir.join(FILE), idle: Mutex::default(), idle_read_only: Mutex::default() }
     }
 
     pub fn exists(&self) -> bool {
@@ -93,7 +101,7 @@ impl Ledger {
             schema::migrate(&mut empty)?;
             return work(&Reader { sql: &empty });
         }
-        self.transact("BEGIN", |sql| work(&Reader { sql }))
+        self.connected_to(Access::Read, |sql| transact(sql, "BEGIN", |sql| work(&Reader { sql })))
     }
 
     /// Runs `work` as the only writer, and commits unless it fails.
@@ -126,10 +134,12 @@ impl Ledger {
             self.refuse_if_lost()?;
             schema::create(&self.path)?;
         }
-        self.transact("BEGIN IMMEDIATE", |sql| {
-            let value = work(&Writer(Reader { sql }))?;
-            fail_point!("ledger-before-commit");
-            Ok(value)
+        self.connected(|sql| {
+            transact(sql, "BEGIN IMMEDIATE", |sql| {
+                let value = work(&Writer(Reader { sql }))?;
+                fail_point!("ledger-before-commit");
+                Ok(value)
+            })
         })
     }
 
@@ -139,16 +149,11 @@ impl Ledger {
         if remains && !self.exists() { Err(self.damaged("the file is missing")) } else { Ok(()) }
     }
 
-    fn transact<T>(&self, begin: &str, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
-        self.connected(|sql| {
-            sql.prepare_cached(begin)?.execute([])?;
-            let value = work(sql)?;
-            sql.prepare_cached("COMMIT")?.execute([])?;
-            Ok(value)
-        })
+    fn connected<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.connected_to(Access::Write, work)
     }
 
-    fn connected<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    fn connected_to<T>(&self, access: Access, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let pool = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let file = fs::metadata(&self.path).at(&self.path)?;
         let identity = file_identity(&file);
@@ -159,6 +164,9 @@ impl Ledger {
             None => match connect(&self.path) {
                 Err(Error::Io { source, .. }) if source.kind() == std::io::ErrorKind::StorageFull => {
                     return connect_alone(&self.path).and_then(|sql| work(&sql)).map_err(|error| self.locate(error));
+                }
+                Err(error) if access == Access::Read && self.is_read_only(&error) => {
+                    return self.connected_read_only(work).map_err(|error| self.locate(error));
                 }
                 connected => connected.map_err(|error| self.locate(error))?,
             },
@@ -194,6 +202,13 @@ impl Ledger {
         }
         error
     }
+}
+
+fn transact<T>(sql: &Connection, begin: &str, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    sql.prepare_cached(begin)?.execute([])?;
+    let value = work(sql)?;
+    sql.prepare_cached("COMMIT")?.execute([])?;
+    Ok(value)
 }
 
 fn connect(path: &Path) -> Result<Connection> {

@@ -45,10 +45,11 @@ struct Part {
     superseded: bool,
 }
 
-pub fn search(Handler { assistant, reword, .. }: &Handler, mut asked: request::Search) -> Result<Reply> {
+pub fn search(handler @ Handler { assistant, .. }: &Handler, mut asked: request::Search) -> Result<Reply> {
     asked.limit = asked.limit.map(|limit| limit.clamp(1, MOST_HITS));
-    let results = assistant.search(asked.resolve(&assistant.now())?)?;
-    let mut lines: Vec<String> = results.warnings.iter().map(|warning| reword(warning)).collect();
+    let mut results = assistant.search(asked.resolve(&assistant.now())?)?;
+    results.warnings.iter_mut().for_each(|warning| handler.tell(warning));
+    let mut lines = results.warnings.clone();
     match () {
         () if results.hits.is_empty() => lines.push("Nothing was found. Try other words, or no filter.".into()),
         () if results.weak => lines.push("Nothing matches well. These are only the nearest passages.".into()),

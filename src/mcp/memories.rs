@@ -39,10 +39,10 @@ enum Action {
     Mute,
 }
 
-pub fn recall(Handler { assistant, reword, .. }: &Handler, mut asked: request::Recall) -> Result<Reply> {
+pub fn recall(handler @ Handler { assistant, .. }: &Handler, mut asked: request::Recall) -> Result<Reply> {
     asked.budget = asked.budget.map(|budget| budget.min(LARGEST_BUDGET));
     let mut pack = assistant.recall(asked)?;
-    pack.warnings.iter_mut().for_each(|warning| *warning = reword(warning));
+    pack.warnings.iter_mut().for_each(|warning| handler.tell(warning));
     pack.memories.iter_mut().for_each(shorten_evidence);
     let nothing = || [&["Nothing is stored that bears on this.".to_owned()], &pack.warnings[..]].concat();
     let text = if pack.text.is_empty() { marked(&nothing()) } else { pack.text.clone() };

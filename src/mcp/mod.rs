@@ -54,7 +54,7 @@ impl Handler {
         Self { reword, ..self }
     }
 
-    /// For a client on another machine: errors name no path on this one.
+    /// For a client on another machine: errors and warnings name no path on this one.
     #[must_use]
     pub fn remote(self) -> Self {
         Self { is_remote: true, ..self }
@@ -64,6 +64,13 @@ impl Handler {
     fn failure(&self, error: &Error) -> String {
         let message = if self.is_remote { error.without_paths() } else { error.to_string() };
         reply::cut(&(self.reword)(&message), ERROR_BYTES).to_owned()
+    }
+
+    fn tell(&self, warning: &mut String) {
+        if self.is_remote {
+            crate::error::drop_paths(warning);
+        }
+        *warning = (self.reword)(warning);
     }
 
     async fn blocking<T: Send + 'static>(

@@ -42,17 +42,23 @@ fn erase_where(writer: &Writer<'_>, pick: impl Fn(&Record) -> bool) -> Result<u6
     writer.erase_memories(&rows, false).map(|()| rows.len() as u64)
 }
 
-pub(crate) fn erase_unasked_sensitive(writer: &Writer<'_>) -> Result<u64> {
-    erase_where(writer, |record| record.body.sensitive && record.body.author != Author::User)
+pub(crate) fn is_unasked_sensitive(record: &Record) -> bool {
+    record.body.sensitive && record.body.author != Author::User
 }
 
-/// Spares what is pinned, and custom instructions. Returns whether any went.
+pub(crate) fn erase_unasked_sensitive(writer: &Writer<'_>) -> Result<u64> {
+    erase_where(writer, is_unasked_sensitive)
+}
+
+/// What is pinned never is, nor are custom instructions.
+pub(crate) fn is_untouched_since(record: &Record, before: Timestamp) -> bool {
+    let touched = if record.body.author == Author::User { record.said().max(record.updated) } else { record.said() };
+    touched < before && record.body.pin != Pin::Pinned && record.origin != Origin::Instructions
+}
+
+/// Returns whether any went.
 pub(crate) fn erase_untouched_since(ledger: &Ledger, before: Timestamp) -> Result<bool> {
-    let is_expired = |record: &Record| {
-        let touched =
-            if record.body.author == Author::User { record.said().max(record.updated) } else { record.said() };
-        touched < before && record.body.pin != Pin::Pinned && record.origin != Origin::Instructions
-    };
+    let is_expired = |record: &Record| is_untouched_since(record, before);
     // Looking first keeps a mere opening from writing.
     let has_expired = ledger.read(|reader| reader.records())?.iter().any(is_expired);
     Ok(has_expired && ledger.write(|writer| erase_where(writer, is_expired))? > 0)

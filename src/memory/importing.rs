@@ -9,10 +9,10 @@ use super::{Arrival, Candidate, Learner, Memories, checked};
 use crate::advice;
 use crate::error::Result;
 use crate::judge::Language;
-use crate::ledger::{Body, Edit, Quote, Record, Writer};
+use crate::ledger::{Body, Edit, Quote, Reader, Record, Writer};
 use crate::types::{
-    Action, ImportedNote, MAX_MEMORY_CHARS, MemoryChange, MemoryKind, MemoryStatus, Note, Origin, Role, derived_id,
-    words_hash,
+    Action, ImportedNote, MAX_MEMORY_CHARS, MemoryChange, MemoryKind, MemoryStatus, Note, Origin, Pin, Role,
+    derived_id, words_hash,
 };
 use crate::{embed, secrets};
 
@@ -60,6 +60,30 @@ impl Memories<'_> {
         changes.append(&mut learner.changes);
         self.ledger.mend_tombstone_copy()?;
         Ok((count, changes))
+    }
+
+    /// Whether the store has, or has erased, all that these notes of an export say.
+    pub(super) fn has_imported(&self, notes: Vec<ImportedNote>) -> Result<bool> {
+        self.ledger.read(|reader| {
+            let records = reader.records()?;
+            let by_id: FxHashMap<&str, &Record> = records.iter().map(|record| (record.key.as_str(), record)).collect();
+            let quotes = records.iter().flat_map(|record| &record.evidence).map(|evidence| words_hash(&evidence.quote));
+            let words: FxHashSet<i64> = quotes.chain(reader.unlearned()?).collect();
+            for note in prepared(notes, self) {
+                let (id, text) = (note.note_id.as_deref().unwrap_or_default(), secrets::masked(&note.text));
+                let is_held = match by_id.get(id) {
+                    Some(old) if old.origin == Origin::Instructions => {
+                        states_since(reader, old, &note)?.iter().any(|state| state.text == text)
+                    }
+                    Some(old) => Edits::between(reader, old, &note)?.is_none(),
+                    None => text.trim().is_empty() || words.contains(&words_hash(&text)) || reader.was_erased(id)?,
+                };
+                if !is_held {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })
     }
 }
 
@@ -115,6 +139,41 @@ fn labels(note: &ImportedNote) -> Note {
     }
 }
 
+/// The states that the memory has had since the file was written. What matches one is an old copy, not an edit.
+fn states_since(reader: &Reader<'_>, record: &Record, note: &ImportedNote) -> Result<Vec<Body>> {
+    let first = note.version.filter(|&version| version <= record.version).unwrap_or(0);
+    let versions = reader.versions(record.row)?.into_iter();
+    Ok(versions.filter(|(version, ..)| *version >= first).map(|(.., body)| body).collect())
+}
+
+/// What a file changes in a memory that the store has.
+struct Edits {
+    note: Note,
+    status: Option<MemoryStatus>,
+    pin: Option<Pin>,
+}
+
+impl Edits {
+    fn between(reader: &Reader<'_>, record: &Record, note: &ImportedNote) -> Result<Option<Self>> {
+        let (states, labels) = (states_since(reader, record, note)?, labels(note));
+        let if_new = |value: Option<&str>, field: fn(&Body) -> &str| {
+            let masked = value.map(|value| secrets::masked(value.trim()));
+            masked.filter(|value| states.iter().all(|state| field(state).trim() != value))
+        };
+        let edits = Note {
+            text: if_new(Some(&note.text), |body| &body.text),
+            kind: if_new(labels.kind.as_ref().map(MemoryKind::as_str), |body| body.kind.as_str()).map(MemoryKind::from),
+            topic: if_new(labels.topic.as_deref(), |body| &body.topic),
+            ..Note::default()
+        };
+        // Only ibid's own files say whether a memory is muted or pinned.
+        let own = note.version.map(|_| (note.status.unwrap_or_default(), note.pin.unwrap_or_default()));
+        let status = own.map(|own| own.0).filter(|&status| states.iter().all(|state| state.status != status));
+        let pin = own.map(|own| own.1).filter(|&pin| states.iter().all(|state| state.pin != pin));
+        Ok((!edits.is_empty() || status.is_some() || pin.is_some()).then_some(Self { note: edits, status, pin }))
+    }
+}
+
 /// Compares notes with the store as it was before the import.
 struct Importer<'a> {
     writer: &'a Writer<'a>,
@@ -161,7 +220,7 @@ impl<'a> Importer<'a> {
     /// A note with an id is a memory of its own, however near it comes to another.
     fn named(&self, id: &str, note: &ImportedNote, candidate: &Candidate) -> Result<Option<MemoryChange>> {
         if let Some(record) = self.by_id.get(id).filter(|record| record.origin != Origin::Instructions) {
-            return self.apply_edits(record, note, &candidate.note);
+            return self.apply_edits(record, note);
         }
         if self.has_words(note) {
             return Ok(None);
@@ -179,32 +238,10 @@ impl<'a> Importer<'a> {
         Ok(Some(MemoryChange::new(Action::Added, &self.writer.record(row)?, "imported")))
     }
 
-    /// The states that the memory has had since the file was written. What matches one is an old copy, not an edit.
-    fn states_since(&self, record: &Record, note: &ImportedNote) -> Result<Vec<Body>> {
-        let first = note.version.filter(|&version| version <= record.version).unwrap_or(0);
-        let versions = self.writer.versions(record.row)?.into_iter();
-        Ok(versions.filter(|(version, ..)| *version >= first).map(|(.., body)| body).collect())
-    }
-
-    fn apply_edits(&self, record: &Record, note: &ImportedNote, labels: &Note) -> Result<Option<MemoryChange>> {
-        let states = self.states_since(record, note)?;
-        let if_new = |value: Option<&str>, field: fn(&Body) -> &str| {
-            let masked = value.map(|value| secrets::masked(value.trim()));
-            masked.filter(|value| states.iter().all(|state| field(state).trim() != value))
-        };
-        let edits = Note {
-            text: if_new(Some(&note.text), |body| &body.text),
-            kind: if_new(labels.kind.as_ref().map(MemoryKind::as_str), |body| body.kind.as_str()).map(MemoryKind::from),
-            topic: if_new(labels.topic.as_deref(), |body| &body.topic),
-            ..Note::default()
-        };
-        // Only ibid's own files say whether a memory is muted or pinned.
-        let own = note.version.map(|_| (note.status.unwrap_or_default(), note.pin.unwrap_or_default()));
-        let status = own.map(|own| own.0).filter(|&status| states.iter().all(|state| state.status != status));
-        let pin = own.map(|own| own.1).filter(|&pin| states.iter().all(|state| state.pin != pin));
-        if edits.is_empty() && status.is_none() && pin.is_none() {
+    fn apply_edits(&self, record: &Record, note: &ImportedNote) -> Result<Option<MemoryChange>> {
+        let Some(Edits { note: edits, status, pin }) = Edits::between(self.writer, record, note)? else {
             return Ok(None);
-        }
+        };
         let mut body = reworded(self.writer, self.memories, record, &edits)?;
         (body.status, body.pin) = (status.unwrap_or(body.status), pin.unwrap_or(body.pin));
         body.superseded_by.take_if(|_| status == Some(MemoryStatus::Current));
@@ -223,7 +260,9 @@ impl<'a> Importer<'a> {
             .get(note.note_id.as_deref().unwrap_or_default())
             .filter(|old| old.origin == Origin::Instructions);
         let (old, action, reason) = match (known, instructions_of(self.writer, project)?) {
-            (Some(old), _) if self.states_since(old, note)?.iter().any(|state| state.text == text) => return Ok(None),
+            (Some(old), _) if states_since(self.writer, old, note)?.iter().any(|state| state.text == text) => {
+                return Ok(None);
+            }
             (Some(old), _) => (Some(old), Action::Updated, EDITED),
             (None, Some(other)) if other.body.text == text => return Ok(None),
             (None, Some(_)) => {

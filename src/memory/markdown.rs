@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::VisibleMemory;
-use crate::import::own::{INDEX, INDEX_MARK, MARK, PROJECT, STATUSES, escaped, spelled};
+use crate::import::escaping::{escaped, is_control, spelled};
+use crate::import::own::{ESCAPED, INDEX, INDEX_MARK, MARK, PROJECT, STATUSES, sealed};
 use crate::types::{MemoryStatus, Origin, Pin, Role, Subject};
 
 /// An assistant loads only 200 lines or 25 KB of an index. These leave room for its heading and its last link.
@@ -25,8 +26,9 @@ pub(crate) fn pages(memories: &[VisibleMemory], is_taken: impl Fn(&str) -> bool)
         let mut names = (1..).map(|n| if n == 1 { format!("{stem}.md") } else { format!("{stem}-{n}.md") });
         let name =
             names.find(|name| !is_taken(name) && pages.iter().all(|page| page.name != *name)).unwrap_or_default();
-        pages.push(Page { name: name.clone(), text });
-        let title: String = title.chars().map(|c| if "[]<>\\`".contains(c) { ' ' } else { c }).collect();
+        pages.push(Page { name: name.clone(), text: sealed(&text) });
+        let title: String =
+            title.chars().map(|c| if "[]<>\\`*\n".contains(c) || is_control(c) { ' ' } else { c }).collect();
         format!("- [{}]({name})", title.trim())
     };
     let (instructions, rest): (Vec<&VisibleMemory>, Vec<&VisibleMemory>) =
@@ -58,7 +60,7 @@ pub(crate) fn pages(memories: &[VisibleMemory], is_taken: impl Fn(&str) -> bool)
     if !overflow.is_empty() {
         links.push(add("More topics", index("More topics", &overflow)) + "\n");
     }
-    pages.push(Page { name: INDEX.to_owned(), text: index("Memory", &links) });
+    pages.push(Page { name: INDEX.to_owned(), text: sealed(&index("Memory", &links)) });
     pages
 }
 
@@ -127,5 +129,9 @@ fn bullet(VisibleMemory { memory, record }: &VisibleMemory) -> String {
 fn fenced(VisibleMemory { memory, .. }: &VisibleMemory) -> String {
     let longest_run = memory.statement.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}text instructions id={} v={}\n{}\n{fence}\n", memory.id, memory.version, memory.statement)
+    let (note, text) = match memory.statement.contains(is_control) {
+        true => (ESCAPED, escaped(&memory.statement)),
+        false => ("", memory.statement.clone()),
+    };
+    format!("{fence}text instructions id={} v={}{note}\n{text}\n{fence}\n", memory.id, memory.version)
 }

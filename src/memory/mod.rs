@@ -28,7 +28,9 @@ use jiff::ZonedDateTime;
 pub(crate) use self::afterstate::review_afterstate;
 pub(crate) use self::blocks::Blocks;
 pub(crate) use self::candidate::{Arrival, Candidate, Details};
-pub(crate) use self::erasing::{erase_unasked_sensitive, erase_untouched_since};
+pub(crate) use self::erasing::{
+    erase_unasked_sensitive, erase_untouched_since, is_unasked_sensitive, is_untouched_since,
+};
 pub use self::exporting::MemoryExport;
 pub(crate) use self::extract::{ChatPart, Extractor, Findings, is_users_own};
 pub(crate) use self::following::follow_edits;

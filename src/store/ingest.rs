@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Store;
+use super::retention::cutoff;
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
@@ -52,6 +53,12 @@ impl ImportOptions {
         self.read.tools = tools;
         self
     }
+
+    /// The encoding of files that are neither UTF-8 nor UTF-16, such as `cp949` or `gbk`. Without it they are refused.
+    pub fn encoding(mut self, name: &str) -> Result<Self> {
+        self.read.encoding = Some(import::encoding_named(name)?);
+        Ok(self)
+    }
 }
 
 /// What an import did.
@@ -94,7 +101,7 @@ pub(crate) struct Intake<'a> {
     store: &'a Store,
     from: &'a Viewpoint,
     project: Option<&'a str>,
-    /// The time of a live turn that has none.
+    /// Set for live turns, which are stored all or none. It is the time of one that has none.
     present: Option<Timestamp>,
     batch: Vec<Transcript>,
     batch_bytes: usize,
@@ -121,7 +128,7 @@ impl Sink for Intake<'_> {
         }
         self.batch_bytes += transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
         self.batch.push(transcript);
-        if self.batch_bytes >= BATCH_BYTES {
+        if self.batch_bytes >= BATCH_BYTES && self.present.is_none() {
             self.commit()?;
             self.batches += 1;
             if self.batches.is_multiple_of(BATCHES_PER_INDEXING) {
@@ -158,8 +165,20 @@ impl<'a> Intake<'a> {
         let mut batch = self.batch.drain(..);
         self.store.ledger.write(|writer| {
             batch.try_for_each(|mut chat| {
-                self.present.map_or(Ok(()), |now| writer.date_new_turns(&mut chat, now))?;
-                writer.put(chat, project_by, &mut self.written)
+                let Some(now) = self.present else { return writer.put(chat, project_by, &mut self.written) };
+                writer.date_new_turns(&mut chat, now)?;
+                let (chat_id, oldest) =
+                    (chat.head.chat_id.clone(), chat.turns.iter().filter_map(|turn| turn.time).min());
+                writer.put(chat, project_by, &mut self.written)?;
+                let kept_from = writer.settings()?.keep_chats.map(cutoff);
+                let is_expired = oldest.zip(kept_from).is_some_and(|(said, kept_from)| said < kept_from);
+                let skipped = self.written.skipped.keys().next().map(String::as_str);
+                skipped.or(is_expired.then_some("older than `keep-chats` allows")).map_or(Ok(()), |why| {
+                    Err(Error::Invalid(format!(
+                        "nothing was added, as a turn of the chat {chat_id:.80} cannot be stored ({why}). \
+                         Leave that turn out, or use another chat"
+                    )))
+                })
             })
         })?;
         fail_point!("ledger-after-commit");
@@ -170,15 +189,17 @@ impl<'a> Intake<'a> {
     /// A missing model is a warning, since the text is safe and can be found by its words.
     pub fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
         match embedding {
-            Err(error @ Error::Model { .. }) => tally.warnings.push(format!(
-                "Nothing more was embedded, so search goes by keyword: {error}. {} after that",
-                advice::EMBED
-            )),
+            Err(error @ Error::Model { .. }) => tally.warnings.push(not_embedded(&error)),
             other => other?,
         }
+        let pending = self.store.ledger.read(|reader| reader.pending())?;
+        Ok(self.summed(tally, pending))
+    }
+
+    fn summed(self, mut tally: Tally, pending: u64) -> ImportReport {
         let Written { chats, messages, added, revised, masked, skipped, .. } = self.written;
         skipped.into_iter().for_each(|(reason, count)| *tally.skipped.entry(reason).or_default() += count);
-        Ok(ImportReport {
+        ImportReport {
             chats: chats.len() as u64,
             messages,
             added,
@@ -186,12 +207,16 @@ impl<'a> Intake<'a> {
             skipped: tally.skipped.values().sum(),
             skipped_because: tally.skipped,
             masked,
-            pending: self.store.ledger.read(|reader| reader.pending())?,
+            pending,
             memories: 0,
             memory: Vec::new(),
             warnings: tally.warnings,
-        })
+        }
     }
+}
+
+fn not_embedded(error: &Error) -> String {
+    format!("Nothing more was embedded, so search goes by keyword: {error}. {} after that", advice::EMBED)
 }
 
 impl Store {
@@ -246,6 +271,9 @@ impl Store {
         intake.present = Some(memories.now.timestamp());
         intake.written.new_rows = Some(Default::default());
         let mut open: Option<Transcript> = None;
+        let (messages, blank): (Vec<_>, Vec<_>) = messages.into_iter().partition(|turn| !turn.text.trim().is_empty());
+        let mut tally = Tally::default();
+        tally.skipped.extend((!blank.is_empty()).then(|| ("blank message".to_owned(), blank.len() as u64)));
         for next in messages.into_iter().map(Transcript::from) {
             let other_chat = match &mut open {
                 Some(open) => open.absorb(next),
@@ -257,11 +285,20 @@ impl Store {
         }
         open.map_or(Ok(()), |last| intake.chat(last))?;
         intake.commit()?;
-        self.indexes.keyword.keep_near(&self.ledger)?;
+        // The turns are stored. An error from here on would have the caller add them again.
         let new = intake.written.new_rows.take().unwrap_or_default();
+        let indexing = self.indexes.keyword.keep_near(&self.ledger);
         let embedding = if new.chunks.is_empty() { Ok(()) } else { self.embed_live(&new.chunks) };
-        let memory = memories.learn_live(&new.messages, new.has_edits)?;
-        Ok(ImportReport { memory, ..intake.report(Tally::default(), embedding)? })
+        let learning = memories.learn_live(&new.messages, new.has_edits);
+        let pending = self.ledger.read(|reader| reader.pending()).unwrap_or(intake.written.chunks);
+        let warnings = &mut tally.warnings;
+        warnings.extend(indexing.err().map(|error| format!("The turns are stored, but not indexed yet: {error}")));
+        warnings.extend(embedding.as_ref().err().map(not_embedded));
+        let memory = learning.unwrap_or_else(|error| {
+            warnings.push(format!("The turns are stored, but what they ask of memory was not all done: {error}"));
+            Vec::new()
+        });
+        Ok(ImportReport { memory, ..intake.summed(tally, pending) })
     }
 
     /// A new store gets empty indexes before its first message, so that a missing index always means damage.

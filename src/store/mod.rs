@@ -26,6 +26,7 @@ pub(crate) use self::home::{default_home, user_dir};
 pub use self::ingest::{ImportOptions, ImportReport};
 pub(crate) use self::ingest::{Input, Intake};
 pub use self::reading::{Cited, Excerpt, Status};
+pub use self::settings::Loss;
 use crate::embed::Models;
 use crate::index::Indexes;
 use crate::judge::TunedJudge;

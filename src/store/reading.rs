@@ -1,7 +1,7 @@
 //! Opens and describes a store.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -52,8 +52,12 @@ pub struct Excerpt {
 #[non_exhaustive]
 pub struct Status {
     /// The user's folder.
+    #[serde(skip_serializing_if = "is_withheld")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
     pub path: PathBuf,
     /// The settings file, which need not exist.
+    #[serde(skip_serializing_if = "is_withheld")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
     pub config: PathBuf,
     /// The version of the store's format.
     pub format: u32,
@@ -73,6 +77,23 @@ pub struct Status {
     pub next_model: String,
     /// Bytes on disk.
     pub bytes: u64,
+}
+
+fn is_withheld(path: &Path) -> bool {
+    path.as_os_str().is_empty()
+}
+
+impl Status {
+    /// For someone on another machine. A model that is a folder goes by the folder's own name.
+    #[must_use]
+    pub fn without_paths(self) -> Self {
+        let short = |model: String| match Path::new(&model).file_name() {
+            Some(name) if Path::new(&model).is_absolute() => name.to_string_lossy().into_owned(),
+            _ => model,
+        };
+        let (model, next_model) = (self.model.map(short), short(self.next_model));
+        Self { path: PathBuf::new(), config: PathBuf::new(), model, next_model, ..self }
+    }
 }
 
 impl Store {

@@ -9,7 +9,7 @@ use crate::memory::erase_untouched_since;
 use crate::text::dates::DAY;
 
 /// The start of the day that lies `days` back, so that retention erases at most once a day.
-fn cutoff(days: u32) -> Timestamp {
+pub(super) fn cutoff(days: u32) -> Timestamp {
     let today = Timestamp::now().as_second().div_euclid(DAY);
     Timestamp::UNIX_EPOCH + SignedDuration::from_secs((today - i64::from(days)) * DAY)
 }

@@ -1,15 +1,53 @@
 //! The user's switches, and what turning each one does.
 
+use std::fmt;
+
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::Store;
+use super::retention::cutoff;
 use crate::error::{Error, Result};
-use crate::ledger::Closure;
-use crate::memory::erase_unasked_sensitive;
+use crate::ledger::{Closure, Forget, Record, Viewpoint};
+use crate::memory::{erase_unasked_sensitive, is_unasked_sensitive, is_untouched_since};
 use crate::types::Settings;
 
 const SWITCHES: [&str; 6] = ["memory", "chat-search", "sensitive", "priority", "afterstate", "vector-graph"];
 const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
+
+/// What a setting would erase at once. It gives no names, since closed projects count too.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Loss {
+    /// The chats that go whole.
+    pub chats: u64,
+    /// The messages that go.
+    pub messages: u64,
+    /// The memories that go.
+    pub memories: u64,
+}
+
+impl Loss {
+    /// Whether nothing would be erased.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// As in `12 messages, 1 whole chat, 2 memories`.
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = [
+            (self.messages, "message", "messages"),
+            (self.chats, "whole chat", "whole chats"),
+            (self.memories, "memory", "memories"),
+        ];
+        let counted =
+            |(count, one, many)| (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }));
+        let parts: Vec<String> = counts.into_iter().filter_map(counted).collect();
+        if parts.is_empty() { f.write_str("nothing") } else { f.write_str(&parts.join(", ")) }
+    }
+}
 
 /// The value as it is stored.
 fn spelled(key: &str, value: &str) -> Result<String> {
@@ -36,6 +74,27 @@ fn spelled(key: &str, value: &str) -> Result<String> {
 }
 
 impl Store {
+    pub fn preview_configure(&self, key: &str, value: &str) -> Result<Loss> {
+        let key = key.replace('_', "-");
+        let value = spelled(&key, value)?;
+        let memories = |goes: &dyn Fn(&Record) -> bool| {
+            let records = self.ledger.read(|reader| reader.records())?;
+            let count = records.iter().filter(|record| !record.body.withdrawn && goes(record)).count();
+            Ok(Loss { memories: count as u64, ..Loss::default() })
+        };
+        match (key.as_str(), value.parse().ok().map(cutoff)) {
+            ("keep-chats", Some(before)) => {
+                let report = self.preview_forget(&Viewpoint::Owner, &Forget::Before(before))?;
+                Ok(Loss { chats: report.chats, messages: report.messages, memories: report.memories.len() as u64 })
+            }
+            ("keep-memories", Some(before)) => memories(&|record| is_untouched_since(record, before)),
+            ("sensitive", _) if value == "off" && self.ledger.read(|reader| reader.settings())?.sensitive => {
+                memories(&is_unasked_sensitive)
+            }
+            _ => Ok(Loss::default()),
+        }
+    }
+
     pub fn configure(&self, key: &str, value: &str, now: Timestamp) -> Result<Settings> {
         let key = key.replace('_', "-");
         let value = spelled(&key, value)?;

@@ -138,7 +138,7 @@ impl Syncer<'_> {
 
 /// A bad file is a warning, and counts as read until it changes.
 fn read(file: &Listed, plan: &Plan, sieve: &mut Sieve<'_>, tally: &mut Tally) -> Result<Synced> {
-    match import::read_path(&file.path, &ReadOptions { tools: plan.tools }, sieve, tally) {
+    match import::read_path(&file.path, &ReadOptions { tools: plan.tools, encoding: None }, sieve, tally) {
         Err(error @ Error::Input { .. }) => tally.warn(error.to_string()),
         other => other?,
     }

@@ -136,6 +136,7 @@ def test_a_dream_is_traced_to_its_chat_and_undone(page: Page, ibid: Ibid) -> Non
 def test_settings_are_saved_and_a_declined_one_is_not(page: Page, ibid: Ibid) -> None:
     go(page, "Settings")
     page.get_by_label("Keep chats").select_option("30")
+    expect(page.get_by_role("dialog")).to_contain_text("whole chats")
     press(page, "Cancel")
     expect(page.get_by_label("Keep chats")).to_have_value("off")
     page.get_by_role("switch", name="Quote past chats").uncheck()

@@ -13,6 +13,7 @@ mod large;
 mod layers;
 mod library;
 mod llm;
+mod losses;
 #[cfg(feature = "serve")]
 mod mcp;
 mod memory;
@@ -23,6 +24,8 @@ mod mutations;
 mod old_stores;
 mod processes;
 mod ranking;
+#[cfg(unix)]
+mod read_only;
 mod searching;
 mod secrecy;
 mod sequences;
@@ -34,5 +37,7 @@ mod serve_access;
 mod serve_client;
 #[cfg(feature = "serve")]
 mod serve_limits;
+#[cfg(feature = "serve")]
+mod serve_refusals;
 mod settings;
 mod sync;

@@ -61,7 +61,7 @@ fn check(home: &Home, expected: &Value) {
 }
 
 /// The home's files, its backup, and what that release printed.
-fn sample(path: &Path) -> (Home, Vec<u8>, Value) {
+pub fn sample(path: &Path) -> (Home, Vec<u8>, Value) {
     let mut contents = unpack(path);
     let [backup, expected] = ["backup", "expected.json"].map(|name| contents.remove(Path::new(name)).unwrap());
     (Home::holding(&contents), backup, serde_json::from_slice(&expected).unwrap())

@@ -62,7 +62,8 @@ fn users_see_only_their_own_although_they_take_turns_in_one_open_store() {
     let (owner, other) = (server.client(&token(&home, &[])), server.client(&token(&home, &["--user=other"])));
     let search = json!({ "query": "heron" });
     let cite = owner.ok("POST /v1/search", &search)["hits"][0]["cite"].clone();
-    assert_eq!(other.ok("POST /v1/search?user=default", &search)["hits"], json!([]));
+    assert_eq!(other.ok("POST /v1/search", &search)["hits"], json!([]));
+    assert_eq!(other.refused("POST /v1/search?user=default", &search), 400);
     assert_eq!(other.refused(&format!("GET /v1/citations/{}", text(&cite)), ""), 404);
     other.ok("POST /v1/messages", json!({ "messages": [said("2", "Where do herons nest?")] }));
     assert_eq!(owner.refused("GET /v1/chats/chat-2", ""), 404);

@@ -1,6 +1,6 @@
 // Settings: the switches, retention, projects, export and the theme.
 
-import { call, download } from "./api.js";
+import { ApiError, call, download } from "./api.js";
 import { button, confirmed, select } from "./controls.js";
 import { fill, h, setTitle } from "./dom.js";
 import { counted } from "./format.js";
@@ -72,13 +72,20 @@ function saving(control, save) {
 }
 
 /**
+ * Asks first if the server says that the change erases something.
  * @param {string} key
  * @param {string} value
- * @param {string | false} loss What the change erases, if anything.
  */
-async function configure(key, value, loss) {
-  if (loss && !(await confirmed("This erases data", "Change and erase", h("p", {}, loss)))) return false;
-  await call("PUT", `settings/${key}`, { body: { value } });
+async function configure(key, value) {
+  const put = (/** @type {boolean} */ confirm) => call("PUT", `settings/${key}`, { body: { value, confirm } });
+  try {
+    await put(false);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 409)) throw error;
+    const loss = error.message.replace(/^this (.*?)\. .*/, "This $1, for good.");
+    if (!(await confirmed("This erases data", "Change and erase", h("p", {}, loss)))) return false;
+    await put(true);
+  }
   return true;
 }
 
@@ -88,11 +95,10 @@ async function configure(key, value, loss) {
  */
 function switchRow([key, label, meaning], settings) {
   const control = h("input", { type: "checkbox", role: "switch", checked: settings[key] === true });
-  const loss = key === "sensitive" && "Sensitive memories that were saved unasked are erased for good.";
   return row(
     label,
     meaning,
-    saving(control, (value) => configure(key, value, value === "off" && loss)),
+    saving(control, (value) => configure(key, value)),
   );
 }
 
@@ -106,8 +112,7 @@ function periodRow([key, label, meaning], settings) {
   /** @type {[string, string][]} */
   const choices = days.map((count) => [String(count), counted(count, "day")]);
   const control = select([["off", "Forever"], ...choices], String(current ?? "off"));
-  const save = (/** @type {string} */ value) =>
-    configure(key, value, value !== "off" && `${label} for ${value} days? ${meaning}`);
+  const save = (/** @type {string} */ value) => configure(key, value);
   return row(label, meaning, saving(control, save));
 }
 

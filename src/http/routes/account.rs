@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IntoInnerError, Write};
 
 use axum::Json;
+use axum::http::StatusCode;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +15,7 @@ use crate::http::route::Nothing;
 use crate::{ForgetReport, Project, ProjectMode, Settings, Status, request};
 
 pub fn status(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Status>> {
-    Ok(Json(caller.whole_store()?.status()?))
+    Ok(Json(caller.whole_store()?.status()?.without_paths()))
 }
 
 /// Name one thing to forget.
@@ -42,6 +43,9 @@ pub fn settings(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<J
 pub struct NewValue {
     /// `on` or `off`, or for keep-chats and keep-memories a number of days.
     value: Setting,
+    /// Go ahead even if that erases something. Without this, the answer is then 409, and says how much.
+    #[serde(default)]
+    confirm: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,7 +62,13 @@ pub fn configure(caller: &Caller, key: String, _: Nothing, new: NewValue) -> Ans
         Setting::Switch(on) => on.to_string(),
         Setting::Days(days) => days.to_string(),
     };
-    Ok(Json(caller.whole_store()?.configure(&key, &value)?))
+    let ibid = caller.whole_store()?;
+    let loss = ibid.preview_configure(&key, &value)?;
+    if !loss.is_empty() && !new.confirm {
+        let message = format!(r#"this would erase {loss}. Nothing was changed: send "confirm": true to go ahead"#);
+        return Err(Problem::new(StatusCode::CONFLICT, message));
+    }
+    Ok(Json(ibid.configure(&key, &value)?))
 }
 
 #[derive(Serialize, JsonSchema)]

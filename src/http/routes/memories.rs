@@ -4,6 +4,7 @@ use axum::Json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::error::drop_paths;
 use crate::http::auth::Caller;
 use crate::http::problem::Answer;
 use crate::http::route::Nothing;
@@ -83,7 +84,7 @@ pub fn history(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Js
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WhichVersion {
-    /// By default, the one before this.
+    /// By default, the last that differs.
     version: Option<u32>,
 }
 
@@ -114,7 +115,9 @@ pub struct HowToDream {
 }
 
 pub fn dream(caller: &Caller, _: Nothing, _: Nothing, how: HowToDream) -> Answer<Json<DreamReport>> {
-    Ok(Json(caller.whole_store()?.dream(&DreamOptions::default().dry_run(how.dry_run).rebuild(how.rebuild))?))
+    let mut report = caller.whole_store()?.dream(&DreamOptions::default().dry_run(how.dry_run).rebuild(how.rebuild))?;
+    report.warnings.iter_mut().for_each(drop_paths);
+    Ok(Json(report))
 }
 
 pub fn undo_dream(caller: &Caller, id: i64, _: Nothing, _: Nothing) -> Answer<Json<Dream>> {

@@ -1,11 +1,14 @@
 //! What an assistant calls on each turn.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use axum::Json;
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
+use crate::error::drop_paths;
 use crate::http::auth::{Caller, beyond};
 use crate::http::problem::{Answer, bounded};
 use crate::http::route::Nothing;
@@ -22,19 +25,35 @@ const MAX_WINDOW: usize = 1000;
 pub struct Turns {
     /// One without a time is given the present. Sending one again changes nothing.
     #[schemars(length(min = 1, max = MAX_MESSAGES))]
-    messages: Vec<Message>,
+    #[schemars(with = "Vec<Message>")]
+    messages: Vec<Turn>,
+}
+
+/// The native format allows other fields, as a hit has. One may also be a slip, so they get a warning.
+#[derive(Deserialize)]
+struct Turn {
+    #[serde(flatten)]
+    message: Message,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { messages }: Turns) -> Answer<Json<ImportReport>> {
     bounded("the number of messages", messages.len(), 1..=MAX_MESSAGES)?;
-    for message in &messages {
+    for Turn { message, .. } in &messages {
         if let Some(project) = &caller.fixed_project
             && !stays_in(project, message, caller)?
         {
             return Err(beyond(project));
         }
     }
-    Ok(Json(caller.ibid.add(messages)?))
+    let others: BTreeSet<String> = messages.iter().flat_map(|turn| turn.others.keys().cloned()).collect();
+    let mut report = caller.ibid.add(messages.into_iter().map(|turn| turn.message))?;
+    report.warnings.iter_mut().for_each(drop_paths);
+    report
+        .warnings
+        .extend((!others.is_empty()).then(|| format!("A message has no fields {others:?}, so they were ignored")));
+    Ok(Json(report))
 }
 
 /// Adding to a chat from elsewhere would change it, and could draw it into the project.
@@ -76,7 +95,8 @@ struct MarkedHit {
 pub fn search(caller: &Caller, _: Nothing, _: Nothing, asked: Search) -> Answer<Json<Found>> {
     asked.limit.map(|limit| bounded("limit", limit, 1..=MAX_HITS)).transpose()?;
     let query = asked.resolve(&caller.ibid.now())?;
-    let Results { hits, pending, weak, understood, warnings, .. } = caller.ibid.search(query)?;
+    let Results { hits, pending, weak, understood, mut warnings, .. } = caller.ibid.search(query)?;
+    warnings.iter_mut().for_each(drop_paths);
     let pair = |range: &Range<usize>| [range.start, range.end];
     let hits = hits.into_iter().map(|hit| MarkedHit { matches: hit.matches.iter().map(pair).collect(), hit }).collect();
     Ok(Json(Found { hits, pending, weak, understood, warnings }))
@@ -85,7 +105,9 @@ pub fn search(caller: &Caller, _: Nothing, _: Nothing, asked: Search) -> Answer<
 pub fn recall(caller: &Caller, _: Nothing, _: Nothing, asked: Recall) -> Answer<Json<Pack>> {
     asked.budget.map(|budget| bounded("budget", budget, 0..=MAX_BUDGET)).transpose()?;
     asked.window.map(|window| bounded("window", window, 0..=MAX_WINDOW)).transpose()?;
-    Ok(Json(caller.ibid.at(clock(asked.now.as_deref(), &caller.ibid.now())?).recall(asked)?))
+    let mut pack = caller.ibid.at(clock(asked.now.as_deref(), &caller.ibid.now())?).recall(asked)?;
+    pack.warnings.iter_mut().for_each(drop_paths);
+    Ok(Json(pack))
 }
 
 #[derive(Deserialize, JsonSchema)]

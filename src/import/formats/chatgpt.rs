@@ -167,7 +167,7 @@ fn words_of(marker: &Captures) -> Option<String> {
     let (kind, payload) = (fields.next()?, fields.next()?);
     match kind {
         "url" | "link_title" => Some(payload.to_owned()),
-        _ if kind.ends_with("entity") => Json::parse(&mut payload.into()).ok()?.items().get(1)?.label(),
+        _ if kind.ends_with("entity") => Json::parse(&mut Vec::from(payload)).ok()?.items().get(1)?.label(),
         _ => None,
     }
 }

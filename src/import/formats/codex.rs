@@ -307,7 +307,7 @@ fn indexed_title(file: &str, id: &str) -> Option<String> {
     let mut above = file.ancestors().skip(1).take(5);
     let index = above.find_map(|folder| workspace::side_file(&folder.join("session_index.jsonl")))?;
     index.lines().rev().filter(|line| line.contains(id)).find_map(|line| {
-        let mut bytes = line.into();
+        let mut bytes = Vec::from(line);
         let entry = Json::parse(&mut bytes).ok().filter(|entry| entry["id"].text() == id)?;
         entry["thread_name"].label().or_else(|| entry["title"].label())
     })

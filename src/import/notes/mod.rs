@@ -1,6 +1,7 @@
 //! Files of memories: ibid's own export, and what other assistants have noted. None of it becomes a chat message.
 
 mod claude_code;
+pub(crate) mod escaping;
 mod list;
 pub(crate) mod own;
 pub(super) mod vendors;
@@ -31,11 +32,12 @@ impl NoteFile {
     }
 
     pub fn read(self, text: &str, out: &mut Output) {
-        out.memories(match self {
+        let notes = match self {
             Self::Own => own::read(text),
             Self::ClaudeCode => claude_code::read(text, out.file),
-            Self::Pasted => list::pasted(text),
-        });
+            Self::Pasted => list::pasted(text, out),
+        };
+        out.memories(notes);
     }
 }
 

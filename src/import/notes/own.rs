@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::escaping::{pattern, unescaped, unescaped_comments, unspelled};
 use super::list::after_bullet;
 use crate::import::workspace::side_file;
 use crate::types::{ImportedNote, MemoryStatus, Origin};
@@ -23,35 +24,24 @@ pub(crate) const STATUSES: [(MemoryStatus, &str); 2] =
 /// The origin of a bullet that the user added.
 const ADDED: &str = "file";
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
+/// In a file's first line, before the checksum of the rest.
+const SUM: &str = " sum=";
+/// After a fence, it says that the text inside is escaped.
+pub(crate) const ESCAPED: &str = " escaped";
+
+fn seal_of(rest: &str) -> String {
+    format!("{SUM}{:08x} -->", crc32fast::hash(rest.as_bytes()))
 }
 
-/// Keeps a statement from opening a comment, with one more backslash than it had.
-pub(crate) fn escaped(text: &str) -> Cow<'_, str> {
-    static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"<(\\*)!--"));
-    OPENER.replace_all(text, r"<\${1}!--")
+/// Puts a checksum in the comment that is a file's first line.
+pub(crate) fn sealed(page: &str) -> String {
+    let (first, rest) = page.split_once('\n').unwrap_or((page, ""));
+    format!("{}{}\n{rest}", first.trim_end_matches(" -->"), seal_of(rest))
 }
 
-fn unescaped(text: &str) -> Cow<'_, str> {
-    static OPENER: LazyLock<Regex> = LazyLock::new(|| pattern(r"<\\(\\*)!--"));
-    OPENER.replace_all(text, "<${1}!--")
-}
-
-/// A value as it is if `is_plain`, or else as a JSON string that cannot end a line or a comment.
-pub(crate) fn spelled(value: &str, is_plain: bool) -> String {
-    if is_plain
-        && !value.is_empty()
-        && value == value.trim()
-        && !value.contains(|c: char| "\"<>".contains(c) || c.is_control())
-    {
-        return value.to_owned();
-    }
-    serde_json::Value::from(value).to_string().replace('<', r"\u003c").replace('>', r"\u003e")
-}
-
-fn unspelled(value: &str) -> String {
-    serde_json::from_str(value.trim()).unwrap_or_else(|_| value.trim().to_owned())
+/// Whether a file is as it was exported.
+pub(crate) fn is_untouched(page: &str) -> bool {
+    page.split_once('\n').is_some_and(|(first, rest)| first.ends_with(&seal_of(rest)))
 }
 
 /// A file that the user added beside an export's index is a topic too.
@@ -63,11 +53,13 @@ pub(super) fn recognises(opening: &str, file: &str) -> bool {
         || is_markdown && is_listed() && index().is_some_and(|index| index.starts_with(INDEX_MARK))
 }
 
-pub(super) fn read(text: &str) -> Vec<ImportedNote> {
+pub(crate) fn read(text: &str) -> Vec<ImportedNote> {
     let is_index = text.trim_start().starts_with(INDEX_MARK);
     // An editor may have changed every line ending. Any other carriage return is part of a memory.
     let has_crlf = text.split('\n').next().is_some_and(|line| line.ends_with('\r'));
     let text = if has_crlf { text.replace("\r\n", "\n") } else { text.to_owned() };
+    let is_unsealed = text.lines().next().is_some_and(|first| first.starts_with(MARK) && !first.contains(SUM));
+    let unescape = if is_unsealed { unescaped_comments } else { unescaped };
     let mut place = ImportedNote { origin: ADDED.into(), ..ImportedNote::default() };
     let (mut notes, mut lines) = (Vec::new(), text.split('\n').peekable());
     while let Some(line) = lines.next() {
@@ -82,7 +74,9 @@ pub(super) fn read(text: &str) -> Vec<ImportedNote> {
             let block: Vec<&str> = lines.by_ref().take_while(|line| line.trim_end() != fence).collect();
             let is_instructions = info.starts_with("text instructions");
             let origin = if is_instructions { Origin::Instructions } else { ADDED.into() };
-            notes.push(ImportedNote { text: block.join("\n"), origin, ..labelled(place.clone(), info) });
+            let text = block.join("\n");
+            let text = if info.trim_end().ends_with(ESCAPED) { unescaped(&text).into_owned() } else { text };
+            notes.push(ImportedNote { text, origin, ..labelled(place.clone(), info) });
         } else if let Some(first) = after_bullet(line.trim_start()).or((!is_index).then_some(line)) {
             let mut words = first.to_owned();
             let is_bullet = first.len() < line.len();
@@ -95,16 +89,16 @@ pub(super) fn read(text: &str) -> Vec<ImportedNote> {
             while let Some(next) = lines.next_if(|next| is_bullet && continues(&words, next)) {
                 words.extend(["\n", next.strip_prefix("  ").unwrap_or(next)]);
             }
-            notes.extend((!(is_index && words.starts_with('['))).then(|| bullet(&words, place.clone())));
+            notes.extend((!(is_index && words.starts_with('['))).then(|| bullet(&words, place.clone(), unescape)));
         }
     }
     notes
 }
 
-fn bullet(words: &str, place: ImportedNote) -> ImportedNote {
+fn bullet(words: &str, place: ImportedNote, unescape: fn(&str) -> Cow<'_, str>) -> ImportedNote {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s) ?<!--(.*?)-->"));
     let labels = COMMENT.captures_iter(words).last().and_then(|comment| comment.get(1));
-    let text = unescaped(COMMENT.replace_all(words, "").trim()).into_owned();
+    let text = unescape(COMMENT.replace_all(words, "").trim()).into_owned();
     ImportedNote { text, ..labelled(place, labels.map_or("", |labels| labels.as_str())) }
 }
 

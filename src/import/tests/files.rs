@@ -64,10 +64,9 @@ fn escapes_may_straddle_buffers() {
 }
 
 #[test]
-fn broken_characters_are_replaced() {
-    let mut bytes = br#"{"chat_id":1,"role":"user","text":"\ud83d \ud83c\udf5e \\ud83d \udcb2 "#.to_vec();
-    bytes.extend(b"\xFF\"}");
-    assert_eq!(import(bytes).texts(), ["\u{FFFD} 🍞 \\ud83d \u{FFFD} \u{FFFD}"]);
+fn halves_of_characters_are_replaced() {
+    let bytes = br#"{"chat_id":1,"role":"user","text":"\ud83d \ud83c\udf5e \\ud83d \udcb2"}"#;
+    assert_eq!(import(bytes).texts(), ["\u{FFFD} 🍞 \\ud83d \u{FFFD}"]);
 }
 
 #[test]

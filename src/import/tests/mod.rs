@@ -60,7 +60,9 @@ fn lines(records: &[Value]) -> String {
 }
 
 fn import_with_tools(text: String) -> Imported {
-    Imported::by(|sink, tally| read_stream("input", &mut text.as_bytes(), &ReadOptions { tools: true }, sink, tally))
+    Imported::by(|sink, tally| {
+        read_stream("input", &mut text.as_bytes(), &ReadOptions { tools: true, encoding: None }, sink, tally)
+    })
 }
 
 /// A ChatGPT node, said `minute` minutes into its chat.

@@ -33,6 +33,10 @@ impl Reader<'_> {
         self.has_tombstone(UNLEARNED_WORDS, words)
     }
 
+    pub fn was_erased(&self, memory_id: &str) -> Result<bool> {
+        self.has_tombstone(ERASED_ID, id_hash(memory_id))
+    }
+
     /// The hashes of all the words that are not to be learned again.
     pub fn unlearned(&self) -> Result<Vec<i64>> {
         self.rows("SELECT message FROM tombstones WHERE chat = ?1 AND source = ''", [UNLEARNED_WORDS], |row| row.get(0))

@@ -88,7 +88,7 @@ fn sensitive_topics_wait_for_the_switch_and_ids_are_never_saved() {
     {
         assert!(home.error(&["remember", never]).contains("never saved"));
     }
-    home.json(&["config", "set", "sensitive", "off"]);
+    home.json(&["config", "set", "sensitive", "off", "--yes"]);
     assert!(matches!(&home.known(&["--all"])[..], [kept] if kept.contains("Leeds")));
 }
 
@@ -114,9 +114,9 @@ fn retention_erases_only_what_is_old_by_the_real_clock() {
     let pinned = home.remember(&["I keep bees", "--now", long_ago]);
     home.json(&["memory", "pin", &pinned, "--now", long_ago]);
     home.remember(&["I am vegetarian"]);
-    home.json(&["config", "set", "keep-memories", "30"]);
+    home.json(&["config", "set", "keep-memories", "30", "--yes"]);
     assert!(!home.has_on_disk("zithers") && home.has_on_disk("marzipan"));
-    home.json(&["config", "set", "keep-chats", "30"]);
+    home.json(&["config", "set", "keep-chats", "30", "--yes"]);
     assert_eq!(home.known(&["--now", "2099-01-01T00:00:00Z"]), ["I am vegetarian", "I keep bees"]);
     assert!(!home.has_on_disk("marzipan") && home.has_on_disk("nougat"));
 }

@@ -5,6 +5,7 @@ mod controls;
 mod correcting;
 mod discretion;
 mod files;
+mod losses;
 mod model;
 mod recalling;
 mod saving;

@@ -48,7 +48,7 @@
  * @property {string} statement
  * @property {string} kind
  * @property {string} topic
- * @property {"current" | "superseded" | "elapsed" | "muted"} status
+ * @property {"current" | "suggested" | "superseded" | "elapsed" | "muted"} status
  * @property {string} origin
  * @property {string} attributed_to
  * @property {string | null} project

@@ -99,7 +99,9 @@ impl Writer<'_> {
         }
         let target = self.put_chat(&head, &admitted, project_by)?;
         written.chats.insert(target.row);
-        for (turn, seq) in admitted.iter().zip(self.places(target.row, &admitted)?) {
+        let places = self.places(target.row, &admitted)?;
+        for (turn, seq) in admitted.iter_mut().zip(places) {
+            self.mask_answer(target.row, seq, turn)?;
             written.messages += 1;
             written.masked += u64::from(turn.masked);
             self.put_turn(&target, turn, seq, written)?;
@@ -114,7 +116,10 @@ impl Writer<'_> {
                 "SELECT text FROM messages WHERE message_id = ?3
                     AND chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)",
                 [&head.chat_id, &head.source, &turn.message_id],
-                |row| Ok(is_same_text(row.get_ref(0)?.as_str()?, &secrets::masked(&turn.text))),
+                |row| {
+                    let (stored, arriving) = (row.get_ref(0)?.as_str()?, secrets::masked(&turn.text));
+                    Ok(is_same_text(stored, &arriving) || stored == masked_as_answer(&arriving))
+                },
             )?;
             turn.time = (!is_repeat.contains(&true)).then_some(now);
         }
@@ -303,7 +308,15 @@ impl Writer<'_> {
 
 /// A text that was stored under older masking rules is not changed by today's.
 fn is_same_text(stored: &str, arriving: &str) -> bool {
-    stored.len() == arriving.len() && (stored == arriving || secrets::masked(stored) == arriving)
+    let is_masked_form = || {
+        let stored = secrets::masked(stored);
+        stored == arriving || masked_as_answer(&stored) == arriving
+    };
+    stored.len() == arriving.len() && (stored == arriving || is_masked_form())
+}
+
+fn masked_as_answer(text: &str) -> String {
+    secrets::Answer::of(text).map_or_else(|| text.to_owned(), |answer| answer.masked(text))
 }
 
 fn refusal(head: &ChatHead, turn: &ImportedMessage) -> Option<&'static str> {

@@ -1,5 +1,6 @@
 //! The one source of truth: all SQL, the migrations and the write gate.
 
+mod answers;
 mod backup;
 mod copies;
 mod erase;
@@ -228,6 +229,8 @@ fn connect_with(path: &Path, locking: &str, patience: Duration) -> Result<Connec
     // Otherwise a statement with a bound LIMIT is compiled again on every use.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // On macOS a plain sync stops at the drive's cache.
+    connection.pragma_update(None, "fullfsync", true)?;
     connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
     schema::accept(&mut connection, path)?;
     Ok(connection)
@@ -258,5 +261,20 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => io(std::io::ErrorKind::PermissionDenied),
             _ => Self::Storage(format!("the ledger failed: {error}. Check for free disk space. {}", advice::DIAGNOSE)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_commit_is_synced_past_the_drives_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger");
+        schema::create(&path).unwrap();
+        let sql = connect(&path).unwrap();
+        let pragma = |name| sql.pragma_query_value(None, name, |row| row.get::<_, u8>(0)).unwrap();
+        assert_eq!((pragma("synchronous"), pragma("fullfsync")), (2, 1));
     }
 }

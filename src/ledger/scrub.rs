@@ -3,9 +3,10 @@
 use rusqlite::params;
 use serde::Serialize;
 
+use super::answers::Reply;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
-use crate::secrets::{self, masked};
+use crate::secrets::{self, Answer, Secret, masked, starred};
 use crate::types::Cite;
 
 /// How much text stands on each side of a secret in a preview.
@@ -29,23 +30,22 @@ pub struct Exposure {
 #[derive(Default)]
 struct Found {
     exposures: Vec<Exposure>,
-    messages: Vec<i64>,
+    messages: Vec<(i64, Vec<Secret>)>,
     chats: Vec<i64>,
 }
 
 impl Found {
-    /// Returns whether `text` holds any secret.
-    fn scan(&mut self, chat_id: &str, key: Option<u64>, text: &str) -> bool {
-        let secrets = secrets::find(text);
+    /// Returns whether there is any secret.
+    fn note(&mut self, chat_id: &str, key: Option<u64>, text: &str, secrets: &[Secret]) -> bool {
         if secrets.is_empty() {
             return false;
         }
-        let masked = masked(text);
+        let masked = starred(text, secrets);
         for secret in secrets {
             let start = masked.floor_char_boundary(secret.bytes.start.saturating_sub(CONTEXT_BYTES));
             let end =
                 masked.floor_char_boundary(secret.bytes.end.min(secret.bytes.start + CONTEXT_BYTES) + CONTEXT_BYTES);
-            let (cite, context) = (key.map(|key| Cite::new(key, secret.bytes)), masked[start..end].to_owned());
+            let (cite, context) = (key.map(|key| Cite::new(key, secret.bytes.clone())), masked[start..end].to_owned());
             self.exposures.push(Exposure { chat_id: chat_id.to_owned(), cite, kind: secret.kind, context });
         }
         true
@@ -61,12 +61,21 @@ impl Reader<'_> {
         let (mut found, mut last_chat) = (Found::default(), None);
         self.each_message(from, |stored| -> Result<()> {
             let message = &stored.message;
-            if found.scan(&message.chat_id, Some(stored.key), &message.text) {
-                found.messages.push(stored.row);
+            let mut secrets = secrets::find(&message.text);
+            if let Some(answer) = Answer::of(&starred(&message.text, &secrets)) {
+                let (seq, parent_id, speaker) =
+                    (message.seq.unwrap_or(0), message.parent_id.as_deref(), message.speaker.as_deref());
+                if self.was_asked(&answer, &Reply { chat: stored.chat, seq, parent_id, role: message.role, speaker })? {
+                    secrets.extend(answer.secrets);
+                    secrets = secrets::merged(secrets);
+                }
+            }
+            if found.note(&message.chat_id, Some(stored.key), &message.text, &secrets) {
+                found.messages.push((stored.row, secrets));
             }
             let is_new_chat = last_chat.replace(stored.chat) != Some(stored.chat);
             for label in [&message.title, &message.url].into_iter().flatten().filter(|_| is_new_chat) {
-                if found.scan(&message.chat_id, None, label) {
+                if found.note(&message.chat_id, None, label, &secrets::find(label)) {
                     found.chats.push(stored.chat);
                 }
             }
@@ -80,10 +89,12 @@ impl Writer<'_> {
     /// Masks in place, so that every citation still opens. The vectors of the old text go.
     pub fn scrub(&self, from: &Viewpoint) -> Result<Vec<Exposure>> {
         let found = self.find_secrets(from)?;
-        for &message in &found.messages {
+        for &(message, ref secrets) in &found.messages {
             let sql = "SELECT text, is_current, coalesce(time, 0) FROM messages WHERE id = ?1";
             let (text, is_current, time): (String, bool, i64) = self.row(sql, [message], |row| row.try_into())?;
-            let text = masked(&text);
+            let values: Vec<&str> = secrets.iter().map(|secret| &text[secret.bytes.clone()]).collect();
+            self.mask_in_memories(message, &values)?;
+            let text = starred(&text, secrets);
             self.run("UPDATE messages SET text = ?2, masked = 1 WHERE id = ?1", params![message, text])?;
             self.run("DELETE FROM chunks WHERE message = ?1", [message])?;
             self.run("DELETE FROM candidates WHERE message = ?1", [message])?;

@@ -2,19 +2,20 @@
 
 use std::ops::Range;
 
+use super::names::{Named, is_identifier, is_sentence, is_type, looks_generated};
 use super::value::{Value, has_digit, listed};
 use super::{Hit, Rule};
 
 #[rustfmt::skip]
 pub(super) const RULES: &[Rule] = &[
-    Rule { kind: "password", triggers: "password|passwd|passphrase|passcode|pass|pwd|pw", read: password,
-        pattern: r#"(?:(?i:password|passwd|passphrase|passcode|(?:\b|_)(?:pass|pwd|pw))|Pass|Pwd)\d?(?:\\?["'])?\]?(?:: ?(?:str|String|string|&str) =|[ \t]*(?::=|=>|[:=])|>|', ) *()"#,
+    Rule { kind: "password", triggers: "password|passwd|passphrase|passcode|pass|pwd|pw|psk", read: password,
+        pattern: r#"(?:(?i:password|passwd|passphrase|passcode|(?:\b|_)(?:pass|pwd|pw|psk))|Pass|Pwd)(?:_?\d|_(?i:prod|production|dev|staging|test|live|old|new))?(?:\\?["'])?(?:\[\d*)?\]?(?:: ?(?:str|String|string|&str) =|[ \t]*(?::=|=>|[:=])|>|', ) *()"#,
         sample: "DB_PASSWORD=«tulip¦rain»\nDB_PORT=5432" },
     Rule { kind: "password", triggers: "--pass|identified|password '|requirepass", read: option,
         pattern: r"(?:--pass(?:word|wd|phrase)?|(?i:identified by|with (?:encrypted )?password)|PASSWORD|requirepass) +()",
         sample: "CREATE USER ann IDENTIFIED BY '«tulip¦rain»';" },
     Rule { kind: "key or token", triggers: "secret|token|key|apikey|credential|auth", read: key,
-        pattern: r#"(?i)(?:--[a-z-]*(?:secret|token|key) +|[a-z_.-]*(?:secret|token|key|key_base|credentials?|auth)(?:\\?["'])?\]?(?:: ?(?:str|string|&str) =|[ \t]*(?::=|=>|[:=])|>) *)()"#,
+        pattern: r#"(?i)(?:--[a-z-]*(?:secret|token|key) +|[a-z_.-]*(?:secret|token|key|key_base|key-data|credentials?|auth)(?:_\d|_(?:prod|production|dev|staging|test|live|old|new))?(?:\\?["'])?\]?(?:: ?(?:str|string|&str) =|[ \t]*(?::=|=>|[:=])|>) *)()"#,
         sample: r#"{"client_secret": "«q7Rw2Lm¦Z9xTb»", "page": 2}"# },
 ];
 
@@ -22,13 +23,18 @@ fn password(hit: &Hit) -> Option<Range<usize>> {
     let value = Value::at_start_of(hit.after)?;
     let lead = hit.lead.trim_end();
     if lead.ends_with('>') && !lead.ends_with("=>") {
-        return element(hit);
+        return element(hit).filter(|place| !is_sentence(&hit.after[place.clone()]));
     }
     let short_name = !hit.lead.to_ascii_lowercase().contains("passw") && !hit.lead.starts_with('_');
     let literal = if lead.ends_with(',') {
         value.quoted && has_digit(value.text) && value.is_unlike_a_word() && !hit.before.ends_with(", '")
     } else if value.quoted {
-        !is_sentence(value.text) && !hit.after.starts_with('*') && !is_prompt(hit)
+        !is_sentence(value.text)
+            && !hit.after.starts_with('*')
+            && !is_prompt(hit)
+            && (value.is_marked() || !is_label(hit, &value))
+    } else if value.is_jumble() && hit.lead.ends_with('=') && !hit.lead.contains(|c: char| c.is_ascii_lowercase()) {
+        true
     } else if value.is_code() || value.text.contains('=') && !value.text.ends_with('=') && !has_digit(value.text) {
         false
     } else {
@@ -40,30 +46,29 @@ fn password(hit: &Hit) -> Option<Range<usize>> {
 
 fn option(hit: &Hit) -> Option<Range<usize>> {
     let value = Value::at_start_of(hit.after)?;
+    let before = hit.before.to_ascii_lowercase();
+    if hit.lead.starts_with("identified") && !["user ", "grant ", "role ", "@"].iter().any(|word| before.contains(word))
+        || listed("option options flag flags argument arguments parameter parameters switch", value.text)
+    {
+        return None;
+    }
     let plain =
         hit.lead.starts_with(['-', 'r']) && !value.text.starts_with('-') && !super::prose::is_ordinary(value.text);
     (value.quoted && !is_sentence(value.text) || value.is_unlike_a_word() || plain).then_some(value.bytes)
 }
 
 fn key(hit: &Hit) -> Option<Range<usize>> {
-    const SECRET_NAMES: &str = "secret api_key apikey api-key access_key accesskey private_key privatekey auth_token authtoken \
-        access_token accesstoken api_token refresh_token bot_token encryption_key signing_key master_key license_key";
-    const PUBLIC_NAMES: &str =
-        "public pub_ publishable cache idempotency partition primary foreign sort page next cursor site";
     let name = hit.lead.to_ascii_lowercase();
-    let named = |list: &str| list.split(' ').any(|word| name.contains(word));
-    if named(PUBLIC_NAMES) {
-        return None;
-    }
+    let is_secret = Named::of(hit.lead)? == Named::Secret;
     if name.trim_end().ends_with('>') && !name.contains("=>") {
-        return element(hit).filter(|_| named(SECRET_NAMES));
+        return element(hit).filter(|_| is_secret);
     }
     let value = Value::at_start_of(hit.after)?;
     let text = value.text;
     if value.is_code() || text.contains(' ') || !text.is_ascii() {
         return None;
     }
-    let literal = if named(SECRET_NAMES) || hit.lead.contains("_TOKEN") {
+    let literal = if is_secret {
         let setting = hit.lead.ends_with('=') && is_setting(hit, &value);
         text.len() >= 6
             && (value.quoted && !hit.after.starts_with('*') || setting || has_digit(text) && !is_identifier(text))
@@ -73,14 +78,6 @@ fn key(hit: &Hit) -> Option<Range<usize>> {
         looks_generated(text) && !(bare_key && (text.len() < 16 || text.contains(['-', '/', ':'])))
     };
     literal.then(|| within_query(hit, &value))
-}
-
-/// Whether letters and digits alternate as they do in random text.
-pub(super) fn looks_generated(text: &str) -> bool {
-    let changes = text.as_bytes().windows(2).filter(|pair| {
-        pair.iter().all(u8::is_ascii_alphanumeric) && pair[0].is_ascii_digit() != pair[1].is_ascii_digit()
-    });
-    text.len() >= 10 && changes.count() >= 3
 }
 
 /// The content of an XML element.
@@ -98,8 +95,6 @@ fn within_query(hit: &Hit, value: &Value) -> Range<usize> {
 
 /// Whether a plain word is a literal: so it is in an env file, a connection string or YAML, though not in code.
 fn is_setting(hit: &Hit, value: &Value) -> bool {
-    const TYPES: &str =
-        "secretstr bytes any bool boolean number int integer varchar charfield hash hashed self user input";
     let capitals = !hit.lead.contains(|c: char| c.is_ascii_lowercase());
     let ends_line = value.rest.is_empty() || value.rest.starts_with(['\n', '\r']);
     let env = hit.lead.ends_with('=')
@@ -107,27 +102,20 @@ fn is_setting(hit: &Hit, value: &Value) -> bool {
         && (capitals || ends_line || hit.before.ends_with([';', '-', '?', '&']));
     let yaml = hit.lead.ends_with(": ") && ends_line && !super::prose::is_ordinary(value.text);
     (env || yaml)
-        && !listed(TYPES, value.text)
+        && !is_type(value.text)
         && !value.text.to_ascii_lowercase().contains("passw")
         && !value.text.contains(['_', '.'])
-}
-
-/// Whether a bare value reads as a variable's name, such as `hashedPassword` or `new_pw2`.
-fn is_identifier(text: &str) -> bool {
-    let stem =
-        text.strip_suffix(['1', '2']).filter(|stem| stem.contains('_') || stem.ends_with("assword")).unwrap_or(text);
-    stem.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_.".contains(&byte))
-}
-
-/// Whether a quoted value is a label or a message about passwords.
-fn is_sentence(text: &str) -> bool {
-    text.contains(' ') && text.split(' ').any(super::prose::is_ordinary)
-        || text.contains("密码")
-        || text.contains("비밀번호")
-        || text.starts_with([')', ',', '+'])
 }
 
 /// Whether the quote closes a prompt, as in `input("Password:")`, and opens no value.
 fn is_prompt(hit: &Hit) -> bool {
     hit.after.chars().nth(1).is_some_and(|c| ");,<".contains(c))
+}
+
+/// Whether it is a text on a screen, as under `show_password`, or names another kind of pass.
+fn is_label(hit: &Hit, value: &Value) -> bool {
+    const WORDS: &str = "forgot forgotten show hide reset change enter label render";
+    const LABELS: &str = "confirm repeat retype again show hide";
+    let word = hit.before.trim_end_matches(['_', '-', '.']).rsplit(|c: char| !c.is_ascii_alphabetic()).next();
+    word.is_some_and(|word| listed(WORDS, word)) || listed(LABELS, value.text)
 }

@@ -3,9 +3,13 @@
 //! One pass over the text looks for every rule's trigger words. Only a triggered rule is compiled and run, so ordinary
 //! text costs little, and so does a cold process.
 
+mod answers;
+mod apart;
 mod assignments;
+mod names;
 mod numbers;
 mod prose;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -17,6 +21,8 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
+pub(crate) use self::answers::Answer;
+
 /// A secret's place in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Secret {
@@ -27,7 +33,7 @@ pub(crate) struct Secret {
 
 /// The secrets of `text`: in order, not overlapping, and on character boundaries.
 pub(crate) fn find(text: &str) -> Vec<Secret> {
-    let mut found = SCANNER.scan(text);
+    let mut found = scan(text);
     if found.is_empty() {
         return found;
     }
@@ -36,12 +42,39 @@ pub(crate) fn find(text: &str) -> Vec<Secret> {
     loop {
         found = merged(found);
         masked = starred(&masked, &found);
-        let more = SCANNER.scan(&masked);
+        let more = scan(&masked);
         if more.is_empty() {
             return found;
         }
         found.extend(more);
     }
+}
+
+/// Text from a web page or a document has its own spaces, hyphens and digits. The rules see the plain ones.
+fn scan(text: &str) -> Vec<Secret> {
+    let plain = |c: char| match c {
+        '\u{a0}' | '\u{2002}'..='\u{200a}' | '\u{202f}' | '\u{3000}' => ' ',
+        '\u{2010}'..='\u{2013}' => '-',
+        '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
+        _ => c,
+    };
+    if text.is_ascii() || text.chars().all(|c| plain(c) == c) {
+        return SCANNER.scan(text);
+    }
+    // Where each replaced character ends, in the plain text and in `text`.
+    let (mut folded, mut ends) = (String::with_capacity(text.len()), vec![(0, 0)]);
+    for (at, c) in text.char_indices() {
+        folded.push(plain(c));
+        if plain(c) != c {
+            ends.push((folded.len(), at + c.len_utf8()));
+        }
+    }
+    let place = |at: usize| {
+        let (plain, original) = ends[ends.partition_point(|&(end, _)| end <= at) - 1];
+        original + at - plain
+    };
+    let placed = |Secret { bytes, kind }| Secret { bytes: place(bytes.start)..place(bytes.end), kind };
+    SCANNER.scan(&folded).into_iter().map(placed).collect()
 }
 
 /// Turns each byte of each secret into `*`, and says whether anything changed.
@@ -57,7 +90,8 @@ pub(crate) fn masked(text: &str) -> String {
     starred(text, &find(text))
 }
 
-fn starred(text: &str, secrets: &[Secret]) -> String {
+/// `secrets` are in order, and do not overlap.
+pub(crate) fn starred(text: &str, secrets: &[Secret]) -> String {
     let mut masked = String::with_capacity(text.len());
     for secret in secrets {
         masked.push_str(&text[masked.len()..secret.bytes.start]);
@@ -68,7 +102,7 @@ fn starred(text: &str, secrets: &[Secret]) -> String {
 }
 
 /// Joins overlaps. The sort is stable, so the earlier and more specific rule names the kind.
-fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+pub(crate) fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
     secrets.sort_by_key(|secret| secret.bytes.start);
     secrets.dedup_by(|next, kept| {
         let overlaps = next.bytes.start < kept.bytes.end;
@@ -109,7 +143,7 @@ const CONTEXT_BEFORE: usize = 64;
 const CONTEXT_AFTER: usize = 256;
 
 fn rules() -> impl Iterator<Item = &'static Rule> {
-    [tokens::RULES, numbers::RULES, prose::RULES, assignments::RULES].into_iter().flatten()
+    [tokens::RULES, numbers::RULES, prose::RULES, assignments::RULES, apart::RULES].into_iter().flatten()
 }
 
 struct Scanner {
@@ -120,8 +154,10 @@ struct Scanner {
 
 static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
     let (rule_of_trigger, words): (Vec<_>, Vec<_>) = rules()
+        .map(|rule| rule.triggers)
+        .chain([tables::TRIGGERS])
         .enumerate()
-        .flat_map(|(number, rule)| rule.triggers.split_terminator('|').map(move |word| (number, word)))
+        .flat_map(|(number, triggers)| triggers.split_terminator('|').map(move |word| (number, word)))
         .unzip();
     let triggers = AhoCorasick::builder()
         .ascii_case_insensitive(true)
@@ -134,7 +170,8 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
 impl Scanner {
     fn scan(&self, text: &str) -> Vec<Secret> {
         let bytes = text.as_bytes();
-        let mut triggered = vec![false; self.rules.len()];
+        // The last is for tables.
+        let mut triggered = vec![false; self.rules.len() + 1];
         for word in self.triggers.find_overlapping_iter(text) {
             let at = word.start();
             let inside_word = at > 0 && bytes[at - 1].is_ascii_alphabetic() && bytes[at].is_ascii_lowercase();
@@ -143,10 +180,13 @@ impl Scanner {
         }
         let digits = numbers::has_long_number(bytes);
         let mut found = Vec::new();
-        for ((rule, regex), triggered) in self.rules.iter().zip(triggered) {
+        for ((rule, regex), &triggered) in self.rules.iter().zip(&triggered) {
             if triggered || (digits && rule.triggers.is_empty()) {
                 rule.apply(regex.get_or_init(|| rule.compile()), text, &mut found);
             }
+        }
+        if triggered[self.rules.len()] {
+            tables::find(text, &mut found);
         }
         found
     }

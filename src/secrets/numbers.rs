@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::value::listed;
 use super::{Hit, Rule};
 
 #[rustfmt::skip]
 pub(super) const RULES: &[Rule] = &[
     Rule { kind: "card number", triggers: "", read: card,
-        pattern: r"\b(\d{13,19}|\d{4}[ -]\d{6}[ -]\d{4,5}|\d{4}(?:[ .-]\d{4}){3}(?:[ -]\d{3})?)\b", sample: "pay with «4539 1488 ¦0343 6467» 123" },
+        pattern: r"\b(\d{13,19}|\d{4}[ -]\d{6}[ -]\d{4,5}|\d{4}(?:(?:[ \t.-]|  | - )\d{4}){3}(?:[ -]\d{3})?)\b", sample: "pay with «4539 1488 ¦0343 6467» 123" },
     Rule { kind: "IBAN", triggers: "", read: iban,
         pattern: r"\b([A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?)\b", sample: "to «DE89 3704 0044 ¦0532 0130 00» EUR" },
     Rule { kind: "social security number", triggers: "", read: unless_otherwise_named,
@@ -38,8 +39,9 @@ pub(super) const RULES: &[Rule] = &[
 pub(super) fn has_long_number(text: &[u8]) -> bool {
     let mut rest = text;
     while let Some(start) = rest.iter().position(u8::is_ascii_digit) {
-        let run =
-            rest[start..].iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b' ' | b'-' | b'.' | b'A'..=b'Z'));
+        let run = rest[start..]
+            .iter()
+            .take_while(|byte| matches!(byte, b'0'..=b'9' | b' ' | b'\t' | b'-' | b'.' | b'A'..=b'Z'));
         let (number, after) = rest[start..].split_at(run.count());
         if number.iter().filter(|byte| byte.is_ascii_digit()).count() >= 8 {
             return true;
@@ -65,12 +67,22 @@ fn mentions(text: &str, words: &str) -> bool {
 const HARMLESS_NUMBERS: &str = "order|isbn|tracking|invoice|serial|imei|timestamp|phone|ticket|part n|sku|reference|\
     주문|송장|전화|연락처|订单|单号|电话|手机|快递|qq";
 
+const SERIAL_NUMBERS: &str =
+    "id ids uid ts tweet snowflake seed nonce hash checksum offset barcode ean txn transaction trace";
+
 /// Rejects a piece of a longer code or a fraction, and a number that is introduced as something else.
 fn unless_otherwise_named(hit: &Hit) -> Option<Range<usize>> {
     let joined = |mut side: std::str::Chars| matches!((side.next(), side.next()), (Some('-' | '.'), Some(c)) if c.is_ascii_hexdigit());
     let behind: String = hit.before.chars().rev().take(2).collect();
     let near = &hit.before[hit.before.floor_char_boundary(hit.before.len().saturating_sub(24))..];
-    let named = mentions(near, HARMLESS_NUMBERS) && !mentions(near, "card|visa|amex|ssn|카드|주민|卡|身份");
+    let mut words = near.rsplit(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty() && *word != "is");
+    // An id that is written in groups is a person's.
+    let is_id = hit.candidate.bytes().all(|byte| byte.is_ascii_digit())
+        && hit.candidate.len() != 18
+        && words
+            .next()
+            .is_some_and(|word| listed(SERIAL_NUMBERS, word) || word.ends_with("Id") || word.ends_with("ID"));
+    let named = (is_id || mentions(near, HARMLESS_NUMBERS)) && !mentions(near, "card|visa|amex|ssn|카드|주민|卡|身份");
     whole(hit).filter(|_| !named && !behind.starts_with('/') && !joined(behind.chars()) && !joined(hit.after.chars()))
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::assignments::looks_generated;
-use super::value::{Value, has_digit, listed};
+use super::names::looks_generated;
+use super::value::{Value, has_digit, is_technical, listed};
 use super::{Hit, Rule};
 
 #[rustfmt::skip]
@@ -69,11 +69,12 @@ fn punctuated(hit: &Hit) -> Option<Range<usize>> {
     let word = hit.after.split(|c: char| !c.is_ascii_graphic()).next()?.trim_end_matches(['.', ',', ';', '?', ')']);
     let jumble = word.starts_with(char::is_alphanumeric) && word.contains(char::is_alphabetic) && has_digit(word);
     let punctuated = word.contains(['(', '[', '{', '<', ';', ',', '.']) && !word.contains(['"', '\'', '`']);
-    (hit.lead.ends_with(" is ") && word.len() >= 6 && jumble && punctuated).then_some(0..word.len())
+    (hit.lead.ends_with(" is ") && word.len() >= 6 && jumble && punctuated && !is_technical(word))
+        .then_some(0..word.len())
 }
 
 /// The length of a password of several words that fills the rest of the sentence.
-fn several_words(text: &str) -> Option<usize> {
+pub(super) fn several_words(text: &str) -> Option<usize> {
     let clause = text.split(['.', ',', ';', '\n']).next()?.trim_end();
     let words: Vec<_> = clause.split(' ').take(7).collect();
     // A long row of full words may hold one that also describes passwords.
@@ -116,7 +117,11 @@ fn english_value(hit: &Hit) -> Option<Range<usize>> {
         || before.trim_end().is_empty();
     let conditional = before.split_whitespace().rev().take(3).any(|word| listed("if whether when unless ensure", word));
     let hyphenated_prose = value.text.matches('-').count() < 3 && value.text.split('-').any(is_ordinary);
-    let plain = value.text.len() >= 4 && !hyphenated_prose && !value.is_code() && !has_digit(value.text);
+    let plain = value.text.len() >= 4
+        && !hyphenated_prose
+        && !value.is_code()
+        && !has_digit(value.text)
+        && !is_technical(value.text);
     if !owned || conditional || link.len() < 2 {
         return None;
     }
@@ -157,10 +162,8 @@ fn foreign_value<'a>(hit: &Hit<'a>) -> Option<Value<'a>> {
     let value = Value::at_start_of(hit.after)?;
     let rest = value.rest.trim_start();
     let counts = !value.text.contains(char::is_alphabetic) && COUNTERS.split(' ').any(|unit| rest.starts_with(unit));
-    let word = value.text.chars().all(char::is_alphabetic)
-        && value.text.len() >= 4
-        && !listed("bcrypt scrypt hash bitwarden lastpass keepass chrome", value.text);
-    let joined = value.text.contains('-') && !has_digit(value.text);
+    let word = value.text.chars().all(char::is_alphabetic) && value.text.len() >= 4 && !is_technical(value.text);
+    let joined = value.text.contains('-') && !has_digit(value.text) && !is_technical(value.text);
     (!counts && (value.quoted || value.is_unlike_a_word() || word || joined)).then_some(value)
 }
 

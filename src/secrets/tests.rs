@@ -1,4 +1,4 @@
-use super::{find, mask, rules};
+use super::{Answer, find, mask, rules};
 
 /// More ways of saying it, marked like a rule's sample.
 const SECRETS: &[&str] = &[
@@ -24,6 +24,65 @@ const SECRETS: &[&str] = &[
     "银行卡号是«6222 0212 3456 7890 123»",
     "SSN: «536¦221847»",
     "routing number «021000¦021», account number «48291755»",
+    // The name and the value apart.
+    r#"{"name": "API_TOKEN", "value": "«q7Rw2Lm¦Z9xTb»"}"#,
+    "{\n  \"key\": \"db.password\",\n  \"value\": \"«marmalade»\"\n}",
+    r#"<add key="SmtpPassword" value="«Tulip¦42»" />"#,
+    r#"<property name="connection.password">«marmalade»</property>"#,
+    "<name>ssl.keystore.password</name>\n<value>«Tulip¦42»</value>",
+    "<tr><td>Password</td><td>«Tulip¦42»</td></tr>",
+    "ParameterKey=MasterPassword,ParameterValue=«Tulip¦42»",
+    "variable \"db_password\" {\n  type = string\n  default = \"«Tulip¦42»\"\n}",
+    "password: >-\n  «marmalade»\nport: 1",
+    "The password is:\n\n```\n«Tulip¦42»\n```",
+    "API key:\r\n«q7Rw2Lm¦Z9xTb»\r\n",
+    "DB_PASSWORD_PROD=«Tulip¦42»",
+    "DB_PASSWORD=«xK9;m(P,2»\nPORT=1",
+    "password: ${DB_PASSWORD:-«marmalade»}",
+    "network={\n ssid=\"home\"\n psk=\"«tulip¦rain»\"\n}",
+    "my password is\u{a0}«Tulip¦42»\u{a0}now",
+    "card\u{a0}«4539\u{a0}1488\u{202f}¦0343\u{a0}6467» ok",
+    // Commands and calls.
+    "aws configure set aws_secret_access_key «q7Rw2Lm¦Z9xTb/4Kd8» --profile a",
+    "npm config set //registry.example/:_authToken «q7Rw2Lm¦Z9xTb»",
+    "git config --global sendemail.smtp.pass «Tulip¦42»",
+    "dotnet user-secrets set \"Db:Password\" \"«Tulip¦42»\"",
+    "gh secret set DEPLOY_TOKEN --body «q7Rw2Lm¦Z9xTb»",
+    "az keyvault secret set --name db-password --value «Tulip¦42»",
+    "aws ssm put-parameter --name /prod/db/password --type SecureString --value «Tulip¦42»",
+    "- value: «Tulip¦42»\n  name: DB_PASSWORD",
+    "<password>\n  «Tulip¦42»\n</password>",
+    "setx API_KEY \"«q7Rw2Lm¦Z9xTb»\"",
+    "#define WIFI_PASS \"«marmalade»\"",
+    "htpasswd -bc .htpasswd ann «Tulip¦42»",
+    "net user ann «Tulip¦42» /add",
+    "keytool -list -storepass «marmalade» -v",
+    "openssl pkcs12 -export -passout pass:«Tulip¦42»",
+    "nmcli dev wifi connect home password «marmalade»",
+    "ConvertTo-SecureString \"«Tulip¦42»\" -AsPlainText",
+    "echo «Tulip¦42» | docker login -u ann --password-stdin",
+    "machine example.com login ann password «marmalade»",
+    "[sudo] password for ann: «Tulip¦42»",
+    "os.getenv(\"SECRET_KEY\", \"«q7Rw2Lm¦Z9xTb»\")",
+    "smtp.login(\"ann@example.com\", \"«marmalade»\")",
+    "DriverManager.getConnection(url, \"ann\", \"«Tulip¦42»\");",
+    // Tables.
+    "| Site | Password | Note |\n|---|:-:|---|\n| mail | `«Tulip¦42»` | old |\n| bank | «marmalade» | new |\n\nThanks",
+    "url,username,password,note\r\nhttps://a.example,ann,\"«Tu,lip¦42»\",\r\nhttps://b.example,bo,«(xK9;m¦P2»",
+    "user\tpassword\nann\t«marmalade»",
+    "USER    PASSWORD    ROLE\nann     «Tulip¦42»     admin",
+    " id | api_key\n----+------\n  1 | «q7Rw2Lm¦Z9xTb»",
+    "| Host | db |\n| **Password** | «Tulip¦42» |",
+    "账号,密码\nann,«Tulip¦42»",
+    "INSERT INTO users (name, password) VALUES ('ann', '«Tulip¦42»'),\n('bo', '«marmalade»');",
+    // Cookies and URLs.
+    "Set-Cookie: session=«q7Rw2Lm¦Z9xTb»; Path=/; Domain=shop.example; SameSite=Strict",
+    "curl -b 'auth=«tulip¦4242»' https://example.com",
+    "cookies = {\"sessionid\": \"«q7Rw2Lm¦Z9xTb»\"}",
+    "JSESSIONID=«3F9A1C7E¦5B2D8046»",
+    "mysql://ann:«(tu'lip<¦42»@db:3306/shop is down",
+    "redis://:«/tulip#¦42»@cache",
+    "ann:«Tulip¦42»@tcp(db:3306)/shop",
 ];
 
 const LOOK_ALIKES: &[&str] = &[
@@ -56,19 +115,77 @@ const LOOK_ALIKES: &[&str] = &[
     "Authorization: Bearer ${token}",
     "postgres://user:password@localhost:5432/shop",
     "sk-learn-is-a-library-for-machine-learning",
+    "The password is base58-encoded, and the admin password is PBKDF2-hashed.",
+    "Our password is AES-256-GCM encrypted",
+    "The password is SHA-256/bcrypt.",
+    "the password is UTF-16 and 8-20 characters",
+    "The password is 2FA-protected",
+    "비밀번호는 base64-encoded 입니다",
+    r#"{"reset_password": "Reset password", "show_password": "Show", "password": "Mot de passe"}"#,
+    "'password' => 'required|min:8'",
+    r#"<string name="password">Passwort</string>"#,
+    "message_id: 4539148803436467, userId=4539148803436467",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
+    r#"<input type="password" value="" name="password"> <input name="password" value={password}>"#,
+    "ENV DB_PASSWORD ${DB_PASSWORD}\nENV TOKEN_TTL 3600",
+    "Enter your password:\nWelcome\n",
+    "password:\n  minLength: 12",
+    "DB_PASSWORD=\nDB_PORT=5432",
+    "The stream is identified by `dir`. Pass the --password option or --password flag.",
+    "fn check(password: &str, secret: &Buffer<u8>) { Secret::from_pkcs8(der); UserPass = 0x02 }",
+    "  fastcgi_pass php:9000;\n  proxy_pass backend2:80;",
+    "set password policies first",
+    "| Field | Type |\n|---|---|\n| password | VARCHAR(255) |\n| token | uint256 |",
+    "| Key | Token |\n|---|---|\n| F12 | ERC20 |",
+    "SELECT id, name, password\nFROM users, roles, grants",
+    "INSERT INTO users (name, password) VALUES (?, ?), ($1, $2), (:name, :password)",
+    "Cookie: theme=solarized; lang=en-GB",
+    "session_id=3f9a1c7e5b2d8046",
+    "http://localhost:3000/users/ann@example.com and https://example.com:8443/@ann",
+];
+
+/// A message, and the reply to it.
+const ANSWERS: &[(&str, &str)] = &[
+    ("What's the database password?", "«Tulip&¦42»"),
+    ("I can log in for you. Please send me the admin password.", "sure, it's `«Tulip¦42»`, thanks"),
+    ("Password:", "«marmalade»"),
+    ("What is the wifi password for the office?", "It's «marmalade»."),
+    ("Enter your passphrase to continue.", "«tulip rain orbit candle»"),
+    ("What is your PIN?", "«4821»"),
+    ("Could you paste your API key?", "```\n«q7Rw2Lm¦Z9xTb»\n```"),
+    ("I need the username and password.", "ann / «Tulip¦42»"),
+    ("Do you remember the password?", "«(xK9;m.P¦2»"),
+    ("That password was refused.", "try «Tulip¦43»"),
+    ("비밀번호를 알려주세요.", "«tulip¦42»입니다"),
+    ("请问密码是多少？", "是«482193»"),
+    ("What's the password?", "I don't know"),
+    ("What's the password?", "skip"),
+    ("What's the password?", "let me check first"),
+    ("What's the password?", "it's in 1Password"),
+    ("What's the password?", "see config/db2.yml"),
+    ("비밀번호를 알려주세요.", "몰라요"),
+    ("Which password manager do you use?", "Enpass6"),
+    ("Where do you keep the password?", "Notion"),
+    ("How long should the password be?", "128"),
+    ("Never share your password.", "Gracias"),
+    ("1. Open the app.\n2. Enter your password.", "Android"),
+    ("How do I change my password?", "Run passwd deploy2 as root"),
+    ("Which commit broke it?", "3f9a1c7e5b"),
 ];
 
 fn unmarked(sample: &str) -> String {
     sample.replace(['«', '»', '¦'], "")
 }
 
-fn is_masked_as_marked(sample: &str) -> bool {
+fn starred_as_marked(sample: &str) -> String {
     let whole = sample.replace('¦', "");
     let parts = whole.split(['«', '»']).enumerate();
-    let expected: String =
-        parts.map(|(at, part)| if at % 2 == 1 { "*".repeat(part.len()) } else { part.to_owned() }).collect();
+    parts.map(|(at, part)| if at % 2 == 1 { "*".repeat(part.len()) } else { part.to_owned() }).collect()
+}
+
+fn is_masked_as_marked(sample: &str) -> bool {
     let mut text = unmarked(sample);
-    mask(&mut text) && text == expected
+    mask(&mut text) && text == starred_as_marked(sample)
 }
 
 #[test]
@@ -84,6 +201,17 @@ fn every_rule_finds_its_sample() {
 fn only_the_secret_is_masked() {
     let samples = rules().map(|rule| rule.sample).chain(SECRETS.iter().copied());
     let wrong: Vec<_> = samples.filter(|sample| !is_masked_as_marked(sample)).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn an_answer_is_masked_only_where_a_secret_was_asked_for() {
+    let is_right = |(request, reply): &&(&str, &str)| {
+        let text = unmarked(reply);
+        let answer = Answer::of(&text).filter(|answer| answer.answers(request, true));
+        answer.map_or(text.clone(), |answer| answer.masked(&text)) == starred_as_marked(reply)
+    };
+    let wrong: Vec<_> = ANSWERS.iter().filter(|pair| !is_right(pair)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
@@ -116,5 +244,8 @@ fn masking_spliced_text_keeps_its_length_and_is_idempotent() {
         assert_eq!(mask(&mut masked), masked != text, "{text}");
         assert_eq!(masked.len(), text.len(), "{text}");
         assert_eq!(find(&masked), [], "{text}");
+        if let Some(answer) = Answer::of(&text).filter(|answer| answer.answers(&text, true)) {
+            assert_eq!(answer.masked(&text).len(), text.len(), "{text}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::value::{has_digit, is_placeholder, listed};
+use super::value::{Value, has_digit, is_placeholder, listed};
 use super::{Hit, Rule};
 
 const fn token(kind: &'static str, triggers: &'static str, pattern: &'static str, sample: &'static str) -> Rule {
@@ -50,6 +50,9 @@ pub(super) const RULES: &[Rule] = &[
         sample: "-----BEGIN PRI¦VATE KEY-----\n«q7Rw2LmZ9xTb4Kd8\nq7Rw2LmZ9xTb4Kd8»\nwhy does it fail?" },
     Rule { kind: "password in a URL", triggers: "://", read: password,
         pattern: r#"://[^\s:/?#"'<>]*:([^\s/"'<>]+)@[A-Za-z0-9\[]"#, sample: "postgres://ann:«p@ss¦9word»@db:5432/shop" },
+    Rule { kind: "password in a URL", triggers: "://", read: unescaped_password,
+        pattern: r#"[a-z0-9]+://[A-Za-z0-9_.%+@-]*:(\S+?)@[A-Za-z0-9_.-]+(?::\d+)?(?:[/?][A-Za-z0-9_./?=&%-]*)?(?:[\s"'`,;)]|$)"#,
+        sample: "postgres://ann:«p@ss/w#r?d¦9»@db/shop" },
     token("token in a URL", "://", r"://([A-Za-z0-9_-]{20,})[:@]", "https://«q7Rw2LmZ9xTb4Kd8Vn3c»@example.com"),
     Rule { kind: "password", triggers: "curl|mysql|sshpass|redis-cli|login -", read: password,
         pattern: r#"\b(?:curl\b[ -~]{0,160}? (?:-u ?|--user[ =])["']?[^\s:]+:|mysql[a-z]* (?:[ -~]{0,160}? )?-p|sshpass -p ?|redis-cli (?:[ -~]{0,160}? )?-a |login (?:-u [^\s]+ )?-p )["']?([^\s"'`]+)"#,
@@ -78,4 +81,20 @@ fn whole(hit: &Hit) -> Option<Range<usize>> {
 
 fn password(hit: &Hit) -> Option<Range<usize>> {
     whole(hit).filter(|_| !is_placeholder(hit.candidate) && !listed("x-oauth-basic port", hit.candidate))
+}
+
+/// People paste a password into a URL as it is. A port, and a later `@` in the path, look much the same.
+fn unescaped_password(hit: &Hit) -> Option<Range<usize>> {
+    let text = hit.candidate;
+    let after_digits = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_web = hit.lead.starts_with("http") || hit.lead.starts_with("ws");
+    let is_port = after_digits.len() < text.len()
+        && after_digits.starts_with(['/', '?', '#', '"', '\'', ','])
+        && (is_web || hit.lead.contains(['.', '@']) || hit.lead.contains("localhost") || text.contains('='))
+        && !Value::whole(text).is_some_and(|value| value.is_jumble() && !hit.lead.contains('.'));
+    let is_code = ["://", "${", "{{", "\"+", "'+", "\",", "%s", "%("].iter().any(|mark| text.contains(mark));
+    let is_wrapped = text.starts_with(['<', '{', '[']) && text.ends_with(['>', '}', ']']);
+    let is_literal = !is_placeholder(text) || has_digit(text) && !text.contains("***") && !text.starts_with('$');
+    let is_named = listed("x-oauth-basic port", text.split('/').next().unwrap_or(text));
+    whole(hit).filter(|_| is_literal && !is_port && !is_code && !is_wrapped && !is_named)
 }

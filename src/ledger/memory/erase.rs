@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use rusqlite::params;
 
-use super::write::masked_json;
+use super::write::{masked_json, texts_of};
 use super::{Body, Edit, Record, parse};
 use crate::error::Result;
 use crate::ledger::tombstones::Tombstone;
@@ -160,6 +160,28 @@ impl Writer<'_> {
             )?;
         }
         self.erase_memories(&baseless, true)
+    }
+
+    /// Masks `values` in the memories that rest on `message`. Out of its chat or table, no rule would know them.
+    pub(in crate::ledger) fn mask_in_memories(&self, message: i64, values: &[&str]) -> Result<()> {
+        const RESTING: &str = "memory IN (SELECT memory FROM evidence WHERE message = ?1)";
+        let mask = |text: &mut String| {
+            for value in values {
+                *text = text.replace(value, &"*".repeat(value.len()));
+            }
+        };
+        let sql = format!("SELECT rowid, body FROM memory_versions WHERE {RESTING}");
+        for (row, json) in self.rows::<(i64, String)>(&sql, [message], |row| row.try_into())? {
+            let mut body = parse(&json)?;
+            texts_of(&mut body).for_each(mask);
+            self.run("UPDATE memory_versions SET body = ?2 WHERE rowid = ?1", params![row, masked_json(&body)?])?;
+        }
+        let sql = "SELECT id, quote FROM evidence WHERE message = ?1";
+        for (row, mut quote) in self.rows::<(i64, String)>(sql, [message], |row| row.try_into())? {
+            mask(&mut quote);
+            self.run("UPDATE evidence SET quote = ?2 WHERE id = ?1", params![row, quote])?;
+        }
+        self.run(&format!("DELETE FROM memory_vectors WHERE {RESTING}"), [message]).map(drop)
     }
 
     /// Masks every version and quote by today's rules. Returns whether any changed.

@@ -58,13 +58,17 @@ impl Quote {
     }
 }
 
-pub(super) fn masked_json(body: &Body) -> Result<String> {
-    let mut body = body.clone();
+pub(super) fn texts_of(body: &mut Body) -> impl Iterator<Item = &mut String> {
     let fields = body.fields.values_mut().filter_map(|value| match value {
         serde_json::Value::String(text) => Some(text),
         _ => None,
     });
-    for text in fields.chain([&mut body.text, &mut body.topic]) {
+    fields.chain([&mut body.text, &mut body.topic])
+}
+
+pub(super) fn masked_json(body: &Body) -> Result<String> {
+    let mut body = body.clone();
+    for text in texts_of(&mut body) {
         secrets::mask(text);
     }
     body.kind = secrets::masked(body.kind.as_str()).into();

@@ -88,10 +88,11 @@ fn ui(cx: &mut Context, no_open: bool) -> Result<(), Failure> {
     cx.open()?;
     let (options, config) = configured(cx, true);
     let (server, token) = Server::for_one(Grant::new(&cx.user), options, config)?;
-    until_stopped(cx, ([127, 0, 0, 1], 0).into(), &server, |cx, url| {
-        let url = format!("{url}/#token={token}");
+    let code = if no_open { None } else { Some(server.hand_over(&token)?) };
+    until_stopped(cx, ([127, 0, 0, 1], 0).into(), &server, |cx, origin| {
+        let url = format!("{origin}/#token={token}");
         cx.print(&json!({ "url": url }), |out, _| writeln!(out, "{url}\nThat address works until Ctrl-C."))?;
-        if !no_open && let Err(error) = open::that_detached(&url) {
+        if let Some(Err(error)) = code.map(|code| open::that_detached(format!("{origin}/#once={code}"))) {
             complain("note", &format!("No browser could be started ({}). Open the address yourself.", error.kind()));
         }
         Ok(())

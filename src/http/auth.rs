@@ -78,16 +78,23 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
     Ok(next.run(Request::from_parts(head, body.into())).await)
 }
 
-/// This reads one small file in place, so that a request without a token never takes a worker.
-fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
-    let refused = |why: &str| Problem::new(StatusCode::UNAUTHORIZED, why);
+fn refused(why: &str) -> Problem {
+    Problem::new(StatusCode::UNAUTHORIZED, why)
+}
+
+pub(super) fn bearer(headers: &HeaderMap) -> Answer<&str> {
     let (_, token) = headers
         .get(AUTHORIZATION)
         .and_then(|value| value.to_str().ok()?.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .ok_or_else(|| refused("there is no token. Send `Authorization: Bearer TOKEN`"))?;
+    Ok(token.trim())
+}
+
+/// This reads one small file in place, so that a request without a token never takes a worker.
+fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     // The cause would tell a stranger where the home is.
-    let grant = server.accepted.grant(token.trim()).map_err(|_| {
+    let grant = server.accepted.grant(bearer(headers)?).map_err(|_| {
         Problem::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             format!("the tokens cannot be read. {} to see why", advice::LIST_TOKENS),

@@ -6,6 +6,7 @@
 mod auth;
 mod download;
 mod edge;
+mod handover;
 mod listen;
 mod markdown;
 mod openapi;
@@ -28,6 +29,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub use self::edge::Served;
+use self::handover::Handovers;
 pub use self::openapi::openapi;
 use self::queue::Queue;
 pub use self::queue::RUNNING_PER_USER;
@@ -84,6 +86,7 @@ pub struct Server(Arc<Shared>);
 struct Shared {
     config: Config,
     accepted: Accepted,
+    handovers: Handovers,
     stores: Stores,
     queue: Queue,
     connections: Arc<Semaphore>,
@@ -111,7 +114,8 @@ impl Server {
         config.origins = config.origins.iter().map(|name| edge::origin(name)).collect::<Result<_>>()?;
         let (stores, queue) = (Stores::new(options, &config), Queue::new(config.queue));
         let connections = Arc::new(Semaphore::new(listen::MAX_CONNECTIONS as usize));
-        Ok(Self(Arc::new(Shared { config, accepted, stores, queue, connections, stopping: CancellationToken::new() })))
+        let (handovers, stopping) = (Handovers::default(), CancellationToken::new());
+        Ok(Self(Arc::new(Shared { config, accepted, handovers, stores, queue, connections, stopping })))
     }
 
     /// Every route, behind its checks of token, `Host` and `Origin`. Nest it under any fixed prefix, though the page

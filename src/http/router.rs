@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
-use axum::routing::{any, get};
+use axum::routing::{any, get, post};
 use axum::{Json, Router};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -17,7 +17,7 @@ use serde_json::json;
 use super::auth::Caller;
 use super::problem::{Answer, Problem};
 use super::route::check_query;
-use super::{Shared, auth, edge, openapi, page, routes};
+use super::{Shared, auth, edge, handover, openapi, page, routes};
 use crate::mcp::Handler;
 
 pub(super) fn router(server: &Arc<Shared>) -> Router {
@@ -31,6 +31,7 @@ pub(super) fn router(server: &Arc<Shared>) -> Router {
     Router::new()
         .route("/health", get(async || Json(json!({ "status": "ok" }))))
         .route("/openapi.json", get(async || document))
+        .route("/handover", post(handover::redeem).with_state(Arc::clone(server)))
         .route("/", get(async || asset("index.html")))
         .route("/assets/{name}", get(async |name: Result<Path<String>, PathRejection>| asset(&name?.0)))
         .merge(needs_token)

@@ -141,14 +141,14 @@ fn read(file: &Path) -> Result<Option<Token>> {
 }
 
 /// 256 random bits, which is why a fast hash without salt is enough.
-fn generate() -> Result<String> {
+pub fn generate() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::Storage(format!("the system gave no random numbers: {error}. Try again")))?;
     Ok(format!("ibid_{}", hex(&bytes)))
 }
 
-fn hash(token: &str) -> String {
+pub fn hash(token: &str) -> String {
     hex(&Sha256::digest(token))
 }
 

@@ -7,6 +7,8 @@ mod disk;
 mod dreaming;
 mod eval;
 mod forgetting;
+#[cfg(all(feature = "serve", target_os = "linux"))]
+mod handover;
 mod home;
 mod importing;
 mod large;
@@ -22,6 +24,7 @@ mod models;
 mod mounted;
 mod mutations;
 mod old_stores;
+mod passwords;
 mod processes;
 mod ranking;
 #[cfg(unix)]

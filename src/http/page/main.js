@@ -41,7 +41,7 @@ async function offerViewpoints(signal) {
 }
 
 async function show() {
-  takeToken();
+  await takeToken();
   visit.abort();
   visit = new AbortController();
   const { signal } = visit;

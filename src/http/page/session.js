@@ -1,11 +1,24 @@
 // What the browser keeps: the token and the viewpoint for this tab, and the theme for this address.
 
 /** Moves a token from the address into the tab's storage, so that it is not bookmarked or shared. */
-export function takeToken() {
-  const given = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!location.hash.startsWith("#token=") || given === null) return;
-  sessionStorage.setItem("token", given);
+export async function takeToken() {
+  const [, kind, given] = /^#(token|once)=([^&]*)/.exec(location.hash) ?? [];
+  if (given === undefined) return;
   history.replaceState(null, "", "#/search");
+  const taken = kind === "once" ? await redeem(given) : given;
+  // A spent code is kept as a token that fails, so that the page can say why.
+  sessionStorage.setItem("token", taken ?? token() ?? given);
+}
+
+/**
+ * @param {string} code It works once, since a browser's arguments can be read by others.
+ * @returns {Promise<string | undefined>}
+ */
+function redeem(code) {
+  return fetch("/handover", { method: "POST", headers: { Authorization: `Bearer ${code}` } })
+    .then((response) => response.json())
+    .then((reply) => reply.token)
+    .catch(() => undefined);
 }
 
 export function token() {

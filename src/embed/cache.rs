@@ -1,7 +1,7 @@
 //! Where downloaded and prepared model files are kept. All stores and processes of a user share them.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -77,26 +77,12 @@ pub(super) fn checksum_path(file: &Path) -> PathBuf {
 }
 
 pub(super) fn sha256_of(path: &Path) -> io::Result<String> {
-    copy_and_hash(File::open(path)?, io::sink(), |_| {})
-}
-
-/// Returns the SHA-256 of what was copied, and tells `progress` the bytes so far.
-pub(super) fn copy_and_hash(
-    mut from: impl Read,
-    mut to: impl Write,
-    mut progress: impl FnMut(u64),
-) -> io::Result<String> {
-    let (mut hasher, mut block, mut done) = (Sha256::new(), Vec::new(), 0);
-    loop {
-        block.clear();
-        if from.by_ref().take(256 << 10).read_to_end(&mut block)? == 0 {
-            return Ok(hex(&hasher.finalize()));
-        }
+    let (mut file, mut hasher, mut block) = (File::open(path)?, Sha256::new(), Vec::new());
+    while file.by_ref().take(256 << 10).read_to_end(&mut block)? > 0 {
         hasher.update(&block);
-        to.write_all(&block)?;
-        done += block.len() as u64;
-        progress(done);
+        block.clear();
     }
+    Ok(hex(&hasher.finalize()))
 }
 
 pub(super) fn env_path(variable: &str) -> Option<PathBuf> {

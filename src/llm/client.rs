@@ -1,7 +1,7 @@
 //! Asks for JSON that fits a schema, retries within bounds, and counts what it cost.
 
 use std::net::IpAddr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use super::{Llm, LlmReport, LlmRequest};
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::text::estimate_tokens;
-use crate::util::agent_config;
+use crate::util::{agent_config, proxy_for};
 
 const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -29,6 +29,8 @@ const MOST_REPLY_TOKENS: usize = 4096;
 const MOST_REPLY_BYTES: u64 = 1 << 20;
 /// The chat template, and the JSON around the data.
 const FRAME_TOKENS: usize = 64;
+/// The `reasoning_effort` to ask for, in turn: once a reply is spent on reasoning, and whenever the server refuses one.
+const EFFORTS: [Option<&str>; 4] = [None, Some("none"), Some("low"), None];
 
 /// Why a request gave nothing.
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +56,13 @@ pub(super) struct Question<'a> {
 /// A failed attempt, with the least pause before the next if another is of any use.
 struct Setback(Failure, Option<Duration>);
 
+/// What the client has learnt about how to ask this server.
+#[derive(Clone, Copy, PartialEq)]
+struct Dialect {
+    refuses_sampling: bool,
+    effort: usize,
+}
+
 pub(crate) struct Client {
     agent: Agent,
     url: String,
@@ -65,6 +74,8 @@ pub(crate) struct Client {
     is_dry: bool,
     /// Reasoning models refuse `max_tokens` and `temperature`.
     refuses_sampling: AtomicBool,
+    /// A place in [`EFFORTS`].
+    effort: AtomicUsize,
     report: Mutex<LlmReport>,
 }
 
@@ -101,7 +112,7 @@ impl Client {
         let base = llm.url.trim_end_matches('/').trim_end_matches("/chat/completions");
         let url = format!("{base}{}/chat/completions", if uri.path() == "/" { "/v1" } else { "" });
         Ok(Self {
-            agent: agent(&uri, Duration::from_secs(seconds.into())),
+            agent: agent(&uri, Duration::from_secs(seconds.into()))?,
             report: Mutex::new(LlmReport { url: url.clone(), ..LlmReport::default() }),
             url,
             model: llm.model.clone(),
@@ -111,6 +122,7 @@ impl Client {
             parallel: llm.parallel.unwrap_or(1),
             is_dry,
             refuses_sampling: AtomicBool::new(false),
+            effort: AtomicUsize::new(0),
         })
     }
 
@@ -149,8 +161,11 @@ impl Client {
         }
         let mut attempt = 0;
         loop {
-            match self.attempt(question, attempt) {
+            let dialect = self.dialect();
+            match self.attempt(question, attempt, dialect) {
                 Ok(answer) => return Ok(answer),
+                // It changes only a few times, so this costs no attempt.
+                Err(Setback(Failure::Unusable(_), _)) if self.dialect() != dialect => self.report().retries += 1,
                 Err(Setback(_, Some(pause))) if attempt + 1 < ATTEMPTS && pause <= LONGEST_PAUSE => {
                     std::thread::sleep(pause.max(FIRST_PAUSE * 2u32.pow(attempt)));
                     self.report().retries += 1;
@@ -161,7 +176,14 @@ impl Client {
         }
     }
 
-    fn body(&self, question: &Question<'_>, attempt: u32) -> Value {
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            refuses_sampling: self.refuses_sampling.load(Ordering::Relaxed),
+            effort: self.effort.load(Ordering::Relaxed),
+        }
+    }
+
+    fn body(&self, question: &Question<'_>, attempt: u32, dialect: Dialect) -> Value {
         let mut body = json!({
             "messages": [
                 { "role": "system", "content": question.instructions },
@@ -176,7 +198,10 @@ impl Client {
         if let Some(model) = &self.model {
             body["model"] = json!(model);
         }
-        if self.refuses_sampling.load(Ordering::Relaxed) {
+        if let Some(effort) = EFFORTS[dialect.effort] {
+            body["reasoning_effort"] = json!(effort);
+        }
+        if dialect.refuses_sampling {
             body["max_completion_tokens"] = json!(self.reply_tokens());
         } else {
             // At zero, a retry would get the same faulty reply.
@@ -186,7 +211,12 @@ impl Client {
         body
     }
 
-    fn attempt<T: DeserializeOwned>(&self, question: &Question<'_>, attempt: u32) -> Result<T, Setback> {
+    fn attempt<T: DeserializeOwned>(
+        &self,
+        question: &Question<'_>,
+        attempt: u32,
+        dialect: Dialect,
+    ) -> Result<T, Setback> {
         let mut request = self.agent.post(&self.url).header("Content-Type", "application/json");
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
@@ -196,19 +226,29 @@ impl Client {
             Setback(Failure::Unavailable(problem), Some(Duration::ZERO))
         };
         self.report().requests += 1;
-        let mut response = request.send(self.body(question, attempt).to_string()).map_err(unreachable)?;
+        let mut response = request.send(self.body(question, attempt, dialect).to_string()).map_err(unreachable)?;
         let bytes = response.body_mut().with_config().limit(MOST_REPLY_BYTES).read_to_vec().map_err(unreachable)?;
         if !response.status().is_success() {
             let pause = response.headers().get("retry-after").and_then(|value| pause_of(value.to_str().ok()?));
-            return Err(self.refusal(response.status().as_u16(), &String::from_utf8_lossy(&bytes), pause));
+            return Err(self.refusal(response.status().as_u16(), &String::from_utf8_lossy(&bytes), pause, dialect));
         }
         let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let (used, mut report) = (|name: &str| reply["usage"][name].as_u64().unwrap_or(0), self.report());
         report.prompt_tokens = report.prompt_tokens.saturating_add(used("prompt_tokens"));
         report.completion_tokens = report.completion_tokens.saturating_add(used("completion_tokens"));
+        if was_cut(&format!("{} {}", question.instructions, question.data), used("prompt_tokens")) {
+            return Err(Setback(Failure::TooLong, None));
+        }
         let choice = &reply["choices"][0];
         choice["message"]["content"].as_str().and_then(object_in).ok_or_else(|| {
             let problem = match choice["finish_reason"].as_str() {
+                Some("length") if is_spent_on_reasoning(&choice["message"]) => {
+                    self.effort.fetch_max(1, Ordering::Relaxed);
+                    &format!(
+                        "the model spent its reply on reasoning. {}, or choose a model that does not reason",
+                        advice::RAISE_LLM_CONTEXT
+                    )
+                }
                 Some("length") => &format!(
                     "the model's reply was cut off. {}, a third of which it may take",
                     advice::RAISE_LLM_CONTEXT
@@ -219,7 +259,7 @@ impl Client {
         })
     }
 
-    fn refusal(&self, status: u16, body: &str, pause: Option<Duration>) -> Setback {
+    fn refusal(&self, status: u16, body: &str, pause: Option<Duration>, dialect: Dialect) -> Setback {
         let (lower, url) = (body.to_lowercase(), &self.url);
         let says = |words: &[&str]| words.iter().any(|word| lower.contains(word));
         // Servers quote a wrong key back, whole or in part.
@@ -231,10 +271,20 @@ impl Client {
                 let problem = format!("{url} refused the key, with status {status}. Check {}", self.key_env);
                 Setback(Failure::Unavailable(problem), None)
             }
-            400 if says(&["max_completion_tokens", "temperature"])
-                && !self.refuses_sampling.swap(true, Ordering::Relaxed) =>
-            {
-                Setback(Failure::Unusable(answered("Dream again")), Some(Duration::ZERO))
+            400 if says(&["max_completion_tokens", "temperature"]) && !dialect.refuses_sampling => {
+                self.refuses_sampling.store(true, Ordering::Relaxed);
+                Setback(Failure::Unusable(answered("Dream again")), None)
+            }
+            400 | 422 if says(&["reasoning", "think"]) && EFFORTS[dialect.effort].is_some() => {
+                self.effort.fetch_max(dialect.effort + 1, Ordering::Relaxed);
+                Setback(Failure::Unusable(answered("Dream again")), None)
+            }
+            // llama.cpp. A bare "context" is in every error of a server that is written in Go.
+            500 if says(&["context size", "context_size", "context length", "context shift", "context window"]) => {
+                Setback(Failure::TooLong, None)
+            }
+            429 if says(&["insufficient_quota"]) => {
+                Setback(Failure::Unavailable(answered("Check the account's credit with the provider")), None)
             }
             400 | 413 | 422 if status == 413 || says(&["context", "too long", "too many tokens"]) => {
                 Setback(Failure::TooLong, None)
@@ -252,16 +302,36 @@ impl Client {
 }
 
 /// Follows no redirect, and uses no proxy for this machine: chats go only where the user said.
-fn agent(uri: &Uri, timeout: Duration) -> Agent {
+fn agent(uri: &Uri, timeout: Duration) -> Result<Agent> {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
-    let config = agent_config(ureq::Proxy::try_from_env().filter(|_| !is_local))
+    let proxy = if is_local { None } else { proxy_for(&uri.to_string()).map_err(Error::Invalid)? };
+    let config = agent_config(proxy)
         .http_status_as_error(false)
         .max_redirects(0)
         .max_redirects_will_error(false)
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .timeout_global(Some(timeout));
-    config.build().new_agent()
+    Ok(config.build().new_agent())
+}
+
+/// Ollama cuts a prompt that passes its own context and answers all the same. Only its count of tokens shows it.
+fn was_cut(prompt: &str, counted: u64) -> bool {
+    let counted = usize::try_from(counted).unwrap_or(usize::MAX);
+    // No tokenizer makes much less than a token of a word, or of six letters of another script.
+    let words = prompt.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).count();
+    let fewest = words * 9 / 10 + prompt.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count() / 6;
+    let fills_context = counted.abs_diff(counted.saturating_add(4) / SMALLEST_CONTEXT * SMALLEST_CONTEXT) <= 4;
+    // No context is this small: such a server counts nothing, or only what it had not cached.
+    counted >= SMALLEST_CONTEXT / 4 - 4 && (counted < fewest || fills_context && counted < estimate_tokens(prompt))
+}
+
+/// Of a reply that reached its limit.
+fn is_spent_on_reasoning(message: &Value) -> bool {
+    let text = |field: &str| message[field].as_str().unwrap_or_default().trim();
+    text("content").is_empty()
+        || text("content").starts_with("<think>")
+        || ["reasoning", "reasoning_content"].iter().any(|field| !text(field).is_empty())
 }
 
 /// `Retry-After` holds seconds or a date.
@@ -311,6 +381,13 @@ mod tests {
         assert_eq!(pause_of("Wed, 21 Oct 2015 07:28:00 GMT"), Some(Duration::ZERO));
         assert!(pause_of("Fri, 01 Jan 2100 00:00:00 GMT").unwrap() > LONGEST_PAUSE);
         assert_eq!(pause_of("soon"), None);
+    }
+
+    #[test]
+    fn a_cut_shows_in_a_count_that_is_too_low_or_at_a_limit() {
+        let prompt = "Incomprehensibilities notwithstanding, 12345678. ".repeat(700);
+        assert!([1024, 2048, 4095].iter().all(|&counted| was_cut(&prompt, counted)));
+        assert!([0, 100, 3000, 5000, u64::MAX].iter().all(|&counted| !was_cut(&prompt, counted)));
     }
 
     #[test]

@@ -5,6 +5,6 @@ mod beside;
 pub(crate) mod files;
 mod top;
 
-pub(crate) use self::agent::agent_config;
+pub(crate) use self::agent::{agent_config, proxy_for};
 pub(crate) use self::beside::beside;
 pub(crate) use self::top::Top;

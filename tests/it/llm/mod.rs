@@ -3,6 +3,7 @@
 mod fake;
 mod faults;
 mod real;
+mod servers;
 
 use serde_json::{Value, json};
 

@@ -70,8 +70,12 @@ class Model:
         return functional.linear(hidden, self.head["head.output.weight"], self.head["head.output.bias"])
 
     def save(self, path: Path) -> None:
-        tensors = {name: value.detach().half() for name, value in self.parameters.items()}
-        save_file(tensors, path, {"version": hashlib.sha256(save(tensors)).hexdigest()[:16]})
+        save_versioned(self.parameters, path)
+
+
+def save_versioned(weights: dict[str, Tensor], path: Path) -> None:
+    tensors = {name: value.detach().half() for name, value in weights.items()}
+    save_file(tensors, path, {"version": hashlib.sha256(save(tensors)).hexdigest()[:16]})
 
 
 def batches(examples: Sequence[Example]) -> Iterator[list[Example]]:

@@ -1,4 +1,4 @@
-"""Fits one of the judge's four adapters, and prints its figures on text that the fit left out."""
+"""Fits one file of the judge's weights. For an adapter, it prints figures on text that the fit left out."""
 
 import argparse
 import random
@@ -7,6 +7,7 @@ from pathlib import Path
 import change
 import reading
 import torch
+import wording
 from encoder import Encoder
 
 MODELS = {
@@ -26,24 +27,26 @@ PLANS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["reading", "change"])
+    parser.add_argument("task", choices=["reading", "wording", "change"])
     parser.add_argument("language", choices=list(MODELS))
     parser.add_argument(
-        "--data", type=Path, help="for reading: the real chats, as datasets/real/README.md lays them out"
+        "--data", type=Path, help="but for change: the real chats, as datasets/real/README.md lays them out"
     )
     arguments = parser.parse_args()
-    if arguments.task == "reading" and not arguments.data:
-        parser.error("reading needs --data")
+    if arguments.task != "change" and not arguments.data:
+        parser.error(f"{arguments.task} needs --data")
     random.seed(1)
     torch.manual_seed(1)
     # One thread does most for each core, so run two fits side by side.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    layers, epochs, step = PLANS[arguments.task, arguments.language]
+    layers, epochs, step = PLANS.get((arguments.task, arguments.language), (0, 0, 0.0))
     encoder, shares = Encoder(MODELS[arguments.language], layers), SHARES[arguments.language]
     path = Path(__file__).parent.parent / f"{arguments.task}-{arguments.language}.safetensors"
     if arguments.task == "reading":
         reading.tune(encoder, shares, epochs, step, arguments.data, path)
+    elif arguments.task == "wording":
+        wording.fit(encoder, shares, arguments.data, path)
     else:
         change.tune(encoder, shares, epochs, step, path)
 

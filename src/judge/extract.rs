@@ -49,7 +49,7 @@ pub(crate) fn read_chats(judge: &dyn Judge, chats: &[Conversation<'_>]) -> Resul
 
 /// The verdict on each statement as a whole, or why its model could not be had.
 pub(crate) fn judge_whole(judge: &dyn Judge, statements: &[&str]) -> Result<Vec<Result<Verdict, String>>> {
-    let windows: Vec<Window<'_>> = statements.iter().map(|statement| Window::whole(statement)).collect();
+    let windows: Vec<Window<'_>> = statements.iter().map(|statement| Window::whole(statement, false)).collect();
     let only = |verdicts: Result<Vec<Verdict>, String>| verdicts?.pop().ok_or_else(|| "it has no words".to_owned());
     Ok(by_language(judge, &windows)?.into_iter().map(only).collect())
 }

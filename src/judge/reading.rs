@@ -1,5 +1,9 @@
 //! From a window to a verdict on each of its pieces. `models/fit/reading.py` builds the same input.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use half::f16;
 use rayon::prelude::*;
 
 use super::needs::linear::{highest, softmax};
@@ -11,6 +15,9 @@ use crate::types::MemoryKind;
 
 const MOST_TOKENS: usize = 400;
 const SIGN_SCALE: f32 = 3.0;
+const PLACES: usize = 1 << 16;
+/// Under this score, a third vote would not get a piece kept.
+const WORTH_A_THIRD: f32 = -3.0;
 const KINDS: [&str; 5] = ["profile", "preference", "instruction", "fact", "plan"];
 const TOPICS: [&str; 18] = [
     "identity",
@@ -35,14 +42,42 @@ const TOPICS: [&str; 18] = [
 const PEOPLE: &str = "people";
 
 /// The probabilities of lasting from which a sentence is suggested, and from which it is kept. By language.
-const LIKELY_FROM: [f32; 2] = [0.4, 0.4];
-const SURE_FROM: [f32; 2] = [0.7, 0.7];
+const LIKELY_FROM: [f32; 2] = [0.35, 0.35];
+const SURE_FROM: [f32; 2] = [0.58, 0.58];
 /// An instruction enters every pack, and words after "translate this:" are seldom the user's, so both need more.
-const BEYOND_DOUBT: f32 = 0.9;
+const BEYOND_DOUBT: f32 = 0.85;
 /// Lower than a half, since volunteering a sensitive fact does more harm than missing an ordinary one.
 const SENSITIVE_FROM: f32 = 0.35;
 
-pub(super) fn read(task: &Task, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
+/// Each half float weighs the token sequences that hash to its place. The signs' weights and the bias come last.
+type Wording = [[u8; 2]];
+/// The ids, then the range of each piece and of the whole message.
+type Input = (Vec<u32>, Vec<Range<usize>>);
+
+/// Two or three readers vote on whether a piece lasts, since they go wrong in different places: the encoder with the
+/// message around it, a regression on its wording, and for a coding agent the encoder again on the piece alone.
+pub(super) fn read(task: &Task, wording: &Wording, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
+    let inputs = inputs(task, windows)?;
+    let mut scores = scores(task, windows, &inputs)?;
+    let mut alone = Vec::new();
+    for (at, (window, (ids, ranges))) in windows.iter().zip(&inputs).enumerate() {
+        for (number, (piece, scores)) in window.pieces.iter().zip(&mut scores[at]).enumerate() {
+            scores[0] = scores[0].midpoint(by_wording(wording, &ids[ranges[number].clone()], piece));
+            if piece.is_with_agent && window.pieces.len() > 1 && scores[0] >= WORTH_A_THIRD {
+                alone.push((at, number, Window::whole(piece.text.trim_start(), true)));
+            }
+        }
+    }
+    let again: Vec<&Window<'_>> = alone.iter().map(|(.., window)| window).collect();
+    for ((at, number, _), third) in alone.iter().zip(self::scores(task, &again, &self::inputs(task, &again)?)?) {
+        let score = &mut scores[*at][*number][0];
+        *score = third.first().map_or(*score, |third| (2.0 * *score + third[0]) / 3.0);
+    }
+    let verdicts = |(window, scores): (&&Window<'_>, Vec<Vec<f32>>)| window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, language, &scores)).collect();
+    Ok(windows.iter().zip(scores).map(verdicts).collect())
+}
+
+fn inputs(task: &Task, windows: &[&Window<'_>]) -> Result<Vec<Input>> {
     let (opener, separator) = task.encoder.marks();
     let input = |window: &&Window<'_>| {
         let mut ids = [vec![opener], task.encoder.tokens(window.opening)?, vec![separator]].concat();
@@ -59,20 +94,33 @@ pub(super) fn read(task: &Task, language: Language, windows: &[&Window<'_>]) -> 
         ranges.push(first.min(MOST_TOKENS)..ids.len());
         Ok((ids, ranges))
     };
-    let inputs: Vec<_> = match windows {
-        // One live turn does not wait for a thread pool.
-        [only] => vec![input(only)?],
-        _ => windows.par_iter().map(input).collect::<Result<_>>()?,
-    };
-    let verdicts = windows.iter().zip(task.pooled(&inputs)?).map(|(window, mut means)| {
+    // One live turn does not wait for a thread pool.
+    if windows.len() <= 1 { windows.iter().map(input).collect() } else { windows.par_iter().map(input).collect() }
+}
+
+/// The head's outputs for each piece of each window.
+fn scores(task: &Task, windows: &[&Window<'_>], inputs: &[Input]) -> Result<Vec<Vec<Vec<f32>>>> {
+    let pooled = if inputs.is_empty() { Vec::new() } else { task.pooled(inputs)? };
+    let of_window = windows.iter().zip(pooled).map(|(window, mut means)| {
         let message = means.pop().unwrap_or_default();
-        let judged = window.pieces.iter().zip(means).map(|(piece, own)| {
-            let signs = piece.signs.map(|sign| sign * SIGN_SCALE);
-            verdict(piece, language, &task.scores(&[&own[..], &message, &signs].concat()))
-        });
-        judged.collect()
+        let pieces = window.pieces.iter().zip(means);
+        pieces.map(|(piece, own)| task.scores(&[&own[..], &message, &piece.signs.map(|sign| sign * SIGN_SCALE)].concat())).collect()
     });
-    Ok(verdicts.collect())
+    Ok(of_window.collect())
+}
+
+/// `models/fit/wording.py` hashes alike.
+fn by_wording(weights: &Wording, ids: &[u32], piece: &Shown<'_>) -> f32 {
+    let ids = [&[1], ids, &[2]].concat();
+    let grams = || ids.chunks(1).chain(ids.windows(2)).chain(ids.windows(3).take(3));
+    let place = |seed: u32, gram: &[u32]| {
+        let hash = gram.iter().fold(0x811C_9DC5 + seed, |hash, id| (hash ^ id).wrapping_mul(0x0100_0193));
+        (hash ^ hash >> 16) as usize % PLACES
+    };
+    let places: BTreeSet<usize> = (0..=u32::from(piece.is_with_agent)).flat_map(|seed| grams().map(move |gram| place(seed, gram))).collect();
+    let weight = |place: usize| f16::from_le_bytes(weights[place]).to_f32();
+    let by_signs: f32 = (PLACES..).zip(piece.signs.iter().chain(&[1.0])).map(|(place, sign)| sign * weight(place)).sum();
+    places.iter().map(|&place| weight(place)).sum::<f32>() / (places.len().max(16) as f32).sqrt() + by_signs
 }
 
 fn verdict(piece: &Shown<'_>, language: Language, mut scores: &[f32]) -> Verdict {

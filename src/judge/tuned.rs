@@ -19,6 +19,8 @@ static CHANGE: [&[u8]; 2] = [
     include_bytes!("../../models/change-english.safetensors"),
     include_bytes!("../../models/change-multilingual.safetensors"),
 ];
+static WORDING: [&[u8]; 2] =
+    [include_bytes!("../../models/wording-english.safetensors"), include_bytes!("../../models/wording-multilingual.safetensors")];
 const WHOLE: &str = "the built-in weights are whole";
 
 pub(crate) struct TunedJudge {
@@ -86,14 +88,15 @@ impl Judge for TunedJudge {
         static VERSION: LazyLock<u32> = LazyLock::new(|| {
             let version =
                 |file: &&[u8]| SafeTensors::read_metadata(file).ok()?.1.metadata().as_ref()?.get("version").cloned();
-            let versions: Option<String> = READING.iter().chain(&CHANGE).map(version).collect();
+            let versions: Option<String> = READING.iter().chain(&WORDING).chain(&CHANGE).map(version).collect();
             crc32fast::hash(versions.expect(WHOLE).as_bytes())
         });
         *VERSION
     }
 
     fn read(&self, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
-        reading::read(self.task(&self.reading, &READING, language)?, language, windows)
+        let wording = SafeTensors::deserialize(WORDING[language as usize]).and_then(|file| file.tensor("weights")).expect(WHOLE);
+        reading::read(self.task(&self.reading, &READING, language)?, wording.data().as_chunks().0, language, windows)
     }
 
     fn compare(&self, language: Language, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {

@@ -44,6 +44,8 @@ pub(crate) struct Shown<'a> {
     #[serde(skip)]
     pub is_plain: bool,
     #[serde(skip)]
+    pub is_with_agent: bool,
+    #[serde(skip)]
     is_in_game: bool,
 }
 
@@ -75,9 +77,9 @@ pub(crate) fn is_in_game(chat: &Conversation<'_>) -> bool {
 
 impl<'a> Window<'a> {
     /// A statement that was handed over whole, and is not cut.
-    pub(super) fn whole(statement: &'a str) -> Self {
+    pub(super) fn whole(statement: &'a str, is_with_agent: bool) -> Self {
         let piece = Piece { bytes: 0..statement.len(), is_announced: false, is_supposed: false };
-        Self::of(statement, vec![piece], "", [false; 2])
+        Self::of(statement, vec![piece], "", [false, is_with_agent])
     }
 
     fn of(message: &'a str, read: Vec<Piece>, opening: &'a str, [is_playing, is_with_agent]: [bool; 2]) -> Self {
@@ -104,7 +106,7 @@ impl<'a> Window<'a> {
                 text,
                 bytes,
                 signs,
-                is_plain,
+                is_plain, is_with_agent,
                 is_in_game: is_supposed || is_playing,
             });
         }

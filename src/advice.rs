@@ -5,6 +5,8 @@
 pub const NAME_HOME: &str = "Name a home for the stores";
 pub const CHECK_STORE: &str = "Check the home and the user";
 pub const LIST_CHATS: &str = "The list of chats has the ids";
+pub const LIST_PROJECTS: &str = "The list of projects has their names";
+pub const MOVE_CHAT: &str = "Only the user moves one out";
 pub const PICK_SOURCE: &str = "Name the source that you mean";
 pub const CHECK_CITATION: &str = "Check the citation, the user, and the viewpoint if its project is closed";
 pub const LIFT: &str = "until the erasure is lifted";
@@ -24,6 +26,7 @@ pub const MARK_MEMORY: &str = "Pin, lower or mute it instead";
 pub const ERASE_MEMORY: &str = "can erase the memory for good";
 pub const SET_INSTRUCTIONS: &str = "Only the user changes or erases them";
 pub const LIST_DREAMS: &str = "The log of dreams lists them";
+pub const DREAM_INSIDE: &str = "Dream from inside each of them";
 pub const SET_LLM_CONTEXT: &str = "Set the LLM's context to its real size";
 pub const RAISE_LLM_CONTEXT: &str = "Raise the LLM's context";
 pub const CHECK_LLM_MODEL: &str = "the name of the LLM's model";

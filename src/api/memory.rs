@@ -33,12 +33,14 @@ impl Ibid {
 
     /// One memory, by its id.
     pub fn memory(&self, id: &str) -> Result<Memory> {
-        Ok(self.store.ledger.read(|reader| self.in_sight().find(reader, id))?.memory)
+        let memories = self.in_sight();
+        Ok(memories.ledger.read(|reader| memories.find(reader, id))?.memory)
     }
 
     /// What is known of the user, or [`within`](Ibid::within) a project of that project, under topic headings.
     pub fn summary(&self) -> Result<Summary> {
-        self.store.ledger.read(|reader| self.in_sight().summary(reader))
+        let memories = self.in_sight();
+        memories.ledger.read(|reader| memories.summary(reader))
     }
 
     /// Writes Markdown to a folder, or to a zip if `path` ends in `.zip`. [`import`](Ibid::import) reads it back.
@@ -107,7 +109,7 @@ impl Ibid {
         self.purged(self.in_sight().forget_memory(id)?)
     }
 
-    /// Erases every memory of every project, but not custom instructions. Returns how many.
+    /// Erases every memory, or [`within`](Ibid::within) a project only its own. Custom instructions stay. Returns how many.
     pub fn reset_memory(&self) -> Result<u64> {
         self.purged(self.in_sight().reset()?)
     }

@@ -65,7 +65,13 @@ impl Ibid {
     }
 
     pub(crate) fn in_sight(&self) -> Memories<'_> {
-        self.store.memories(&self.viewpoint, self.now())
+        self.retained().memories(&self.viewpoint, self.now())
+    }
+
+    /// The store, without what has grown too old since it was last used. Not for use within a transaction.
+    fn retained(&self) -> &Store {
+        self.store.keep_retention();
+        &self.store
     }
 
     /// Imports a file, a zip or a folder, whose format is told by its content, and embeds what is new.
@@ -110,7 +116,7 @@ impl Ibid {
     pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
         let mut query = query.into();
         query.now = query.now.or_else(|| self.clock.clone());
-        self.store.searcher().search(&self.viewpoint, &query)
+        self.retained().searcher().search(&self.viewpoint, &query)
     }
 
     /// Every message that a hybrid search would weigh, as its chat id, message id and signals.
@@ -118,7 +124,7 @@ impl Ibid {
     /// This serves `ibid fit`, and is not part of the stable API.
     #[doc(hidden)]
     pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
-        self.store.searcher().searching(&self.viewpoint, query, |search| search.candidates(query))
+        self.retained().searcher().searching(&self.viewpoint, query, |search| search.candidates(query))
     }
 
     /// Opens a citation, with up to `around` messages on each side.
@@ -128,13 +134,13 @@ impl Ibid {
 
     /// Opens a whole chat, branches included. `source` is needed only where two sources use the id.
     pub fn show_chat(&self, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
-        self.store.show_chat(&self.viewpoint, chat_id, source)
+        self.retained().show_chat(&self.viewpoint, chat_id, source)
     }
 
     /// Lists chats, the most recent first. `page` picks from that order: `0..20` is the first twenty.
     pub fn chats(&self, filter: &Filter, page: Range<u32>) -> Result<Vec<Chat>> {
         let period = filter.after..filter.before;
-        self.store.ledger.read(|reader| reader.chats(&self.viewpoint, &filter.chats, period, page))
+        self.retained().ledger.read(|reader| reader.chats(&self.viewpoint, &filter.chats, period, page))
     }
 
     /// Hands over every revision of every stored message, and stops at `visit`'s first error.
@@ -142,12 +148,12 @@ impl Ibid {
     /// Importing them into an empty store gives the same messages, with the same citations.
     pub fn export<E: From<Error>>(&self, mut visit: impl FnMut(Message) -> Result<(), E>) -> Result<(), E> {
         let from = self.viewpoint.as_owner();
-        self.store.ledger.read(|reader| reader.each_message(from, |stored| visit(stored.message)))?
+        self.retained().ledger.read(|reader| reader.each_message(from, |stored| visit(stored.message)))?
     }
 
     /// Counts what the store holds.
     pub fn status(&self) -> Result<Status> {
-        self.store.status()
+        self.retained().status()
     }
 }
 

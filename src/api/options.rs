@@ -69,7 +69,7 @@ impl Options {
         };
         let store = Store::new(dir, Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {}))));
         store.finish_interrupted_erasure()?;
-        store.apply_retention_on_opening();
+        store.keep_retention();
         Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, clock: None })
     }
 }

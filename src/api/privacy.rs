@@ -12,7 +12,12 @@ use crate::{
 impl Ibid {
     /// Lists the projects by name.
     pub fn projects(&self) -> Result<Vec<Project>> {
-        self.store.ledger.read(|reader| reader.projects(self.viewpoint.as_owner()))
+        self.retained().ledger.read(|reader| reader.projects(self.viewpoint.as_owner()))
+    }
+
+    /// Whether a chat, a memory or a mode has this project's name. Any other name reads as a new, open project.
+    pub fn has_project(&self, name: &str) -> Result<bool> {
+        self.store.ledger.read(|reader| reader.has_project(name))
     }
 
     /// Opens a project or closes it off, at once. It need not have chats yet.
@@ -23,7 +28,7 @@ impl Ibid {
     /// Describes one chat. `source` is needed only where two sources use the id.
     pub fn chat(&self, chat_id: &str, source: Option<&str>) -> Result<Chat> {
         let from = self.viewpoint.as_owner();
-        let chat = self.store.ledger.read(|reader| reader.chat(reader.find_chat(from, chat_id, source)?))?;
+        let chat = self.retained().ledger.read(|reader| reader.chat(reader.find_chat(from, chat_id, source)?))?;
         chat.ok_or_else(|| just_forgotten(chat_id))
     }
 
@@ -44,14 +49,15 @@ impl Ibid {
         change: impl FnOnce(&Writer<'_>, i64) -> Result<()>,
     ) -> Result<Chat> {
         // Looking first keeps a mistyped home from being created.
-        let chat = self.store.ledger.read(|reader| reader.find_chat(self.viewpoint.as_owner(), chat_id, source))?;
+        let chat =
+            self.retained().ledger.read(|reader| reader.find_chat(self.viewpoint.as_owner(), chat_id, source))?;
         let changed = self.store.ledger.write(|writer| change(writer, chat).and_then(|()| writer.chat(chat)))?;
         changed.ok_or_else(|| just_forgotten(chat_id))
     }
 
     /// What [`forget`](Self::forget) would erase.
     pub fn preview_forget(&self, what: &Forget) -> Result<ForgetReport> {
-        self.store.preview_forget(self.viewpoint.as_owner(), what)
+        self.retained().preview_forget(self.viewpoint.as_owner(), what)
     }
 
     /// Erases `what` from every file of the store, with its copies in forked chats, and keeps imports from bringing
@@ -62,12 +68,12 @@ impl Ibid {
 
     /// Allows what was forgotten to be imported again. Returns how many messages that is.
     pub fn lift(&self, what: &Forget) -> Result<u64> {
-        self.store.lift(what)
+        self.store.lift(&self.viewpoint, what)
     }
 
     /// What [`scrub`](Self::scrub) would mask.
     pub fn preview_scrub(&self) -> Result<ScrubReport> {
-        self.store.preview_scrub(self.viewpoint.as_owner())
+        self.retained().preview_scrub(self.viewpoint.as_owner())
     }
 
     /// Masks the secrets that today's rules find in stored chats, and clears them from every file.
@@ -97,12 +103,14 @@ impl Ibid {
 
     /// Writes the store, with its vectors and settings, to one file. Others may write meanwhile. Only a backup is overwritten.
     pub fn backup(&self, file: impl AsRef<Path>) -> Result<()> {
-        self.store.back_up(file.as_ref())
+        self.retained().back_up(file.as_ref())
     }
 
     /// Replaces the store with a backup, less what this store has forgotten since.
     pub fn restore(&self, file: impl AsRef<Path>) -> Result<RestoreReport> {
-        self.store.restore(file.as_ref())
+        let report = self.store.restore(file.as_ref())?;
+        self.store.apply_retention_or_say_so();
+        Ok(report)
     }
 }
 

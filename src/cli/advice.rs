@@ -19,6 +19,8 @@ const COMMANDS: &[(&str, &str)] = &[
     (ERASE_MEMORY, "can erase the memory with `ibid memory forget ID`"),
     (SET_INSTRUCTIONS, "Only the user changes them, with `ibid memory instructions TEXT`, where \"\" erases them"),
     (LIST_HIDDEN, "`ibid memory hidden` lists that, and lifts it"),
+    (DREAM_INSIDE, "Run `ibid --in PROJECT dream` for each"),
+    (MOVE_CHAT, "Only `ibid chats set CHAT_ID --project NAME` takes one out"),
     (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),
     (CHECK_LLM_MODEL, "--llm-model"),
@@ -33,6 +35,7 @@ const COMMANDS: &[(&str, &str)] = &[
 /// A server's clients have parameters and routes of their own for these.
 const NOT_FOR_CLIENTS: &[(&str, &str)] = &[
     (LIST_CHATS, "`ibid chats` lists them"),
+    (LIST_PROJECTS, "`ibid project list` has their names"),
     (PICK_SOURCE, "Pick one with --source"),
     (CHECK_CITATION, "Check the citation, `--user`, and `--in` if its project is closed"),
     (LIST_MEMORIES, "`ibid memory list --all` lists them, and `--in` those of a project"),

@@ -4,12 +4,14 @@ use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use anstream::AutoStream;
+use ibid::advice::LIST_PROJECTS;
 use ibid::jiff::ZonedDateTime;
 use ibid::request::clock;
 use ibid::{Ibid, Options};
 use serde::Serialize;
 
 use crate::args::Global;
+use crate::output::complain;
 use crate::progress::Bars;
 
 pub struct Context {
@@ -54,7 +56,13 @@ impl Context {
     pub fn open_with(&self, options: Options) -> ibid::Result<Ibid> {
         let ibid = options.open()?;
         let ibid = self.fixed_now.clone().map_or_else(|| ibid.clone(), |now| ibid.at(now));
-        Ok(self.viewpoint.as_ref().map_or_else(|| ibid.clone(), |project| ibid.within(project)))
+        let Some(project) = &self.viewpoint else { return Ok(ibid) };
+        if matches!(ibid.has_project(project), Ok(false)) {
+            let note =
+                format!("there is no such project as {project:?} yet, so it reads as a new, open one. {LIST_PROJECTS}");
+            complain("note", &note);
+        }
+        Ok(ibid.within(project))
     }
 
     pub fn now(&self) -> ZonedDateTime {

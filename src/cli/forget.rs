@@ -59,7 +59,7 @@ pub fn forget(cx: &mut Context, args: &ForgetArgs) -> Finished {
         }
         other => other?,
     };
-    if preview.messages == 0 && preview.memories.is_empty() {
+    if preview.messages == 0 && preview.memories.is_empty() && preview.memories_kept == 0 {
         cx.print(&preview, |out, _| writeln!(out, "Nothing matches, so nothing was erased."))?;
         return Ok(Outcome::Nothing);
     }
@@ -105,7 +105,24 @@ fn erasure(out: &mut dyn Write, verb: &str, report: &ForgetReport, zone: &TimeZo
     if !report.memories.is_empty() {
         writeln!(out, "Memories:")?;
     }
-    report.memories.iter().try_for_each(|memory| writeln!(out, "  {}", one_line(memory)))
+    report.memories.iter().try_for_each(|memory| writeln!(out, "  {}", one_line(memory)))?;
+    if report.titles > 0 {
+        writeln!(out, "And {} made from that text.", counted(report.titles, "title"))?;
+    }
+    if report.memories_kept > 0 {
+        writeln!(out, "Memories that stay, as they were edited or have other evidence: {}.", report.memories_kept)?;
+    }
+    if !report.quoted_by.is_empty() {
+        writeln!(out, "Replies and other messages that quote it, and stay until you run `ibid forget CITE`:")?;
+    }
+    report.quoted_by.iter().take(LISTED).try_for_each(|cite| writeln!(out, "  {cite}"))?;
+    if report.quoted_by.len() > LISTED {
+        writeln!(out, "  and {} more", report.quoted_by.len() - LISTED)?;
+    }
+    report.set_aside.iter().try_for_each(|folder| {
+        let folder = folder.to_string_lossy();
+        writeln!(out, "The ledger that a restore set aside may still hold it. Delete {}", one_line(&folder))
+    })
 }
 
 pub fn scrub(cx: &mut Context, consent: &Consent) -> Finished {

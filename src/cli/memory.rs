@@ -199,7 +199,8 @@ pub fn run(cx: &mut Context, command: &MemoryCommand) -> Finished {
             Ok(Outcome::Done)
         }
         MemoryCommand::Reset { yes } => {
-            if !yes && !agrees("Erase every memory, of every project, for good?")? {
+            let whose = cx.viewpoint.as_ref().map_or("every project".into(), |name| format!("the project {name:?}"));
+            if !yes && !agrees(&format!("Erase every memory of {whose} for good?"))? {
                 return Err(Error::Invalid("nothing was erased. Answer y, or pass --yes".into()).into());
             }
             let erased = ibid.reset_memory()?;

@@ -1,15 +1,20 @@
 //! The second phase: one writer compares the candidates with the memories, and checks the memories against their chats.
 
+use rustc_hash::FxHashSet;
+
+use super::lineage::Lineage;
 use super::rejudge::Review;
 use super::{DreamOptions, DreamReport};
 use crate::error::Result;
-use crate::ledger::{Author, Body, Closure, Edit, Proposal, Reader, Record, Writer};
+use crate::ledger::{Body, ChatFilter, Closure, Edit, Proposal, Reader, Record, Viewpoint, Writer};
 use crate::llm::Decision;
-use crate::memory::{Arrival, Candidate, Learner, Memories, Neighbour, follow_edits, review_afterstate};
-use crate::types::{Action, MemoryChange, MemoryStatus, Origin, Pin};
+use crate::memory::{Arrival, Candidate, Learner, Memories, Neighbour, Told, follow_edits, review_afterstate};
+use crate::types::{Action, MemoryChange, MemoryStatus};
 
 pub(super) struct Consolidation<'a> {
     memories: &'a Memories<'a>,
+    /// The chats that it may read are those seen from here.
+    reach: &'a Viewpoint,
     /// Its name in the log.
     dreamer: &'a str,
     pub learner: Learner<'a>,
@@ -24,8 +29,8 @@ pub(super) struct Weighed {
 }
 
 impl<'a> Consolidation<'a> {
-    pub fn new(memories: &'a Memories<'a>, dreamer: &'a str) -> Self {
-        Self { memories, dreamer, learner: Learner::new(memories) }
+    pub fn new(memories: &'a Memories<'a>, reach: &'a Viewpoint, dreamer: &'a str) -> Self {
+        Self { memories, reach, dreamer, learner: Learner::new(memories) }
     }
 
     fn edit(&self, writer: &Writer<'_>, reason: &'static str, report: &mut DreamReport) -> Result<Edit<'static>> {
@@ -43,11 +48,11 @@ impl<'a> Consolidation<'a> {
         report: &mut DreamReport,
     ) -> Result<()> {
         if let Some(review) = review {
-            review.apply(writer, self.edit(writer, "", report)?, report)?;
+            review.apply(writer, &Told::new(writer, self.memories.from)?, self.edit(writer, "", report)?, report)?;
         }
         if options.rebuild {
             let edit = self.edit(writer, "derived again by a rebuild", report)?;
-            report.changes.extend(withdraw_dreamed(writer, edit)?);
+            report.changes.extend(withdraw_dreamed(writer, self.reach, edit)?);
         }
         Ok(())
     }
@@ -74,21 +79,39 @@ impl<'a> Consolidation<'a> {
         report: &mut DreamReport,
     ) -> Result<()> {
         let dream = self.edit(writer, "", report)?.dream;
-        self.learner.within(writer, dream, |within| {
-            for Weighed { proposal, neighbours, .. } in step {
-                writer.drop_candidate(proposal)?;
-                // Its chat may have been moved or closed since it was weighed.
-                let Some(candidate) = Candidate::proposed(writer, proposal, Arrival::Dreamed)? else { continue };
-                if may_feed_memory(writer, &candidate)? {
-                    report.candidates += 1;
-                    within.learn(&candidate, neighbours, decision)?;
-                }
+        let mut candidates = Vec::new();
+        for Weighed { proposal, neighbours, .. } in step {
+            writer.drop_candidate(proposal)?;
+            // Its chat may have been moved or closed since it was weighed.
+            let Some(candidate) = Candidate::proposed(writer, proposal, Arrival::Dreamed)? else { continue };
+            if may_feed_memory(writer, &candidate)? {
+                candidates.push((
+                    candidate,
+                    neighbours,
+                    writer.is_hidden_statement(proposal.message, &proposal.bytes)?,
+                ));
             }
-            Ok(())
-        })?;
-        let changes = &mut self.learner.changes;
-        report.withheld += changes.extract_if(.., |change| change.action == Action::Refused).count() as u64;
-        report.changes.append(changes);
+        }
+        for run in candidates.chunk_by(|(a, ..), (b, ..)| a.scope.project == b.scope.project) {
+            let (first, mut withheld) = (&run[0].0, 0);
+            self.learner.within(writer, &Viewpoint::of(first.scope.project.as_deref()), dream, |within| {
+                for (candidate, neighbours, was_erased) in run {
+                    // Another dreamer may give an erased memory in other words.
+                    match was_erased {
+                        true => withheld += 1,
+                        false => _ = within.learn(candidate, neighbours, decision)?,
+                    }
+                }
+                Ok(())
+            })?;
+            let changes = &mut self.learner.changes;
+            withheld += changes.extract_if(.., |change| change.action == Action::Refused).count() as u64;
+            report.changes.append(changes);
+            if writer.is_in_sight(self.memories.from, first.chat.unwrap_or_default())? {
+                report.candidates += run.len() as u64;
+                report.withheld += withheld;
+            }
+        }
         Ok(())
     }
 
@@ -103,19 +126,18 @@ impl<'a> Consolidation<'a> {
 }
 
 pub(super) fn may_feed_memory(reader: &Reader<'_>, Candidate { scope, quote, .. }: &Candidate) -> Result<bool> {
-    let is_closed = |reason| reader.is_closed(reason, quote.message.unwrap_or_default(), quote.time);
-    Ok(!(scope.is_barred || is_closed(Closure::Pause)? || is_closed(Closure::Reset)?))
+    let message = quote.message.unwrap_or_default();
+    Ok(!(scope.is_barred || reader.is_closed(Closure::Pause, message, quote.time)? || reader.is_reset(message)?))
 }
 
-/// A dream made it, and the user has neither edited, muted nor ranked it.
-pub(super) fn is_untouched(record: &Record) -> bool {
-    let Body { author, status, pin, .. } = record.body;
-    record.origin == Origin::Dream && author == Author::Learned && status != MemoryStatus::Muted && pin == Pin::Auto
-}
-
-fn withdraw_dreamed(writer: &Writer<'_>, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
-    let (dreamed, kept): (Vec<Record>, Vec<Record>) =
-        writer.records()?.into_iter().filter(|record| !record.body.withdrawn).partition(is_untouched);
+/// Only what can be derived again from the chats within reach.
+fn withdraw_dreamed(writer: &Writer<'_>, reach: &Viewpoint, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
+    let (lineage, within_reach) = (Lineage::new(writer)?, writer.chat_rows(reach, &ChatFilter::default())?);
+    let within_reach = within_reach.map(FxHashSet::from_iter);
+    let is_within_reach = |chat| within_reach.as_ref().is_none_or(|chats| chats.contains(&chat));
+    let (dreamed, kept): (Vec<&Record>, Vec<&Record>) = lineage.in_use().partition(|record| {
+        lineage.is_untouched(record) && record.evidence.iter().filter_map(|evidence| evidence.chat).all(is_within_reach)
+    });
     let mut changes = Vec::new();
     for record in &dreamed {
         writer.revise(record, &Body { withdrawn: true, ..record.body.clone() }, edit)?;
@@ -125,7 +147,7 @@ fn withdraw_dreamed(writer: &Writer<'_>, edit: Edit<'_>) -> Result<Vec<MemoryCha
         record.body.status == MemoryStatus::Superseded
             && dreamed.iter().any(|gone| Some(&gone.key) == record.body.superseded_by.as_ref())
     };
-    for record in kept.iter().filter(lost_its_successor) {
+    for record in kept.into_iter().filter(lost_its_successor) {
         writer.revise(
             record,
             &Body { status: MemoryStatus::Current, superseded_by: None, ..record.body.clone() },

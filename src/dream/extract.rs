@@ -22,11 +22,10 @@ impl Dreamer<'_> {
     }
 }
 
-/// A chat with a turn that could not be read gives what it can, and is read again.
-pub(super) fn save(writer: &Writer<'_>, extractions: &[Extraction], from_scratch: bool) -> Result<()> {
-    if from_scratch {
-        writer.forget_extractions()?;
-    }
+/// A chat with a turn that could not be read gives what it can, and is read again. A rebuild names the
+/// viewpoint whose chats start `from_scratch`.
+pub(super) fn save(writer: &Writer<'_>, extractions: &[Extraction], from_scratch: Option<&Viewpoint>) -> Result<()> {
+    from_scratch.map_or(Ok(()), |reach| writer.forget_extractions(reach))?;
     for Extraction { chat, last_message, findings } in extractions {
         writer.add_candidates(&findings.proposals)?;
         writer.add_readings(&findings.readings)?;

@@ -6,7 +6,7 @@ use super::check::{Checked, check};
 use super::consolidate::{Consolidation, Weighed, may_feed_memory};
 use super::extract::{Extraction, save};
 use super::rejudge::Review;
-use super::{DreamOptions, DreamReport, Dreamer};
+use super::{DreamOptions, DreamReport, Dreamer, in_sight};
 use crate::error::{Error, Result};
 use crate::ledger::{ChatSummary, Closure, Proposal, Reader, Stored, Undreamed, Viewpoint};
 use crate::llm::{self, Client, Decision, Failure};
@@ -55,7 +55,7 @@ impl LlmDream<'_> {
     ) -> Result<DreamReport> {
         let mut report = DreamReport::default();
         let mut is_up = self.extract_all(due, &mut waiting, &mut report)?;
-        report.pending = waiting.len() as u64;
+        report.pending = in_sight(&waiting);
         // A rebuild that could read nothing withdraws nothing.
         if !self.options.dry_run && (report.chats > 0 || !self.options.rebuild) {
             let dreamed = waiting.iter().map(|chat| chat.first_change - 1).min().unwrap_or(head);
@@ -82,7 +82,7 @@ impl LlmDream<'_> {
             for (chat, result) in chats.iter().zip(results) {
                 match result {
                     Ok((extraction, summary)) => {
-                        let from_scratch = self.options.rebuild && report.chats == 0;
+                        let from_scratch = (self.options.rebuild && report.chats == 0).then_some(self.memories.from);
                         report.chats += 1;
                         (failures, outages) = (0, 0);
                         if !self.options.dry_run {
@@ -113,12 +113,13 @@ impl LlmDream<'_> {
         Ok((Extraction { chat: chat.clone(), last_message, findings }, self.roll_summary(chat)?))
     }
 
-    /// What memory may not learn from is not sent either. A rebuild ends a reset.
+    /// What memory may not learn from is not sent either, nor a chat that has since been closed off. A rebuild ends a
+    /// reset.
     fn may_send(&self, reader: &Reader<'_>, turn: &Stored) -> Result<bool> {
-        let is_closed = |reason| reader.is_closed(reason, turn.row, turn.message.time);
-        Ok(!(reader.scope_of_chat(turn.chat)?.is_barred
-            || is_closed(Closure::Pause)?
-            || (!self.options.rebuild && is_closed(Closure::Reset)?)))
+        Ok(reader.is_in_sight(self.memories.from, turn.chat)?
+            && !reader.scope_of_chat(turn.chat)?.is_barred
+            && !reader.is_closed(Closure::Pause, turn.row, turn.message.time)?
+            && (self.options.rebuild || !reader.is_reset(turn.row)?))
     }
 
     fn sendable<'t>(&self, turns: &'t [Stored]) -> Result<Vec<&'t Stored>> {
@@ -175,11 +176,11 @@ impl LlmDream<'_> {
     /// One candidate at a time, since each may bear on the memory that the one before it made. Returns whether the
     /// server still answers. If not, the rest of the candidates stay stored.
     fn consolidate_all(&self, mut is_up: bool, review: Option<&Review>, report: &mut DreamReport) -> Result<bool> {
-        let (ledger, name) = (self.memories.ledger, self.client.name());
-        let mut work = Consolidation::new(self.memories, &name);
+        let (ledger, from, name) = (self.memories.ledger, self.memories.from, self.client.name());
+        let mut work = Consolidation::new(self.memories, from, &name);
         ledger.write(|writer| work.begin(writer, self.options, review, report))?;
         loop {
-            let step = work.weigh(ledger.read(|reader| reader.candidates(1))?)?;
+            let step = work.weigh(ledger.read(|reader| reader.candidates(from, 1))?)?;
             let Some(Weighed { candidate, neighbours, .. }) = step.first() else {
                 return ledger.write(|writer| work.end(writer, report)).map(|()| is_up);
             };
@@ -209,7 +210,7 @@ impl LlmDream<'_> {
                 }
                 if !is_up {
                     return ledger.write(|writer| {
-                        report.pending += writer.chats_with_candidates()?;
+                        report.pending += writer.chats_with_candidates(from)?;
                         if let Some(dream) = report.id {
                             report.id = writer.end_dream(dream)?.then_some(dream);
                         }

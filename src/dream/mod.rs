@@ -3,9 +3,11 @@
 mod check;
 mod consolidate;
 mod extract;
+mod lineage;
 mod llm;
 mod log;
 mod rejudge;
+mod undo;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,7 +21,7 @@ pub use self::log::Dream;
 use self::rejudge::Review;
 use crate::advice;
 use crate::error::Result;
-use crate::ledger::{Undreamed, Writer};
+use crate::ledger::{Undreamed, Viewpoint, Writer};
 use crate::llm::{Client, Llm, LlmReport};
 use crate::memory::{Extractor, Memories, STEP};
 use crate::progress::Progress;
@@ -51,7 +53,8 @@ impl DreamOptions {
         self
     }
 
-    /// Withdraws what dreams made and the user has not touched, and reads every chat again.
+    /// Withdraws what dreams made and the user has not touched, and reads every chat again. From inside a project,
+    /// that is every chat that it sees.
     pub fn rebuild(mut self, rebuild: bool) -> Self {
         self.rebuild = rebuild;
         self
@@ -89,7 +92,7 @@ impl DreamOptions {
     }
 }
 
-/// What a dream did, or would do.
+/// What a dream did, or would do, as far as its viewpoint sees.
 #[derive(Debug, Clone, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -131,50 +134,64 @@ impl Dreamer<'_> {
             return self.memories.ledger.read(|_| Ok(report));
         }
         let _one_at_a_time = Lock::wait(&self.memories.dir.join("locks/dream"))?;
-        let (settings, head, changed, has_candidates) = self.memories.ledger.read(|reader| {
+        // The chats that it may read. A language model gets only those in sight.
+        let from = self.memories.from;
+        let reach = match (&client, options.rebuild) {
+            (Some(_), _) => from,
+            (None, true) => from.as_owner(),
+            (None, false) => &Viewpoint::Owner,
+        };
+        let (settings, head, mut changed, has_candidates) = self.memories.ledger.read(|reader| {
             Ok((
                 reader.settings()?,
                 reader.heads()?.text.seq,
-                reader.undreamed(options.rebuild)?,
-                reader.has_candidates()?,
+                reader.undreamed(from, options.rebuild)?,
+                reader.chats_with_candidates(reach)? > 0,
             ))
         })?;
         if !settings.memory {
             report.warnings.push(format!("Memory is paused, so nothing was read. {}", advice::RESUME_MEMORY));
             return Ok(report);
         }
+        let beyond: Vec<_> = changed.extract_if(.., |chat| !chat.is_in_sight && *reach != Viewpoint::Owner).collect();
         let (due, mut waiting) = options.due(changed, self.memories.now.timestamp());
+        let leaves_closed_chats = *from == Viewpoint::Outside && !beyond.is_empty();
+        waiting.extend(beyond);
         let review = Review::of(&self.memories, &extractor)?;
         if due.is_empty() && !has_candidates && review.is_none() && options.idle_for.is_some() {
-            return Ok(DreamReport { pending: waiting.len() as u64, ..report });
+            return Ok(DreamReport { pending: in_sight(&waiting), ..report });
         }
         if let Some(client) = &client {
             let dream = LlmDream { dreamer: self, memories: &self.memories, client, extractor: &extractor, options };
-            return dream.run(&due, waiting, head, review.as_ref());
+            let mut report = dream.run(&due, waiting, head, review.as_ref())?;
+            if leaves_closed_chats {
+                report.warn(format!("The chats of closed projects were not sent. {}", advice::DREAM_INSIDE));
+            }
+            return self.memories.ledger.read(|reader| report.seen(reader, from));
         }
-        let unsaved = self.extract_all(&extractor, &due, options, &mut waiting, &mut report)?;
-        report.pending = waiting.len() as u64;
-        let (ledger, mut work) = (self.memories.ledger, Consolidation::new(&self.memories, BUILT_IN));
+        let unsaved = self.extract_all(&extractor, &due, options, reach, &mut waiting, &mut report)?;
+        report.pending = in_sight(&waiting);
+        let (ledger, mut work) = (self.memories.ledger, Consolidation::new(&self.memories, reach, BUILT_IN));
         if options.dry_run {
             let prepare = |writer: &Writer<'_>, work: &Consolidation<'_>, report: &mut DreamReport| {
-                save(writer, &unsaved, options.rebuild)
+                save(writer, &unsaved, options.rebuild.then_some(reach))
                     .and_then(|()| work.begin(writer, options, review.as_ref(), report))
             };
             let proposals = ledger.rehearse(|writer| {
-                prepare(writer, &work, &mut DreamReport::default()).and_then(|()| writer.candidates(u32::MAX))
+                prepare(writer, &work, &mut DreamReport::default()).and_then(|()| writer.candidates(reach, u32::MAX))
             })?;
             let all = work.weigh(proposals)?;
-            ledger.rehearse(|writer| {
+            return ledger.rehearse(|writer| {
                 prepare(writer, &work, &mut report)?;
-                work.take(writer, &all, None, &mut report).and_then(|()| work.end(writer, &mut report))
-            })?;
-            return Ok(DreamReport { id: None, ..report });
+                work.take(writer, &all, None, &mut report).and_then(|()| work.end(writer, &mut report))?;
+                DreamReport { id: None, ..report }.seen(writer, from)
+            });
         }
         if options.rebuild || review.is_some() {
             ledger.write(|writer| work.begin(writer, options, review.as_ref(), &mut report))?;
         }
         loop {
-            let step = work.weigh(ledger.read(|reader| reader.candidates(STEP as u32))?)?;
+            let step = work.weigh(ledger.read(|reader| reader.candidates(reach, STEP as u32))?)?;
             fail_point!("candidates-weighed");
             let is_last = step.len() < STEP;
             ledger.write(|writer| {
@@ -186,7 +203,7 @@ impl Dreamer<'_> {
                 Ok(())
             })?;
             if is_last {
-                return Ok(report);
+                return ledger.read(|reader| report.seen(reader, from));
             }
         }
     }
@@ -197,6 +214,7 @@ impl Dreamer<'_> {
         extractor: &Extractor<'_>,
         due: &[Undreamed],
         options: &DreamOptions,
+        reach: &Viewpoint,
         waiting: &mut Vec<Undreamed>,
         report: &mut DreamReport,
     ) -> Result<Vec<Extraction>> {
@@ -208,7 +226,7 @@ impl Dreamer<'_> {
                 if let Some(why) = &findings.missing_model {
                     report.warn(format!("Some turns wait for their model: {why}"));
                     waiting.push(chat.clone());
-                } else {
+                } else if chat.is_in_sight {
                     report.chats += 1;
                     report.nothing_to_keep += u64::from(findings.proposals.is_empty());
                 }
@@ -216,12 +234,18 @@ impl Dreamer<'_> {
             }
             if !options.dry_run {
                 let done = std::mem::take(&mut unsaved);
-                self.memories.ledger.write(|writer| save(writer, &done, options.rebuild && step == 0))?;
+                self.memories
+                    .ledger
+                    .write(|writer| save(writer, &done, (options.rebuild && step == 0).then_some(reach)))?;
             }
-            (self.memories.models.observer)(Progress::Dream { done: report.chats, total: due.len() as u64 });
+            (self.memories.models.observer)(Progress::Dream { done: report.chats, total: in_sight(due) });
         }
         Ok(unsaved)
     }
+}
+
+fn in_sight(chats: &[Undreamed]) -> u64 {
+    chats.iter().filter(|chat| chat.is_in_sight).count() as u64
 }
 
 impl DreamReport {

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::judge::commands::{Command, command};
 use crate::judge::{self, Belief, Language, Relation, Sensitivity, Verdict};
 use crate::ledger::{Author, Body, Edit, Proposal, Record, StoredEvidence, Viewpoint, Writer};
-use crate::memory::{Blocks, ChatPart, Extractor, Memories};
+use crate::memory::{Blocks, ChatPart, Extractor, Memories, Told};
 use crate::types::{Action, Cite, MemoryChange, MemoryKind, MemoryStatus, Origin, Pin, words_hash};
 
 /// What is to change. Models have run by the time that it is applied.
@@ -60,7 +60,7 @@ impl Review {
         let (mut records, dreams) = memories.ledger.read(|reader| Ok((reader.records()?, reader.dreams()?)))?;
         records.retain(|record| !record.body.withdrawn);
         let by_llm: FxHashSet<i64> =
-            dreams.into_iter().filter(|(_, _, dreamer, _)| dreamer != super::BUILT_IN).map(|(id, ..)| id).collect();
+            dreams.into_iter().filter(|(_, _, dreamer)| dreamer != super::BUILT_IN).map(|(id, ..)| id).collect();
         let is_llms = |record: &Record| {
             record.evidence.iter().any(|evidence| evidence.dream.is_some_and(|dream| by_llm.contains(&dream)))
         };
@@ -216,7 +216,7 @@ impl Review {
     }
 
     /// A memory that has changed since it was judged stays as it is.
-    pub fn apply(&self, writer: &Writer<'_>, edit: Edit<'_>, report: &mut DreamReport) -> Result<()> {
+    pub fn apply(&self, writer: &Writer<'_>, told: &Told, edit: Edit<'_>, report: &mut DreamReport) -> Result<()> {
         let versions: FxHashMap<i64, u32> =
             writer.records()?.iter().map(|record| (record.row, record.version)).collect();
         let (mut suggested, mut revived) = (0, 0);
@@ -224,6 +224,9 @@ impl Review {
             self.revisions.iter().filter(|(record, ..)| versions.get(&record.row) == Some(&record.version))
         {
             writer.revise(record, body, Edit { reason, ..edit })?;
+            if told.record(&record.key).is_none() {
+                continue;
+            }
             report.changes.push(MemoryChange::new(*action, record, reason));
             suggested += u32::from(*action == Action::Suggested);
             revived +=

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::ZonedDateTime;
 
 use super::Config;
 use crate::{Ibid, Options};
@@ -18,12 +18,6 @@ pub struct Stores {
 struct Open {
     user: String,
     ibid: Ibid,
-    /// Retention applies when a store opens, and moves once a day.
-    day: i64,
-}
-
-fn today() -> i64 {
-    Timestamp::now().as_second() / (24 * 60 * 60)
 }
 
 impl Stores {
@@ -37,7 +31,7 @@ impl Stores {
 
     pub fn if_open(&self, user: &str) -> Option<Ibid> {
         let mut open = self.lock();
-        let at = open.iter().position(|store| store.user == user && store.day == today())?;
+        let at = open.iter().position(|store| store.user == user)?;
         open[at..].rotate_left(1);
         open.last().map(|store| store.ibid.clone())
     }
@@ -51,7 +45,7 @@ impl Stores {
         let mut open = self.lock();
         let same_user = open.iter().position(|store| store.user == user);
         let replaced = same_user.or((open.len() == self.capacity).then_some(0)).map(|at| open.remove(at));
-        open.push(Open { user: user.to_owned(), ibid: ibid.clone(), day: today() });
+        open.push(Open { user: user.to_owned(), ibid: ibid.clone() });
         // Closing a store writes to disk, which other requests should not wait for.
         drop(open);
         drop(replaced);

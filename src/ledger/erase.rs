@@ -5,7 +5,8 @@ use rusqlite::{Params, params};
 use rustc_hash::FxHashSet;
 
 use super::scope::VISIBLE;
-use super::tombstones::{Tombstone, WHOLE_CHAT};
+use super::tombstones::{TITLE, Tombstone, WHOLE_CHAT};
+use super::traces::Traces;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
 use crate::types::{Chat, ChatHead, Cite, ImportedMessage, Role, id_hash};
@@ -51,8 +52,13 @@ pub(crate) struct Erasure {
     pub messages: u64,
     /// Of those messages, the copies in forked chats.
     pub copies: u64,
-    /// The statements of the memories that it fed.
+    /// The statements of the memories that go with it.
     pub memories: Vec<String>,
+    /// The memories that lose evidence, and stay.
+    pub memories_kept: u64,
+    /// The trimmed chats that lose their title.
+    pub titles: u64,
+    pub quoted_by: Vec<Cite>,
 }
 
 impl Reader<'_> {
@@ -70,8 +76,18 @@ impl Reader<'_> {
             Forget::Everything => self.mark_where("1", [from]),
         }?;
         self.mark_copies()?;
-        let memories = [self.doomed_memories()?, self.saved_memories_of(from, what)?].concat();
-        Ok(Erasure { memories: self.statements(from, &memories)?, ..self.describe_marks(from)? })
+        let (memories, memories_kept) = self.losses(from, &self.doomed_evidence(from, Some(what))?)?;
+        let mut erasure = Erasure { memories, memories_kept, ..self.describe_marks(from)? };
+        if erasure.messages > 0 && !matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
+            self.refuse_unknown_project(from)?;
+        }
+        for traces in self.traces()? {
+            if traces.stays && self.is_in_sight(from, traces.chat)? {
+                erasure.titles += u64::from(traces.title.is_some());
+                erasure.quoted_by.extend(traces.quoted_by);
+            }
+        }
+        Ok(erasure)
     }
 
     fn clear_marks(&self) -> Result<()> {
@@ -108,7 +124,7 @@ impl Reader<'_> {
             trimmed: self.select_chats(&format!("{touched} AND {keeps_some} ORDER BY updated DESC"), [from])?,
             messages: messages.unsigned_abs(),
             copies: copies.unsigned_abs(),
-            memories: Vec::new(),
+            ..Erasure::default()
         })
     }
 }
@@ -136,8 +152,7 @@ impl Writer<'_> {
                 self.bury(&Tombstone { message: WHOLE_CHAT, cite_key: 0, time: None, ..stone.clone() })?;
             }
         }
-        self.erase_memories(&self.saved_memories_of(from, what)?, true)?;
-        self.delete_marked()?;
+        self.delete_marked(&self.doomed_evidence(from, Some(what))?)?;
         Ok(erasure)
     }
 
@@ -167,30 +182,47 @@ impl Writer<'_> {
         }
         self.mark_copies()?;
         let erased = self.describe_marks(&Viewpoint::Owner)?.messages;
-        self.delete_marked()?;
+        self.delete_marked(&self.doomed_evidence(&Viewpoint::Owner, None)?)?;
         self.erase_buried_memories()?;
         Ok(erased)
     }
 
     /// The one place where messages are deleted. Whatever is derived from messages must go here too: by a cascade
     /// from `messages`, as chunks and vectors do, or by a statement over `doomed`.
-    fn delete_marked(&self) -> Result<()> {
-        let chats: Vec<i64> =
-            self.rows("SELECT DISTINCT chat FROM doomed CROSS JOIN messages ON id = message", [], |row| row.get(0))?;
-        if chats.is_empty() {
-            return Ok(());
+    fn delete_marked(&self, evidence: &[(i64, i64)]) -> Result<()> {
+        let chats = self.traces()?;
+        for (memory, key) in evidence {
+            self.run("DELETE FROM evidence WHERE memory = ?1 AND cite_key = ?2", [memory, key])?;
         }
-        let fed = self.doomed_memories()?;
         self.run("DELETE FROM messages WHERE id IN (SELECT message FROM doomed)", [])?;
-        self.rederive(&fed)?;
-        for chat in chats {
+        self.rederive(&evidence.iter().map(|&(memory, _)| memory).collect::<Vec<_>>())?;
+        for Traces { chat, stays, title, .. } in &chats {
+            title.iter().try_for_each(|title| self.erase_title(*chat, title))?;
+            if *stays {
+                let sql = "UPDATE chats SET (started, updated) = (SELECT min(time), max(time) FROM messages WHERE chat = ?1) WHERE id = ?1";
+                self.run(sql, [chat])?;
+                continue;
+            }
+            // The user's edits outlive the chat, in the project that they stay with.
             self.run(
-                "DELETE FROM chats WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM messages WHERE chat = ?1)",
+                "UPDATE evidence SET chat = NULL, project = (SELECT c.project FROM chats c WHERE c.id = ?1
+                    AND (evidence.project IS NOT NULL OR c.project IN (SELECT name FROM projects WHERE mode != 'open')))
+                 WHERE chat = ?1",
                 [chat],
             )?;
-            let sql = "UPDATE chats SET (started, updated) = (SELECT min(time), max(time) FROM messages WHERE chat = ?1) WHERE id = ?1";
-            self.run(sql, [chat])?;
+            self.run("DELETE FROM chats WHERE id = ?1", [chat])?;
         }
-        self.demand_purge()
+        match (chats.is_empty(), evidence.is_empty()) {
+            (true, true) => Ok(()),
+            (true, false) => self.demand_rewrite(),
+            (false, _) => self.demand_purge(),
+        }
+    }
+
+    fn erase_title(&self, row: i64, title: &str) -> Result<()> {
+        let sql = "UPDATE chats SET title = NULL WHERE id = ?1 RETURNING chat_id, source";
+        let (chat_id, source): (String, String) = self.row(sql, [row], |row| row.try_into())?;
+        let (chat, cite_key) = (id_hash(&chat_id), id_hash(title));
+        self.bury(&Tombstone { message: TITLE, chat, source, cite_key, project: None, time: None, copy_of: None })
     }
 }

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rusqlite::params;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
+use super::identity::Identity;
+use super::traces::is_made_from;
 use super::values::micros;
 use crate::advice;
 use crate::error::Result;
 use crate::secrets;
 use crate::text::chunk::chunks;
 use crate::text::language::is_non_english;
-use crate::types::{ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Transcript, message_key};
+use crate::types::{ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, Transcript, message_key};
 
 /// Ids, names and titles are labels, not text.
 const MAX_LABEL_BYTES: usize = 4096;
@@ -39,6 +41,10 @@ pub(crate) struct Written {
     /// Filled only if the caller has asked for it by setting it.
     pub new_rows: Option<NewRows>,
     pub skipped: BTreeMap<String, u64>,
+    /// The chats that stay in a closed project, though they came with another.
+    pub held: FxHashSet<i64>,
+    /// For the later pieces of a chat, by its derived id.
+    pub identities: FxHashMap<String, Identity>,
 }
 
 #[derive(Debug, Default)]
@@ -82,12 +88,27 @@ impl Writer<'_> {
             title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));
         }
         head.url.iter_mut().for_each(|url| _ = secrets::mask(url));
-        let graveyard = self.graveyard(&head)?;
-        let mut admitted = Vec::with_capacity(turns.len());
+        if head.naming == Naming::Derived {
+            written.identities.insert(head.chat_id.clone(), self.identify(&head, &turns)?);
+        }
+        let mut alike = None;
+        if let Some(identity) = written.identities.get(&head.chat_id).filter(|_| head.naming != Naming::Given) {
+            Identity { chat_id: head.chat_id, alike } = identity.clone();
+        }
+        let (graveyard, oldest) =
+            (self.graveyard(&head)?.sharing_with(alike.as_deref()), self.settings()?.oldest_chat());
+        let (mut admitted, mut kept_out) = (Vec::with_capacity(turns.len()), Vec::new());
         for mut turn in turns {
             match refusal(&head, &turn) {
                 Some(reason) => written.skip(reason),
-                None if graveyard.holds(&turn)? => written.skip(&format!("forgotten, {}", advice::LIFT)),
+                None if graveyard.holds(&turn)? => {
+                    written.skip(&format!("forgotten, {}", advice::LIFT));
+                    kept_out.push(turn.text);
+                }
+                None if turn.time.zip(oldest).is_some_and(|(said, oldest)| said < oldest) => {
+                    written.skip("older than `keep-chats` allows");
+                    kept_out.push(turn.text);
+                }
                 None => {
                     turn.masked |= secrets::mask(&mut turn.text);
                     admitted.push(turn);
@@ -97,7 +118,18 @@ impl Writer<'_> {
         if admitted.is_empty() {
             return Ok(());
         }
-        let target = self.put_chat(&head, &admitted, project_by)?;
+        if let Some(title) = &head.title {
+            let erased: Vec<&str> = kept_out.iter().map(String::as_str).collect();
+            let kept: Vec<&str> =
+                admitted.iter().filter(|turn| turn.role == Role::User).map(|turn| &*turn.text).collect();
+            if graveyard.holds_title(title)? || (!erased.is_empty() && is_made_from(title, &erased, &kept, false)) {
+                head.title = None;
+            }
+        }
+        let target = self.put_chat(&head, &admitted)?;
+        if !self.put_in_project(&target, project_by)? {
+            written.held.insert(target.row);
+        }
         written.chats.insert(target.row);
         let places = self.places(target.row, &admitted)?;
         for (turn, seq) in admitted.iter_mut().zip(places) {
@@ -126,7 +158,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[ImportedMessage], project_by: Authority) -> Result<Target<'a>> {
+    fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[ImportedMessage]) -> Result<Target<'a>> {
         let known = self.rows(
             "SELECT id, as_of, title FROM chats WHERE chat_id = ?1 AND source = ?2",
             [&head.chat_id, &head.source],
@@ -135,7 +167,8 @@ impl Writer<'_> {
         let (row, as_of, title) = match known.into_iter().next() {
             Some(known) => known,
             None => {
-                self.run("INSERT INTO chats (chat_id, source) VALUES (?1, ?2)", [&head.chat_id, &head.source])?;
+                let sql = "INSERT INTO chats (chat_id, source, project) VALUES (?1, ?2, ?3)";
+                self.run(sql, params![head.chat_id, head.source, self.closed_origin(head)?])?;
                 (self.sql.last_insert_rowid(), None, None)
             }
         };
@@ -152,16 +185,6 @@ impl Writer<'_> {
                 self.touch_opening(row)?;
             }
         }
-        if let Some(project) = &head.project {
-            self.run(
-                "UPDATE chats SET project = ?2, project_by = ?3
-                 WHERE id = ?1 AND project_by <= ?3 AND (?3 > 0 OR NOT ?4)",
-                params![row, project, project_by as u8, outdated],
-            )?;
-        }
-        if let Some((project, mode)) = head.project.as_ref().zip(head.project_mode) {
-            self.run("INSERT OR IGNORE INTO projects VALUES (?1, ?2)", params![project, mode])?;
-        }
         let times = || turns.iter().filter_map(|turn| turn.time);
         let updated: Option<i64> = self.value(
             "UPDATE chats SET started = coalesce(min(started, ?2), started, ?2),
@@ -170,6 +193,28 @@ impl Writer<'_> {
             params![row, micros(times().min()), micros(times().max())],
         )?;
         Ok(Target { row, head, outdated, priority: updated.unwrap_or(0) })
+    }
+
+    /// Returns false if the chat would have moved, were it not in a closed project.
+    fn put_in_project(&self, chat: &Target<'_>, by: Authority) -> Result<bool> {
+        let Some(project) = &chat.head.project else { return Ok(true) };
+        let (may_move, is_held): (bool, bool) = self.row(
+            "SELECT project_by <= ?3 AND (?3 > 0 OR NOT ?4),
+                EXISTS (SELECT 1 FROM projects p WHERE name = project AND name != ?2 AND p.mode != 'open')
+             FROM chats WHERE id = ?1",
+            params![chat.row, project, by as u8, chat.outdated],
+            |row| row.try_into(),
+        )?;
+        if may_move && !is_held {
+            self.run(
+                "UPDATE chats SET project = ?2, project_by = ?3 WHERE id = ?1",
+                params![chat.row, project, by as u8],
+            )?;
+        }
+        if let Some(mode) = chat.head.project_mode {
+            self.run("INSERT OR IGNORE INTO projects VALUES (?1, ?2)", params![project, mode])?;
+        }
+        Ok(!(may_move && is_held))
     }
 
     fn put_turn(&self, chat: &Target<'_>, turn: &ImportedMessage, seq: u32, written: &mut Written) -> Result<()> {

@@ -6,6 +6,7 @@ mod copies;
 mod erase;
 mod feed;
 mod gate;
+mod identity;
 mod memory;
 mod order;
 mod queue;
@@ -16,6 +17,7 @@ mod scope;
 mod scrub;
 mod synced;
 mod tombstones;
+mod traces;
 mod upkeep;
 mod values;
 
@@ -34,8 +36,8 @@ pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
 pub(crate) use self::memory::{
-    Author, Body, ChatSummary, Closure, Edit, EvidenceScope, HiddenRow, Proposal, Quote, Reach, Record, StoredEvidence,
-    Undreamed,
+    Author, Body, ChatSummary, Closure, Dreamed, Edit, EvidenceScope, HiddenRow, Proposal, Quote, Reach, Record,
+    StoredEvidence, Undreamed,
 };
 pub(crate) use self::queue::ModelChoice;
 pub(crate) use self::read::{ChatFilter, Stored};

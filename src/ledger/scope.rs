@@ -5,7 +5,8 @@ use rusqlite::types::{Assign, Null, ToSql};
 
 use super::values::count;
 use super::{Authority, Reader, Writer};
-use crate::error::Result;
+use crate::advice;
+use crate::error::{Error, Result};
 use crate::types::{Chat, ChatMode, Project, ProjectMode};
 
 /// Where a read is made from.
@@ -37,6 +38,11 @@ impl ToSql for Viewpoint {
 }
 
 impl Viewpoint {
+    /// From inside a project, or with `None` from outside any.
+    pub fn of(project: Option<&str>) -> Self {
+        project.map_or(Self::Outside, |name| Self::Project(name.to_owned()))
+    }
+
     /// The viewpoint for changing and exporting: from outside any project, the owner may reach every chat.
     pub fn as_owner(&self) -> &Self {
         if *self == Self::Outside { &Self::Owner } else { self }
@@ -53,6 +59,34 @@ impl Reader<'_> {
              ) named GROUP BY name ORDER BY name"
         );
         self.rows(&sql, [from], |row| Ok(Project { name: row.get(0)?, mode: row.get(1)?, chats: count(row, 2)? }))
+    }
+
+    /// Whether any chat, memory or mode has given a project this name.
+    pub fn has_project(&self, name: &str) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM chats WHERE project = ?1) OR EXISTS (SELECT 1 FROM projects WHERE name = ?1)
+                OR EXISTS (SELECT 1 FROM evidence WHERE project = ?1)",
+            [name],
+        )
+    }
+
+    /// A mistyped name reads as an open project, which sees far more than the closed one that was meant.
+    pub fn refuse_unknown_project(&self, from: &Viewpoint) -> Result<()> {
+        match from {
+            Viewpoint::Project(name) if !self.has_project(name)? => Err(Error::Invalid(format!(
+                "nothing was erased, as there is no such project as {name:?} yet. {}",
+                advice::LIST_PROJECTS
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn closed_projects(&self) -> Result<Vec<String>> {
+        self.rows("SELECT name FROM projects WHERE mode != 'open'", [], |row| row.get(0))
+    }
+
+    pub fn is_in_sight(&self, from: &Viewpoint, chat: i64) -> Result<bool> {
+        self.value(&format!("SELECT EXISTS (SELECT 1 FROM chats c WHERE id = ?2 AND {VISIBLE})"), params![from, chat])
     }
 
     pub fn chat(&self, chat: i64) -> Result<Option<Chat>> {

@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::erase::Forget;
 use super::values::micros;
-use super::{Ledger, Reader, Writer};
+use super::{Ledger, Reader, Viewpoint, Writer};
 use crate::error::{AtPath, Error, Result};
 use crate::types::{ChatHead, ImportedMessage, id_hash};
 use crate::util::files;
 
 pub(super) const WHOLE_CHAT: i64 = -1;
+pub(super) const TITLE: i64 = -2;
 /// An id this long was made to be unique, so the same one in another chat, at the same time, is a copy.
 pub(super) const UNIQUE_ID_BYTES: usize = 16;
 
@@ -38,6 +39,19 @@ pub(super) struct Graveyard<'a> {
 }
 
 impl Graveyard<'_> {
+    /// Also keeps out what was forgotten of a chat that opened alike.
+    pub fn sharing_with(self, chat_id: Option<&str>) -> Self {
+        Self { forked_from: chat_id.map(id_hash).or(self.forked_from), ..self }
+    }
+
+    pub fn holds_title(&self, title: &str) -> Result<bool> {
+        let Some(ledger) = self.ledger else { return Ok(false) };
+        ledger.value(
+            "SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND chat = ?2 AND source = ?3 AND cite_key = ?4)",
+            params![TITLE, self.chat, self.source, id_hash(title)],
+        )
+    }
+
     /// Whether the message, its chat, or the original that it copies was forgotten.
     pub fn holds(&self, turn: &ImportedMessage) -> Result<bool> {
         let Some(ledger) = self.ledger else { return Ok(false) };
@@ -58,6 +72,12 @@ impl Reader<'_> {
         Ok(Graveyard { ledger: any.then_some(self), source: &head.source, chat, forked_from })
     }
 
+    /// The hashes of the id and the project of each forgotten message of a chat.
+    pub(super) fn forgotten_of(&self, source: &str, chat_id: &str) -> Result<Vec<(i64, Option<i64>)>> {
+        let sql = "SELECT message, project FROM tombstones INDEXED BY tombstones_by_chat WHERE chat = ?1 AND source = ?2 AND message >= 0";
+        self.rows(sql, params![id_hash(chat_id), source], |row| row.try_into())
+    }
+
     pub(super) fn tombstones(&self) -> Result<Vec<Tombstone>> {
         self.rows("SELECT message, chat, source, cite_key, project, time, copy_of FROM tombstones", [], |row| {
             let (message, chat, source, cite_key, project, time, copy_of) = row.try_into()?;
@@ -74,8 +94,14 @@ impl Writer<'_> {
     }
 
     /// Lets `what` be imported again, with the copies that went with it. Returns how many messages that frees.
-    pub fn lift(&self, what: &Forget) -> Result<u64> {
-        let all = self.tombstones()?;
+    pub fn lift(&self, from: &Viewpoint, what: &Forget) -> Result<u64> {
+        let mut all = self.tombstones()?;
+        if let Viewpoint::Project(own) = from {
+            let (own, closed) =
+                (id_hash(own), Vec::from_iter(self.closed_projects()?.iter().map(|name| id_hash(name))));
+            let closed_one = |project: Option<i64>| project.filter(|project| closed.contains(project));
+            all.retain(|stone| !stone.source.is_empty() && closed_one(stone.project) == closed_one(Some(own)));
+        }
         let cited = |key: u64| all.iter().find(|stone| stone.cite_key == key.cast_signed());
         let (chat, project, cited) = match what {
             Forget::Chat { chat_id, .. } => (id_hash(chat_id), None, None),
@@ -100,10 +126,11 @@ impl Writer<'_> {
         let originals: rustc_hash::FxHashSet<i64> =
             all.iter().filter(is_meant).map(|stone| stone.copy_of.unwrap_or(stone.cite_key)).collect();
         let mut freed = 0;
-        for stone in all.iter().filter(|stone| stone.message != WHOLE_CHAT) {
+        for stone in all.iter().filter(|stone| ![WHOLE_CHAT, TITLE].contains(&stone.message)) {
             if meant.contains(&stone.cite_key) || originals.contains(&stone.copy_of.unwrap_or(stone.cite_key)) {
-                let sql = "DELETE FROM tombstones WHERE message IN (?1, ?2) AND chat = ?3 AND source = ?4";
-                freed += u64::from(self.run(sql, params![stone.message, WHOLE_CHAT, stone.chat, stone.source])? > 0);
+                let sql = "DELETE FROM tombstones WHERE message IN (?1, ?2, ?3) AND chat = ?4 AND source = ?5";
+                freed +=
+                    u64::from(self.run(sql, params![stone.message, WHOLE_CHAT, TITLE, stone.chat, stone.source])? > 0);
             }
         }
         Ok(freed)

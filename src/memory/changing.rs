@@ -9,7 +9,7 @@ use crate::memory::{checked, period_of};
 use crate::text::cues::Words;
 use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, MemoryVersion, Note, Origin, Pin, words_hash};
 
-/// New words are their own source, in the place where the memory already lives.
+/// New words are their own source, and keep to the scope of what they reword, wherever its chat goes.
 pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Record, note: &Note) -> Result<Body> {
     let old = &record.body;
     let pick = |new: &Option<String>, old: &String| new.as_ref().unwrap_or(old).trim().to_owned();
@@ -25,8 +25,12 @@ pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Re
         ..old.clone()
     };
     if body.text != old.text {
-        let home = record.evidence.last().and_then(|evidence| evidence.scope.home(old.subject));
-        let quote = Quote::saved(&body.text, memories.now.timestamp(), home);
+        let source = record.evidence.iter().max_by_key(|evidence| {
+            (evidence.scope.project.as_deref() == memories.project(), evidence.cite.key == old.wording)
+        });
+        let home = source.and_then(|evidence| evidence.scope.home(old.subject));
+        let chat = source.and_then(|evidence| evidence.chat);
+        let quote = Quote { chat, ..Quote::saved(&body.text, memories.now.timestamp(), home) };
         writer.add_evidence(record.row, &quote, None)?;
         let may_end = old.period.is_some() || body.kind == MemoryKind::Plan || Words::new(&body.text).looks_ahead();
         // A date that was left as it stood still counts from when it was first said.
@@ -42,9 +46,16 @@ impl Memories<'_> {
         // Looking first keeps a mistyped home from being created.
         self.ledger.read(|reader| self.find(reader, id))?;
         self.ledger.write(|writer| {
-            change(writer, &self.find(writer, id)?.record)?;
+            change(writer, &self.own_part(writer, id)?)?;
             Ok(self.find(writer, id)?.memory)
         })
+    }
+
+    /// The memory, parted from whatever of it is closed off from here.
+    fn own_part(&self, writer: &Writer<'_>, id: &str) -> Result<Record> {
+        let edit = Edit { time: self.now.timestamp(), reason: "its scopes were parted", dream: None };
+        writer.set_apart(self.from, self.find(writer, id)?.record.row, edit)?;
+        Ok(self.find(writer, id)?.record)
     }
 
     pub fn edit_memory(&self, id: &str, note: &Note) -> Result<Memory> {
@@ -82,6 +93,15 @@ impl Memories<'_> {
         let reason = if note.by_assistant { "edited by the assistant" } else { "edited" };
         let edit = Edit { time: self.now.timestamp(), reason, dream: None };
         self.change(id, |writer, record| {
+            let is_the_accounts =
+                record.evidence.iter().any(|evidence| evidence.scope.home(record.body.subject).is_none());
+            let is_closed_off = writer.closed_projects()?.iter().any(|name| Some(name.as_str()) == self.project());
+            if note.by_assistant && is_the_accounts && is_closed_off {
+                return Err(Error::Invalid(
+                    "not changed: that memory is seen outside this closed project. Save the correction as a new one"
+                        .into(),
+                ));
+            }
             let body = reworded(writer, self, record, note)?;
             writer.revise(record, &Body { sensitive: body.sensitive || is_sensitive, ..body }, edit)
         })
@@ -106,7 +126,7 @@ impl Memories<'_> {
             )));
         }
         self.ledger.write(|writer| {
-            let record = self.find(writer, id)?.record;
+            let record = self.own_part(writer, id)?;
             let old = Body { author: Author::User, ..record.body.clone() };
             let (body, reason) = match accept {
                 true => (Body { status: MemoryStatus::Current, confidence: None, ..old }, "accepted"),
@@ -189,6 +209,6 @@ fn versions_in_sight(
     record: &Record,
 ) -> Result<Vec<(u32, jiff::Timestamp, String, Body)>> {
     let mut versions = reader.versions(record.row)?;
-    versions.retain(|(.., body)| record.evidence.iter().any(|evidence| evidence.cite.key == body.wording));
+    versions.retain(|(.., body)| record.bears_out(body));
     Ok(versions)
 }

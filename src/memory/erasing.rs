@@ -1,10 +1,11 @@
 //! Deletes memories from the ledger. The store then clears its files of them.
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use super::Memories;
 use crate::error::Result;
-use crate::ledger::{Author, Closure, Ledger, Record, Writer};
+use crate::ledger::{Author, Ledger, Record, Writer};
 use crate::types::{Memory, Origin, Pin, words_hash};
 
 impl Memories<'_> {
@@ -17,22 +18,29 @@ impl Memories<'_> {
             let record = writer.record(self.find(writer, id)?.record.row)?;
             let versions = writer.versions(record.row)?;
             let quotes = record.evidence.iter().map(|evidence| &evidence.quote);
-            quotes
-                .map(String::as_str)
-                .chain([record.words()])
-                .chain(versions.iter().map(|(.., body)| body.text.as_str()))
-                .try_for_each(|text| writer.unlearn(words_hash(text)))?;
-            writer.erase_memories(&[record.row], false)
+            let texts = quotes.chain(versions.iter().map(|(.., body)| &body.text)).map(String::as_str);
+            let words: FxHashSet<i64> = texts.chain([record.words()]).map(words_hash).collect();
+            words.iter().try_for_each(|&words| writer.unlearn(words))?;
+            // A rebuild or an undo leaves withdrawn memories of the same words, for the log.
+            let is_twin = |other: &Record| {
+                words.contains(&words_hash(other.words()))
+                    || record.evidence.iter().any(|evidence| other.quotes(evidence.cite))
+            };
+            erase_where(writer, |other| other.row == record.row || (other.body.withdrawn && is_twin(other))).map(drop)
         })?;
         Ok(memory)
     }
 
-    /// Erases every memory but custom instructions, and closes the chats so far to memory. Returns how many.
+    /// Erases a project's memories, or from outside any all of them, and closes their chats so far to memory. Custom
+    /// instructions stay. Returns how many.
     pub fn reset(&self) -> Result<u64> {
+        self.ledger.read(|reader| reader.refuse_unknown_project(self.from))?;
         self.ledger.write(|writer| {
-            writer.begin_closure(Closure::Reset, self.now.timestamp())?;
-            writer.end_closure(Closure::Reset, self.now.timestamp())?;
-            erase_where(writer, |record| record.origin != Origin::Instructions)
+            writer.reset_chats(self.from.as_owner())?;
+            writer.erase_evidence(|record, evidence| {
+                let is_here = self.project().is_none() || evidence.scope.home(record.body.subject) == self.project();
+                is_here && record.origin != Origin::Instructions
+            })
         })
     }
 }

@@ -185,12 +185,15 @@ struct Importer<'a> {
 
 impl<'a> Importer<'a> {
     fn new(writer: &'a Writer<'a>, memories: &'a Memories<'a>) -> Result<Self> {
-        let (records, mut words) = (writer.records()?, FxHashSet::default());
+        let (mut records, mut words) = (writer.records()?, FxHashSet::default());
         for record in records.iter().filter(|record| !record.body.withdrawn && record.origin != Origin::Instructions) {
             words.extend(record.evidence.iter().filter(|evidence| !evidence.scope.is_barred).map(|evidence| {
                 (words_hash(&evidence.quote), evidence.scope.home(record.body.subject).map(str::to_owned))
             }));
         }
+        // From inside a project, a file changes nothing that is out of sight.
+        let scope = writer.memory_scope(memories.from.as_owner())?;
+        records.retain(|record| record.evidence.iter().any(|evidence| scope.holds(record, evidence)));
         Ok(Self {
             writer,
             memories,

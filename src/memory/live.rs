@@ -20,12 +20,14 @@ impl Memories<'_> {
     pub(crate) fn learn_live(&self, rows: &[i64], has_edits: bool) -> Result<Vec<MemoryChange>> {
         let mut changes = Vec::new();
         for &row in rows {
-            if let Some(chat) = self.ledger.read(|reader| leading_up_to(reader, row))? {
-                changes.extend(self.learn_from_last(chat)?);
+            if let Some(chat) = self.ledger.read(|reader| leading_up_to(reader, self.from, row))? {
+                let from = Viewpoint::of(chat.turns.last().and_then(|turn| turn.message.project.as_deref()));
+                let here = Memories { from: &from, ..self.clone() };
+                changes.extend(here.retold(here.learn_from_last(chat)?)?);
             }
         }
         if has_edits {
-            changes.extend(self.ledger.write(|writer| follow_edits(writer, self.now.timestamp(), None))?);
+            changes.extend(self.retold(self.ledger.write(|writer| follow_edits(writer, self.now.timestamp(), None))?)?);
         }
         if let Some(&last) = rows.last() {
             changes.extend(self.keep_afterstate(last)?);
@@ -37,27 +39,25 @@ impl Memories<'_> {
         let Some(turn) = chat.wanted.last().map(|&at| &chat.turns[at]) else { return Ok(Vec::new()) };
         let (scope, is_on) =
             self.ledger.read(|reader| Ok((reader.scope_of_chat(turn.chat)?, reader.settings()?.memory)))?;
-        let from = turn.message.project.clone().map_or(Viewpoint::Outside, Viewpoint::Project);
-        let (here, command) = (Memories { from: &from, ..self.clone() }, command(&turn.message.text));
-        match command {
+        match command(&turn.message.text) {
             Some(Command::Forget(_) | Command::Avoid(_) | Command::ForgetLast | Command::Remember(_))
                 if scope.is_barred =>
             {
                 Ok(vec![MemoryChange::refused("this chat is kept out of memory")])
             }
-            Some(Command::Forget(bytes)) => here.forget_described(turn, bytes, false),
-            Some(Command::Avoid(bytes)) => here.forget_described(turn, bytes, true),
-            Some(Command::ForgetLast) => here.forget_last(&chat),
+            Some(Command::Forget(bytes)) => self.forget_described(turn, bytes, false),
+            Some(Command::Avoid(bytes)) => self.forget_described(turn, bytes, true),
+            Some(Command::ForgetLast) => self.forget_last(&chat),
             Some(Command::Remember(_)) if !is_on => Ok(vec![MemoryChange::refused("memory is paused")]),
             _ if !is_on || scope.is_barred => Ok(Vec::new()),
-            Some(Command::Remember(bytes)) => here.remember_said(&chat, turn, bytes, scope),
+            Some(Command::Remember(bytes)) => self.remember_said(&chat, turn, bytes, scope),
             correction => {
-                let mut changes = here.overhear(&chat)?;
+                let mut changes = self.overhear(&chat)?;
                 // "That's wrong, I live in Graz" has said by now what it replaces.
                 if let Some(correction) =
                     correction.filter(|_| changes.iter().all(|change| change.action != Action::Superseded))
                 {
-                    changes.extend(here.take_back(&chat, correction == Command::Deny)?);
+                    changes.extend(self.take_back(&chat, correction == Command::Deny)?);
                 }
                 Ok(changes)
             }
@@ -108,9 +108,10 @@ impl Memories<'_> {
     }
 }
 
-/// The user's turn in that row, after the chat's first and the few before it.
-fn leading_up_to(reader: &Reader<'_>, row: i64) -> Result<Option<ChatPart>> {
-    let Some(turn) = reader.message(&Viewpoint::Owner, row)?.filter(is_users_own) else { return Ok(None) };
+/// The user's turn in that row, after the chat's first and the few before it. A turn that has gone to a chat out of
+/// sight commands nothing there, and is left to a dream.
+fn leading_up_to(reader: &Reader<'_>, from: &Viewpoint, row: i64) -> Result<Option<ChatPart>> {
+    let Some(turn) = reader.message(from.as_owner(), row)?.filter(is_users_own) else { return Ok(None) };
     let mut turns = reader.beside(&Viewpoint::Owner, &turn, false, CONTEXT_TURNS)?;
     if let Some(first) =
         reader.opening_of_chat(turn.chat)?.filter(|&first| first != row && turns.iter().all(|turn| turn.row != first))

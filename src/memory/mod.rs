@@ -19,6 +19,7 @@ mod period;
 pub(crate) mod rank;
 mod saving;
 mod summary;
+mod told;
 mod visible;
 
 use std::path::Path;
@@ -40,6 +41,7 @@ pub(crate) use self::learn::{Learner, Neighbour, STEP};
 pub(crate) use self::loaded::{Loaded, MemoryCache};
 use self::period::{period_of, with_date};
 use self::saving::checked;
+pub(crate) use self::told::Told;
 pub(crate) use self::visible::VisibleMemory;
 use crate::advice;
 use crate::embed::Models;

@@ -6,7 +6,9 @@ use crate::error::{Error, Result};
 use crate::judge::{self, Verdict};
 use crate::ledger::{Author, Body, Edit, Quote, Reader, Record, Writer};
 use crate::secrets;
-use crate::types::{Action, MAX_MEMORY_CHARS, Memory, MemoryKind, MemoryStatus, Note, Origin, Replaced, Role, Subject};
+use crate::types::{
+    Action, MAX_MEMORY_CHARS, Memory, MemoryChange, MemoryKind, MemoryStatus, Note, Origin, Replaced, Role, Subject,
+};
 
 const LONGEST_LABEL: usize = 60;
 const MAX_INSTRUCTION_CHARS: usize = 8000;
@@ -54,8 +56,12 @@ impl Memories<'_> {
             let why = learner.changes.pop().map(|change| change.reason).unwrap_or_default();
             return Err(Error::Invalid(format!("not saved: {why}")));
         };
-        let replaced = learner.changes.iter().filter(|change| change.action == Action::Superseded);
-        let replaced = replaced.map(|change| Replaced { id: change.id.clone(), text: change.text.clone() }).collect();
+        learner.changes.retain(|change| change.action == Action::Superseded);
+        let replaced = self
+            .retold(learner.changes)?
+            .into_iter()
+            .map(|MemoryChange { id, text, .. }| Replaced { id, text })
+            .collect();
         let memory = Memory { replaced, ..self.ledger.read(|reader| self.find(reader, &id))?.memory };
         // The assistant is not told what the user has muted.
         match memory.status {

@@ -27,11 +27,7 @@ impl Memories<'_> {
 
     pub(super) fn in_sight(&self, ledger: &Reader<'_>, mut records: Vec<Record>) -> Result<Vec<VisibleMemory>> {
         let (now, prioritise, scope) = (&self.now, ledger.settings()?.priority, ledger.memory_scope(self.from)?);
-        for record in &mut records {
-            let mut in_sight = std::mem::take(&mut record.evidence);
-            in_sight.retain(|evidence| scope.sees(record, evidence));
-            record.evidence = in_sight;
-        }
+        records.iter_mut().for_each(|record| record.keep_evidence(|record, evidence| scope.sees(record, evidence)));
         let hidden: FxHashSet<String> = records
             .extract_if(.., |record| record.body.withdrawn || record.evidence.is_empty())
             .map(|record| record.key)
@@ -99,7 +95,7 @@ fn read(record: &Record, hidden: &FxHashSet<String>, now: &ZonedDateTime) -> Mem
     let body = &record.body;
     let worded = record.evidence.iter().find(|evidence| evidence.cite.key == body.wording);
     let evidence = worded.or(record.evidence.last());
-    let statement = evidence.filter(|_| worded.is_none()).map_or(&body.text, |other| &other.quote).clone();
+    let statement = record.statement(body).to_owned();
     let superseded_by = body.superseded_by.clone().filter(|key| !hidden.contains(key));
     let is_over = body.period.filter(|&(_, end)| end <= now.timestamp());
     let status = match body.status {
@@ -134,7 +130,7 @@ fn read(record: &Record, hidden: &FxHashSet<String>, now: &ZonedDateTime) -> Mem
         background: false,
         sensitive: body.sensitive,
         block: body.block.as_ref().map(|(name, _)| name.clone()),
-        fields: body.fields.clone(),
+        fields: worded.map(|_| body.fields.clone()).unwrap_or_default(),
         evidence: record.evidence.iter().map(|evidence| evidence.cited.clone()).collect(),
     }
 }

@@ -9,6 +9,10 @@ use super::Store;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::ledger::{check_backup, is_in_a_store, is_ledger};
+use crate::util::files;
+
+/// Lists the folders that restores have put ledgers in.
+const SET_ASIDE: &str = "replaced.json";
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -52,7 +56,8 @@ impl Store {
         check_backup(backup)?;
         // A purge that is under way would otherwise count the restored ledger as cleared.
         let purging = self.wait_to_purge()?;
-        let (forgotten, enclosed, replaced) = self.ledger.restore(backup, || self.folder_aside(backup))?;
+        let (forgotten, enclosed, replaced) =
+            self.ledger.restore(backup, || self.folder_aside(backup).and_then(|folder| self.note_set_aside(folder)))?;
         fail_point!("restored");
         drop(purging);
         // The restore has happened, so the caller must hear where the old ledger went.
@@ -72,6 +77,29 @@ impl Store {
             replaced,
             settings,
         })
+    }
+
+    /// The folders that still hold a ledger which a restore replaced.
+    pub(super) fn set_aside(&self) -> Vec<PathBuf> {
+        let json = std::fs::read(self.dir.join(SET_ASIDE)).unwrap_or_default();
+        let mut folders: Vec<PathBuf> = serde_json::from_slice(&json).unwrap_or_default();
+        folders.retain(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()));
+        folders
+    }
+
+    pub(super) fn name_what_is_set_aside(&self) {
+        for folder in self.set_aside() {
+            self.notice(&format!(
+                "The ledger that a restore set aside in {} may still hold what is erased here. Delete that folder.",
+                folder.display()
+            ));
+        }
+    }
+
+    fn note_set_aside(&self, folder: PathBuf) -> Result<PathBuf> {
+        let folders = self.set_aside().into_iter().chain([folder.clone()]);
+        let json = serde_json::Value::from_iter(folders.map(|folder| folder.to_string_lossy().into_owned()));
+        files::replace(&self.dir.join(SET_ASIDE), json.to_string().as_bytes()).map(|()| folder)
     }
 
     /// A new private folder beside the home, or failing that beside the backup.

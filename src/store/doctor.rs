@@ -68,7 +68,7 @@ fn examine<F: Into<String>>(
 impl Store {
     pub fn doctor(&self, repair: bool) -> Result<Diagnosis> {
         let (ledger, indexes) = (&self.ledger, &self.indexes);
-        let findings = match ledger.read(|reader| reader.fault()) {
+        let mut findings = match ledger.read(|reader| reader.fault()) {
             Ok(Some(problem)) | Err(Error::Damaged { problem, .. }) => {
                 let cure = &format!(
                     "It was left untouched. {}, or move the store's folder away and import again",
@@ -97,6 +97,10 @@ impl Store {
                 )?,
             ],
         };
+        findings.extend(self.set_aside().iter().map(|folder| Finding {
+            cure: Some("Forgetting does not reach it. Delete that folder once all is well".into()),
+            ..Finding::sound("old ledger", format!("a restore set it aside in {}", folder.display()))
+        }));
         Ok(Diagnosis { sound: findings.iter().all(|finding| finding.ok), findings })
     }
 

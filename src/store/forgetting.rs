@@ -1,5 +1,6 @@
 //! Forgetting and scrubbing: a deletion in the ledger, then a purge of every file.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,7 +9,7 @@ use super::Store;
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
-use crate::types::Chat;
+use crate::types::{Chat, Cite};
 use crate::util::files::Lock;
 
 const PURGE_LOCK: &str = "locks/purge";
@@ -31,24 +32,18 @@ pub struct ForgetReport {
     pub erased_chats: Vec<Chat>,
     /// The chats that only lose messages.
     pub trimmed_chats: Vec<Chat>,
-    /// The memories that go with it. One that has other evidence too is derived again from that.
+    /// Of those, how many lose their title, which was made from the erased text.
+    pub titles: u64,
+    /// The messages of those chats that quote the erased text, and stay.
+    pub quoted_by: Vec<Cite>,
+    /// The memories that go with it.
     pub memories: Vec<String>,
+    /// The number of memories that only lose a quote, as they have other evidence or were edited.
+    pub memories_kept: u64,
+    /// The folders of ledgers that a restore set aside, which may still hold it. A server gives only their names.
+    pub set_aside: Vec<PathBuf>,
     /// No file of the store holds any of it now. If a reader prevented that, the next open finishes it.
     pub purged: bool,
-}
-
-impl From<Erasure> for ForgetReport {
-    fn from(Erasure { chats, trimmed, messages, copies, memories }: Erasure) -> Self {
-        Self {
-            chats: chats.len() as u64,
-            messages,
-            copies,
-            memories,
-            erased_chats: chats,
-            trimmed_chats: trimmed,
-            purged: false,
-        }
-    }
 }
 
 /// What a `scrub` masked, or would mask.
@@ -63,7 +58,24 @@ pub struct ScrubReport {
 
 impl Store {
     pub fn preview_forget(&self, from: &Viewpoint, what: &Forget) -> Result<ForgetReport> {
-        self.ledger.read(|reader| reader.mark(from, what)).map(ForgetReport::from)
+        Ok(self.report(self.ledger.read(|reader| reader.mark(from, what))?, false))
+    }
+
+    fn report(&self, erasure: Erasure, purged: bool) -> ForgetReport {
+        let Erasure { chats, trimmed, messages, copies, memories, memories_kept, titles, quoted_by } = erasure;
+        ForgetReport {
+            chats: chats.len() as u64,
+            messages,
+            copies,
+            erased_chats: chats,
+            trimmed_chats: trimmed,
+            titles,
+            quoted_by,
+            memories,
+            memories_kept,
+            set_aside: self.set_aside(),
+            purged,
+        }
     }
 
     pub fn forget(&self, from: &Viewpoint, what: &Forget) -> Result<ForgetReport> {
@@ -77,16 +89,16 @@ impl Store {
                 "It can no longer be found, but is still on disk. The next command that can will finish the erasure.",
             );
         })?;
-        Ok(ForgetReport { purged, ..erasure.into() })
+        Ok(self.report(erasure, purged))
     }
 
-    pub fn lift(&self, what: &Forget) -> Result<u64> {
+    pub fn lift(&self, from: &Viewpoint, what: &Forget) -> Result<u64> {
         if !self.ledger.exists() {
             return Ok(0);
         }
         // Sync passed over what was forgotten, so it must read its files again.
         let _between_syncs = self.sync_lock()?;
-        let freed = self.ledger.write(|writer| writer.clear_synced().and_then(|()| writer.lift(what)))?;
+        let freed = self.ledger.write(|writer| writer.clear_synced().and_then(|()| writer.lift(from, what)))?;
         self.ledger.copy_tombstones()?;
         Ok(freed)
     }
@@ -103,6 +115,9 @@ impl Store {
         let was_embedded = pending()? == 0;
         let secrets = self.ledger.write(|writer| writer.scrub(from))?;
         let purged = self.purge()?;
+        if !secrets.is_empty() {
+            self.name_what_is_set_aside();
+        }
         if was_embedded
             && pending()? > 0
             && let Err(error) = self.embed_all()
@@ -118,6 +133,9 @@ impl Store {
     }
 
     pub fn purge_or_say_so(&self) -> Result<()> {
+        if self.ledger.read(|reader| reader.unpurged())? > 0 {
+            self.name_what_is_set_aside();
+        }
         if !self.purge()? {
             self.notice("Another process is reading the store, so the erased text stays on disk until the next command after it.");
         }

@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Store;
-use super::retention::cutoff;
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
@@ -167,13 +166,9 @@ impl<'a> Intake<'a> {
             batch.try_for_each(|mut chat| {
                 let Some(now) = self.present else { return writer.put(chat, project_by, &mut self.written) };
                 writer.date_new_turns(&mut chat, now)?;
-                let (chat_id, oldest) =
-                    (chat.head.chat_id.clone(), chat.turns.iter().filter_map(|turn| turn.time).min());
+                let chat_id = chat.head.chat_id.clone();
                 writer.put(chat, project_by, &mut self.written)?;
-                let kept_from = writer.settings()?.keep_chats.map(cutoff);
-                let is_expired = oldest.zip(kept_from).is_some_and(|(said, kept_from)| said < kept_from);
-                let skipped = self.written.skipped.keys().next().map(String::as_str);
-                skipped.or(is_expired.then_some("older than `keep-chats` allows")).map_or(Ok(()), |why| {
+                self.written.skipped.keys().next().map_or(Ok(()), |why| {
                     Err(Error::Invalid(format!(
                         "nothing was added, as a turn of the chat {chat_id:.80} cannot be stored ({why}). \
                          Leave that turn out, or use another chat"
@@ -197,7 +192,13 @@ impl<'a> Intake<'a> {
     }
 
     fn summed(self, mut tally: Tally, pending: u64) -> ImportReport {
-        let Written { chats, messages, added, revised, masked, skipped, .. } = self.written;
+        let Written { chats, messages, added, revised, masked, skipped, held, .. } = self.written;
+        if !held.is_empty() {
+            let (count, advice) = (held.len(), advice::MOVE_CHAT);
+            tally
+                .warnings
+                .push(format!("Chats that came with another project stay in their closed one ({count}). {advice}"));
+        }
         skipped.into_iter().for_each(|(reason, count)| *tally.skipped.entry(reason).or_default() += count);
         ImportReport {
             chats: chats.len() as u64,

@@ -13,7 +13,7 @@ mod retention;
 mod settings;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use jiff::ZonedDateTime;
 
@@ -41,6 +41,7 @@ pub(crate) struct Store {
     pub models: Arc<Models>,
     judge: TunedJudge,
     memory_cache: MemoryCache,
+    retained: Mutex<retention::Retained>,
 }
 
 impl Store {
@@ -54,6 +55,7 @@ impl Store {
             judge: TunedJudge::new(Arc::clone(&models)),
             models,
             memory_cache: MemoryCache::default(),
+            retained: Mutex::default(),
         }
     }
 

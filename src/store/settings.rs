@@ -6,11 +6,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Store;
-use super::retention::cutoff;
 use crate::error::{Error, Result};
 use crate::ledger::{Closure, Forget, Record, Viewpoint};
 use crate::memory::{erase_unasked_sensitive, is_unasked_sensitive, is_untouched_since};
-use crate::types::Settings;
+use crate::types::{Settings, cutoff};
 
 const SWITCHES: [&str; 6] = ["memory", "chat-search", "sensitive", "priority", "afterstate", "vector-graph"];
 const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];

@@ -51,6 +51,7 @@ impl Syncer<'_> {
     }
 
     pub(super) fn pass(&self, plan: &Plan, options: &SyncOptions) -> Result<SyncReport> {
+        self.store.keep_retention();
         let mut tally = Tally::default();
         let (folders, changed) = self.survey(plan, &mut tally.warnings)?;
         let mut sieve = Sieve {

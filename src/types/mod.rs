@@ -24,8 +24,9 @@ pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
 pub use message::{Chat, Message, Project};
 pub(crate) use resume::{is_with_agent, resume_command};
 pub use settings::Settings;
+pub(crate) use settings::cutoff;
 pub use summary::{Section, Summary, Topic};
-pub(crate) use transcript::{ChatHead, ImportedMessage, NATIVE, Transcript};
+pub(crate) use transcript::{ChatHead, ImportedMessage, NATIVE, Naming, Transcript};
 
 /// The longest text of one message.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -1,5 +1,6 @@
 //! The user's switches.
 
+use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 /// The user's switches. [`Ibid::configure`](crate::Ibid::configure) sets one by its name in JSON.
@@ -24,4 +25,23 @@ pub struct Settings {
     pub keep_chats: Option<u32>,
     /// Memories that have not been said or changed for this many days are erased, unless pinned.
     pub keep_memories: Option<u32>,
+}
+
+impl Settings {
+    /// What was said before this is not kept.
+    pub(crate) fn oldest_chat(&self) -> Option<Timestamp> {
+        self.keep_chats.map(cutoff)
+    }
+
+    pub(crate) fn oldest_memory(&self) -> Option<Timestamp> {
+        self.keep_memories.map(cutoff)
+    }
+}
+
+/// The start of the day that lies `days` back, so that retention erases at most once a day. It goes by the real clock
+/// alone: pretending that it is later must not erase anything.
+pub(crate) fn cutoff(days: u32) -> Timestamp {
+    const DAY: i64 = 24 * 60 * 60;
+    let today = Timestamp::now().as_second().div_euclid(DAY);
+    Timestamp::UNIX_EPOCH + SignedDuration::from_secs((today - i64::from(days)) * DAY)
 }

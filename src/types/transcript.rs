@@ -19,6 +19,7 @@ pub(crate) struct Transcript {
 pub(crate) struct ChatHead {
     pub source: String,
     pub chat_id: String,
+    pub naming: Naming,
     pub title: Option<String>,
     pub project: Option<String>,
     pub mode: Option<ChatMode>,
@@ -28,6 +29,23 @@ pub(crate) struct ChatHead {
     pub forked_from: Option<String>,
     /// When the source last changed the chat, so that an old export cannot roll back a newer one.
     pub as_of: Option<Timestamp>,
+}
+
+/// Where a chat's id comes from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Naming {
+    #[default]
+    Given,
+    /// From its opening, which another chat may share.
+    Derived,
+    /// The same, in a later piece of the chat.
+    Continued,
+}
+
+impl Naming {
+    pub fn of(given: &Option<String>) -> Self {
+        if given.is_some() { Self::Given } else { Self::Derived }
+    }
 }
 
 /// A [`Message`] without its chat's fields.
@@ -70,6 +88,7 @@ impl From<Message> for Transcript {
         let head = ChatHead {
             source: message.source.unwrap_or_else(|| NATIVE.to_owned()),
             chat_id: message.chat_id,
+            naming: Naming::Given,
             title: message.title,
             project: message.project,
             mode: message.mode,
@@ -100,7 +119,9 @@ impl Transcript {
     /// Appends `next` if it continues this chat, and otherwise hands it back.
     pub fn absorb(&mut self, next: Self) -> Option<Self> {
         let (head, later) = (&mut self.head, next.head);
-        if (&head.source, &head.chat_id) != (&later.source, &later.chat_id) {
+        // Whether a chat may change its project is for the write gate to say.
+        let moves = head.project.is_some() && later.project.is_some() && head.project != later.project;
+        if moves || (&head.source, &head.chat_id) != (&later.source, &later.chat_id) {
             return Some(Self { head: later, turns: next.turns });
         }
         head.title = later.title.or(head.title.take());

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod closed;
 mod damage;
 mod disk;
 mod dreaming;
@@ -44,3 +45,5 @@ mod serve_limits;
 mod serve_refusals;
 mod settings;
 mod sync;
+mod traces;
+mod undoing;

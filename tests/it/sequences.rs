@@ -22,6 +22,8 @@ struct Model {
     closed: BTreeSet<&'static str>,
     forgotten: BTreeSet<Id>,
     forgotten_chats: BTreeSet<String>,
+    /// Each chat with the projects in which messages of it were forgotten.
+    forgotten_in: BTreeSet<(String, &'static str)>,
     cites: BTreeMap<Id, Cite>,
 }
 
@@ -33,13 +35,17 @@ impl Model {
 
     fn put(&mut self, id: Id, text: String, project: Option<&'static str>) {
         if !self.forgotten.contains(&id) && !self.forgotten_chats.contains(&id.0) {
-            let chat = self.chats.entry(id.0.clone()).or_default();
-            chat.0 = if chat.1 { chat.0 } else { project.or(chat.0) };
+            let was_in = self.closed.iter().copied().find(|&name| self.forgotten_in.contains(&(id.0.clone(), name)));
+            let chat = self.chats.entry(id.0.clone()).or_insert((was_in, false));
+            let stays = chat.1 || chat.0.is_some_and(|name| self.closed.contains(name));
+            chat.0 = if stays { chat.0 } else { project.or(chat.0) };
             self.texts.insert(id, text);
         }
     }
 
     fn forget(&mut self, goes: impl Fn(&Id) -> bool) {
+        let chats = self.texts.keys().filter(|id| goes(id)).map(|id| &id.0);
+        self.forgotten_in.extend(chats.filter_map(|chat| Some((chat.clone(), self.chats[chat].0?))));
         self.forgotten.extend(self.texts.extract_if(.., |id, _| goes(id)).map(|(id, _)| id));
         self.chats.retain(|chat, _| self.texts.keys().any(|id| id.0 == *chat));
     }
@@ -60,6 +66,7 @@ impl Model {
             (2, _) => {
                 ibid.lift(&Forget::chat(&chat, None)).unwrap();
                 self.forgotten.retain(|other| other.0 != chat);
+                self.forgotten_in.retain(|other| other.0 != chat);
                 self.forgotten_chats.remove(&chat);
             }
             (3 | 4, _) if self.chats.contains_key(&chat) => {

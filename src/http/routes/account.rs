@@ -31,7 +31,9 @@ pub struct WhatToForget {
 
 pub fn forget(caller: &Caller, _: Nothing, _: Nothing, asked: WhatToForget) -> Answer<Json<ForgetReport>> {
     let what = asked.what.resolve(&caller.ibid.now())?;
-    Ok(Json(if asked.confirm { caller.ibid.forget(&what) } else { caller.ibid.preview_forget(&what) }?))
+    let mut report = if asked.confirm { caller.ibid.forget(&what) } else { caller.ibid.preview_forget(&what) }?;
+    report.set_aside = report.set_aside.iter().filter_map(|folder| folder.file_name()).map(Into::into).collect();
+    Ok(Json(report))
 }
 
 pub fn settings(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Settings>> {

@@ -13,7 +13,7 @@ use crate::import::notes::vendors;
 use crate::import::output::Output;
 use crate::import::time;
 use crate::import::tree::{self, Node};
-use crate::types::{ChatHead, ChatMode, Kind, Role, Transcript};
+use crate::types::{ChatHead, ChatMode, Kind, Naming, Role, Transcript};
 
 const HIDDEN_TYPES: &[&str] = &["thoughts", "reasoning_recap", "user_editable_context", "model_editable_context"];
 const TOOL_TYPES: &[&str] =
@@ -50,6 +50,7 @@ pub(super) fn read(chat: &Json, out: &mut Output) -> Result<()> {
     let head = ChatHead {
         source: "chatgpt".to_owned(),
         url: id.as_ref().map(|id| format!("https://chatgpt.com/c/{id}")),
+        naming: Naming::of(&id),
         chat_id: id.unwrap_or_else(|| tree::derived_chat_id(&nodes)),
         title: chat["title"].label(),
         project: project(chat),

@@ -9,7 +9,7 @@ use crate::import::markup::{extract, without_recall};
 use crate::import::output::Output;
 use crate::import::time;
 use crate::import::tree::{self, Node};
-use crate::types::{ChatHead, Kind, Role, Transcript, derived_id};
+use crate::types::{ChatHead, Kind, Naming, Role, Transcript, derived_id};
 
 const ROOT: &str = "00000000-0000-4000-8000-000000000000";
 /// What the flat `text` field shows in place of a tool block.
@@ -46,6 +46,7 @@ pub(super) fn read(chat: &Json, out: &mut Output) -> Result<()> {
     let head = ChatHead {
         source: "claude-ai".to_owned(),
         url: id.as_ref().map(|id| format!("https://claude.ai/chat/{id}")),
+        naming: Naming::of(&id),
         chat_id: id.unwrap_or_else(|| tree::derived_chat_id(&nodes)),
         title: chat["name"].label(),
         // Only browser captures name a project.

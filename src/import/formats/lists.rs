@@ -11,7 +11,7 @@ use crate::import::json::Json;
 use crate::import::markup::without_thinking;
 use crate::import::output::Output;
 use crate::import::{content, time};
-use crate::types::{ChatHead, ImportedMessage, Role, Transcript};
+use crate::types::{ChatHead, ImportedMessage, Naming, Role, Transcript};
 
 const DIALECTS: &[Dialect] = &[openai::DIALECT, sharegpt::DIALECT];
 const LIST_KEYS: &[&str] = &["messages", "conversations", "conversation", "items", "history", "contents"];
@@ -144,9 +144,12 @@ impl Draft {
         let Some(last) = turns.last() else { return Ok(()) };
         self.started = last.time;
         if self.head.chat_id.is_empty() {
+            self.head.naming = Naming::of(&self.given_id);
             let id = self.given_id.take().unwrap_or_else(|| ids::from_opening(&turns));
             let count = *used.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1);
             self.head.chat_id = if count == 1 { id } else { format!("{id}~{count}") };
+        } else if self.head.naming == Naming::Derived {
+            self.head.naming = Naming::Continued;
         }
         out.chat(Transcript { head: self.head.clone(), turns })
     }

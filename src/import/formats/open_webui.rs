@@ -15,7 +15,7 @@ use crate::import::markup::without_thinking;
 use crate::import::output::Output;
 use crate::import::tree::{self, Node};
 use crate::import::{content, time};
-use crate::types::{ChatHead, Role, Transcript};
+use crate::types::{ChatHead, Naming, Role, Transcript};
 
 pub(super) fn recognises(record: &Json) -> bool {
     let is_tree = |chat: &Json| matches!(chat["history"]["messages"], Json::Object(_));
@@ -42,6 +42,7 @@ pub(super) fn read(record: &Json, out: &mut Output) -> Result<()> {
     let either = |key: &str| record[key].label().or_else(|| chat[key].label());
     let head = ChatHead {
         source: "open-webui".to_owned(),
+        naming: Naming::of(&either("id")),
         chat_id: either("id").unwrap_or_else(|| tree::derived_chat_id(&nodes)),
         title: either("title"),
         project: either("folder_id"),

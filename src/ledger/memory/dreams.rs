@@ -7,11 +7,15 @@ use rusqlite::params;
 
 use super::{Body, parse};
 use crate::error::Result;
+use crate::ledger::scope::VISIBLE;
 use crate::ledger::values::time;
-use crate::ledger::{Reader, Writer};
+use crate::ledger::{Reader, Viewpoint, Writer};
+use crate::types::{Cite, Role};
 
 const TYPED: &str =
     "FROM messages WHERE chat = ?1 AND role = 'user' AND is_current AND kind IS NULL AND branch IS NULL";
+const CANDIDATES: &str =
+    "FROM candidates k CROSS JOIN messages m ON m.id = message CROSS JOIN chats c ON c.id = m.chat";
 
 /// A chat that has changed since a dream last read it.
 #[derive(Debug, Clone)]
@@ -22,6 +26,17 @@ pub(crate) struct Undreamed {
     /// Messages up to this row have been read.
     pub read_up_to: i64,
     pub updated: Option<Timestamp>,
+    /// It can be seen from the dream's viewpoint.
+    pub is_in_sight: bool,
+}
+
+/// A version that a dream made.
+pub(crate) struct Dreamed {
+    pub memory: i64,
+    pub version: u32,
+    pub reason: String,
+    pub body: Body,
+    pub is_undone: bool,
 }
 
 /// A candidate, as it is stored until it is consolidated.
@@ -36,38 +51,38 @@ pub(crate) struct Proposal {
 
 impl Reader<'_> {
     /// Follows the change sequence, so its cost does not grow with the history. With `all`, every chat counts as new.
-    pub fn undreamed(&self, all: bool) -> Result<Vec<Undreamed>> {
-        self.rows(
-            "SELECT m.chat, max(ch.seq), min(ch.seq), iif(?1, 0, coalesce(x.last_message, 0)), c.updated
+    pub fn undreamed(&self, from: &Viewpoint, all: bool) -> Result<Vec<Undreamed>> {
+        let sql = format!(
+            "SELECT m.chat, max(ch.seq), min(ch.seq), iif(?2, 0, coalesce(x.last_message, 0)), c.updated, {VISIBLE}
              FROM changes ch CROSS JOIN messages m ON m.id = ch.message CROSS JOIN chats c ON c.id = m.chat
              LEFT JOIN extractions x ON x.chat = m.chat
-             WHERE ch.seq > iif(?1, 0, (SELECT dreamed FROM store)) AND (?1 OR ch.seq > coalesce(x.last_change, 0))
+             WHERE ch.seq > iif(?2, 0, (SELECT dreamed FROM store)) AND (?2 OR ch.seq > coalesce(x.last_change, 0))
                 AND c.mode = 'normal'
-             GROUP BY m.chat ORDER BY c.updated, c.id",
-            [all],
-            |row| {
-                let (chat, last_change, first_change, read_up_to) =
-                    (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
-                Ok(Undreamed { chat, last_change, first_change, read_up_to, updated: time(row, 4)? })
-            },
-        )
+             GROUP BY m.chat ORDER BY c.updated, c.id"
+        );
+        self.rows(&sql, params![from, all], |row| {
+            let (chat, last_change, first_change, read_up_to) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+            Ok(Undreamed {
+                chat,
+                last_change,
+                first_change,
+                read_up_to,
+                updated: time(row, 4)?,
+                is_in_sight: row.get(5)?,
+            })
+        })
     }
 
-    pub fn has_candidates(&self) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM candidates)", [])
-    }
-
-    /// Up to `limit` candidates, in the order that they were said.
-    pub fn candidates(&self, limit: u32) -> Result<Vec<Proposal>> {
-        self.rows(
-            "SELECT k.id, message, start_byte, end_byte, details FROM candidates k CROSS JOIN messages m ON m.id = message
-             ORDER BY m.time, m.chat, m.seq, start_byte LIMIT ?1",
-            [limit],
-            |row| {
-                let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
-                Ok(Proposal { row: row.get(0)?, message: row.get(1)?, bytes, details: row.get(4)? })
-            },
-        )
+    /// Up to `limit` candidates of the visible chats, in the order that they were said.
+    pub fn candidates(&self, from: &Viewpoint, limit: u32) -> Result<Vec<Proposal>> {
+        let sql = format!(
+            "SELECT k.id, message, start_byte, end_byte, details {CANDIDATES} WHERE {VISIBLE}
+             ORDER BY m.time, m.chat, m.seq, start_byte LIMIT ?2"
+        );
+        self.rows(&sql, params![from, limit], |row| {
+            let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
+            Ok(Proposal { row: row.get(0)?, message: row.get(1)?, bytes, details: row.get(4)? })
+        })
     }
 
     /// The version of the judge that the learned memories have passed, if any has been learned.
@@ -89,26 +104,37 @@ impl Reader<'_> {
         self.value(&format!("SELECT count(DISTINCT coalesce(speaker, '')) {TYPED}"), [chat])
     }
 
-    pub fn chats_with_candidates(&self) -> Result<u64> {
-        let sql = "SELECT count(DISTINCT m.chat) FROM candidates CROSS JOIN messages m ON m.id = message";
-        self.value::<u32>(sql, []).map(u64::from)
+    pub fn chats_with_candidates(&self, from: &Viewpoint) -> Result<u64> {
+        self.value::<u32>(&format!("SELECT count(DISTINCT m.chat) {CANDIDATES} WHERE {VISIBLE}"), [from]).map(u64::from)
     }
 
-    /// Each dream's id, time and dreamer, and whether it was undone. The latest first.
-    pub fn dreams(&self) -> Result<Vec<(i64, Timestamp, String, bool)>> {
-        let sql = "SELECT id, time, dreamer, undone FROM dreams ORDER BY id DESC";
-        self.rows(sql, [], |row| Ok((row.get(0)?, time(row, 1)?.unwrap_or_default(), row.get(2)?, row.get(3)?)))
+    /// Each dream's id, time and dreamer. The latest first.
+    pub fn dreams(&self) -> Result<Vec<(i64, Timestamp, String)>> {
+        let sql = "SELECT id, time, dreamer FROM dreams ORDER BY id DESC";
+        self.rows(sql, [], |row| Ok((row.get(0)?, time(row, 1)?.unwrap_or_default(), row.get(2)?)))
     }
 
-    /// The versions that a dream made, in order: the memory's row, the version, the reason and the body.
-    pub fn versions_by_dream(&self, dream: i64) -> Result<Vec<(i64, u32, String, Body)>> {
-        let sql = "SELECT memory, version, reason, body FROM memory_versions WHERE dream = ?1 ORDER BY rowid";
-        let rows: Vec<(i64, u32, String, String)> = self.rows(sql, [dream], |row| row.try_into())?;
-        rows.into_iter().map(|(memory, version, reason, body)| Ok((memory, version, reason, parse(&body)?))).collect()
+    /// In the order that it made them.
+    pub fn versions_by_dream(&self, dream: i64) -> Result<Vec<Dreamed>> {
+        let sql = "SELECT memory, version, reason, body, undone FROM memory_versions WHERE dream = ?1 ORDER BY rowid";
+        let rows: Vec<(i64, u32, String, String, bool)> = self.rows(sql, [dream], |row| row.try_into())?;
+        rows.into_iter()
+            .map(|(memory, version, reason, body, is_undone)| {
+                Ok(Dreamed { memory, version, reason, body: parse(&body)?, is_undone })
+            })
+            .collect()
+    }
+
+    /// Whether the dream that added a memory has been taken back.
+    pub fn is_added_in_vain(&self, memory: i64) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM memory_versions WHERE memory = ?1 AND version = 1 AND undone)",
+            [memory],
+        )
     }
 
     /// The roles of the main thread's messages after this one.
-    pub fn roles_after(&self, message: i64) -> Result<Vec<crate::types::Role>> {
+    pub fn roles_after(&self, message: i64) -> Result<Vec<Role>> {
         let sql = "SELECT DISTINCT later.role FROM messages m JOIN messages later ON later.chat = m.chat AND later.seq > m.seq
                    WHERE m.id = ?1 AND later.branch IS NULL";
         self.rows(sql, [message], |row| row.get(0))
@@ -138,11 +164,11 @@ impl Writer<'_> {
         self.run("UPDATE store SET dreamed = ?1 WHERE dreamed != ?1", [change]).map(drop)
     }
 
-    /// Makes every chat new again, those from before a reset too.
-    pub fn forget_extractions(&self) -> Result<()> {
-        self.sql.execute_batch(
-            "DELETE FROM extractions; DELETE FROM candidates; DELETE FROM closures WHERE reason = 'reset'",
-        )?;
+    /// Makes every visible chat new again, those from before a reset too.
+    pub fn forget_extractions(&self, from: &Viewpoint) -> Result<()> {
+        self.run(&format!("DELETE FROM extractions WHERE chat IN (SELECT id FROM chats c WHERE {VISIBLE})"), [from])?;
+        self.run(&format!("DELETE FROM candidates WHERE id IN (SELECT k.id {CANDIDATES} WHERE {VISIBLE})"), [from])?;
+        self.run(&format!("UPDATE chats AS c SET reset_up_to = 0 WHERE reset_up_to > 0 AND {VISIBLE}"), [from])?;
         self.set_dreamed(0)
     }
 
@@ -164,12 +190,18 @@ impl Writer<'_> {
         Ok(self.run(sql, [dream])? == 0)
     }
 
-    /// Also takes back the evidence that the dream gave to memories which were there before it.
-    pub fn mark_undone(&self, dream: i64) -> Result<()> {
+    /// Marks what a dream did to a memory, from the version `first` on.
+    pub fn mark_undone(&self, dream: i64, memory: i64, first: u32) -> Result<()> {
+        let sql = "UPDATE memory_versions SET undone = 1 WHERE dream = ?1 AND memory = ?2 AND version >= ?3";
+        self.run(sql, [dream, memory, first.into()]).map(drop)
+    }
+
+    /// The evidence no longer counts as a dream's.
+    pub fn adopt_evidence(&self, memory: i64, cite: Cite) -> Result<()> {
         self.run(
-            "DELETE FROM evidence WHERE dream = ?1 AND memory IN (SELECT memory FROM evidence WHERE dream IS NULL OR dream < ?1)",
-            [dream],
-        )?;
-        self.run("UPDATE dreams SET undone = 1 WHERE id = ?1", [dream]).map(drop)
+            "UPDATE evidence SET dream = NULL WHERE memory = ?1 AND cite_key = ?2",
+            [memory, cite.key.cast_signed()],
+        )
+        .map(drop)
     }
 }

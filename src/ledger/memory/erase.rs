@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 use rusqlite::params;
+use rustc_hash::FxHashSet;
 
 use super::write::{masked_json, texts_of};
-use super::{Body, Edit, Record, parse};
+use super::{Body, Edit, Record, StoredEvidence, parse};
 use crate::error::Result;
 use crate::ledger::tombstones::Tombstone;
 use crate::ledger::{Forget, Reader, Viewpoint, Writer};
@@ -49,30 +50,45 @@ impl Reader<'_> {
         )
     }
 
-    /// The saved and imported memories that go with a project, or with everything.
-    pub(in crate::ledger) fn saved_memories_of(&self, from: &Viewpoint, what: &Forget) -> Result<Vec<i64>> {
-        let project = match what {
-            Forget::Project(name) => Some(name),
-            Forget::Everything => None,
-            _ => return Ok(Vec::new()),
+    /// The memory's row and the citation key of all evidence that goes with the messages in `doomed`.
+    ///
+    /// The user's own words go only with their project, with everything, or with a chat that was kept out of memory.
+    pub(in crate::ledger) fn doomed_evidence(
+        &self,
+        from: &Viewpoint,
+        what: Option<&Forget>,
+    ) -> Result<Vec<(i64, i64)>> {
+        let (takes_own_words, project) = match what {
+            Some(Forget::Project(name)) => (true, Some(name)),
+            what => (what == Some(&Forget::Everything), None),
         };
-        let sql = "SELECT DISTINCT memory FROM evidence
-                   WHERE message IS NULL AND (?1 IS 1 OR project = ?1) AND (?2 IS NULL OR project = ?2)";
-        self.rows(sql, params![from, project], |row| row.get(0))
+        self.rows(
+            "SELECT e.memory, e.cite_key FROM doomed CROSS JOIN evidence e USING (message)
+             UNION SELECT memory, cite_key FROM evidence WHERE ?2 AND message IS NULL AND chat IS NULL
+                AND (?1 IS 1 OR project = ?1) AND (?3 IS NULL OR project = ?3)
+             UNION SELECT e.memory, e.cite_key FROM evidence e CROSS JOIN chats c ON c.id = e.chat
+             WHERE e.chat IS NOT NULL AND (?2 OR c.mode = 'no-memory')
+                AND NOT EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))",
+            params![from, takes_own_words, project],
+            |row| row.try_into(),
+        )
     }
 
-    /// The statements of those of `rows` that can be seen from the viewpoint.
-    pub(in crate::ledger) fn statements(&self, from: &Viewpoint, rows: &[i64]) -> Result<Vec<String>> {
-        let (scope, mut records) = (self.memory_scope(from)?, self.records()?);
-        records.retain(|record| {
-            rows.contains(&record.row) && record.evidence.iter().any(|evidence| scope.sees(record, evidence))
-        });
-        Ok(records.into_iter().filter(|record| !record.body.withdrawn).map(|record| record.body.text).collect())
-    }
-
-    /// The memories that the messages in `doomed` fed.
-    pub(in crate::ledger) fn doomed_memories(&self) -> Result<Vec<i64>> {
-        self.rows("SELECT DISTINCT e.memory FROM doomed CROSS JOIN evidence e USING (message)", [], |row| row.get(0))
+    /// The statements that go from the viewpoint with this evidence, and how many others only lose some of theirs.
+    pub(in crate::ledger) fn losses(&self, from: &Viewpoint, doomed: &[(i64, i64)]) -> Result<(Vec<String>, u64)> {
+        let (scope, doomed) = (self.memory_scope(from)?, doomed.iter().collect::<FxHashSet<_>>());
+        let (mut gone, mut kept) = (Vec::new(), 0);
+        for mut record in self.records()?.into_iter().filter(|record| !record.body.withdrawn) {
+            record.keep_evidence(|record, evidence| scope.holds(record, evidence));
+            let is_doomed =
+                |evidence: &&StoredEvidence| doomed.contains(&(record.row, evidence.cite.key.cast_signed()));
+            match record.evidence.iter().filter(is_doomed).count() {
+                0 => {}
+                lost if lost == record.evidence.len() => gone.push(record.statement(&record.body).to_owned()),
+                _ => kept += 1,
+            }
+        }
+        Ok((gone, kept))
     }
 }
 
@@ -132,32 +148,44 @@ impl Writer<'_> {
         self.demand_rewrite()
     }
 
-    /// After their messages are deleted: erases these memories, and derives again those that have other evidence.
-    pub(in crate::ledger) fn rederive(&self, rows: &[i64]) -> Result<()> {
+    /// Erases some evidence, and the memories that have no other. Returns how many memories in use it bore on.
+    pub fn erase_evidence(&self, is_meant: impl Fn(&Record, &StoredEvidence) -> bool) -> Result<u64> {
+        let (mut whole, mut count) = (Vec::new(), 0);
+        for record in self.records()? {
+            let meant: Vec<_> = record.evidence.iter().filter(|evidence| is_meant(&record, evidence)).collect();
+            count += u64::from(!meant.is_empty() && !record.body.withdrawn);
+            if meant.len() == record.evidence.len() {
+                whole.push(record.row);
+            } else if !meant.is_empty() {
+                meant.iter().try_for_each(|evidence| self.drop_evidence(record.row, evidence.cite))?;
+                self.rederive(&[record.row])?;
+                self.demand_rewrite()?;
+            }
+        }
+        self.erase_memories(&whole, false).map(|()| count)
+    }
+
+    /// After they have lost evidence: erases the memories that have none left, and the versions that it had worded.
+    pub fn rederive(&self, rows: &[i64]) -> Result<()> {
         let mut baseless = Vec::new();
         for &row in rows {
             let record = self.record(row)?;
-            let has_wording = record.evidence.iter().any(|evidence| evidence.cite.key == record.body.wording);
             let Some(latest) = record.evidence.last() else {
                 baseless.push(row);
                 continue;
             };
-            let body = match has_wording {
-                true => record.body.clone(),
-                false => Body {
-                    text: latest.quote.clone(),
-                    wording: latest.cite.key,
-                    fields: Default::default(),
-                    ..record.body.clone()
-                },
-            };
-            self.run("DELETE FROM memory_versions WHERE memory = ?1", [row])?;
-            self.run("DELETE FROM memory_vectors WHERE memory = ?1", [row])?;
-            self.add_version(
-                row,
-                &body,
-                Edit { time: Timestamp::now(), reason: "derived again after forgetting", dream: None },
-            )?;
+            for (version, .., old) in self.versions(row)?.into_iter().filter(|(.., body)| !record.bears_out(body)) {
+                if version < record.version {
+                    self.run("DELETE FROM memory_versions WHERE memory = ?1 AND version = ?2", [row, version.into()])?;
+                    continue;
+                }
+                let body =
+                    Body { text: latest.quote.clone(), wording: latest.cite.key, fields: Default::default(), ..old };
+                let sql = "UPDATE memory_versions SET body = ?3, reason = 'derived again from its other evidence'
+                           WHERE memory = ?1 AND version = ?2";
+                self.run(sql, params![row, version, masked_json(&body)?])?;
+                self.run("DELETE FROM memory_vectors WHERE memory = ?1", [row])?;
+            }
         }
         self.erase_memories(&baseless, true)
     }

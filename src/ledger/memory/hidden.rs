@@ -53,6 +53,14 @@ impl Reader<'_> {
         })
     }
 
+    /// Whether some of these bytes are the source of an erased memory, or the words of a request to forget.
+    pub fn is_hidden_statement(&self, message: i64, bytes: &Range<usize>) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM hidden WHERE message = ?1 AND reach = ?2 AND start_byte < ?4 AND ?3 < end_byte)",
+            [message, Reach::Statement as i64, bytes.start as i64, bytes.end as i64],
+        )
+    }
+
     /// `None` if the judge has not read the message, and otherwise its sensitive bytes, if it has any.
     pub fn sensitive_bytes(&self, message: i64) -> Result<Option<Option<Range<usize>>>> {
         let sql = "SELECT start_byte, end_byte FROM readings WHERE message = ?1";

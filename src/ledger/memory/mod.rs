@@ -4,6 +4,7 @@ mod dreams;
 mod erase;
 mod hidden;
 mod settings;
+mod splitting;
 mod summaries;
 mod write;
 
@@ -14,7 +15,7 @@ use rusqlite::params;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::dreams::{Proposal, Undreamed};
+pub(crate) use self::dreams::{Dreamed, Proposal, Undreamed};
 pub(crate) use self::hidden::{HiddenRow, Reach};
 pub(crate) use self::settings::Closure;
 pub(crate) use self::summaries::ChatSummary;
@@ -90,6 +91,8 @@ pub(crate) struct StoredEvidence {
     pub cited: Evidence,
     /// The rows of the chat and the message, unless the words were saved.
     pub place: Option<(i64, i64)>,
+    /// The chat whose scope it has: the message's, or for the words of an edit, that of what was edited.
+    pub chat: Option<i64>,
     pub scope: EvidenceScope,
     pub votes: i32,
     /// The message has since been edited, or left on an abandoned branch.
@@ -131,13 +134,17 @@ pub(crate) struct MemoryScope<'a> {
 
 impl MemoryScope<'_> {
     pub fn sees(&self, record: &Record, evidence: &StoredEvidence) -> bool {
-        let in_scope = match (self.from, evidence.scope.home(record.body.subject)) {
-            (Viewpoint::Owner, _) => return true,
+        *self.from == Viewpoint::Owner || (self.holds(record, evidence) && !evidence.scope.is_barred)
+    }
+
+    /// It is in this scope, even if its chat is kept out of memory.
+    pub fn holds(&self, record: &Record, evidence: &StoredEvidence) -> bool {
+        match (self.from, evidence.scope.home(record.body.subject)) {
+            (Viewpoint::Owner, _) => true,
             (_, None) => self.reads_account,
             (Viewpoint::Project(own), Some(home)) => own == home,
             (Viewpoint::Outside, Some(_)) => false,
-        };
-        in_scope && !evidence.scope.is_barred
+        }
     }
 }
 
@@ -152,6 +159,29 @@ impl Record {
         dated
             .filter(|(_, date)| self.body.author == Author::Learned && is_added(date))
             .map_or(&self.body.text, |(words, _)| words)
+    }
+
+    /// Leaves out the other evidence, as a viewpoint must.
+    pub fn keep_evidence(&mut self, keep: impl Fn(&Self, &StoredEvidence) -> bool) {
+        let mut evidence = std::mem::take(&mut self.evidence);
+        evidence.retain(|evidence| keep(self, evidence));
+        self.evidence = evidence;
+    }
+
+    /// The words of one of its versions. If their evidence has been left out, the latest quote stands in for them.
+    pub fn statement<'r>(&'r self, version: &'r Body) -> &'r str {
+        self.evidence.last().filter(|_| !self.bears_out(version)).map_or(&version.text, |other| &other.quote)
+    }
+
+    /// Whether a version was worded from evidence that it has.
+    pub fn bears_out(&self, version: &Body) -> bool {
+        self.evidence.iter().any(|evidence| evidence.cite.key == version.wording)
+    }
+
+    /// Whether it quotes some of the cited bytes.
+    pub fn quotes(&self, cite: Cite) -> bool {
+        let overlaps = |own: Cite| own.range().start < cite.range().end && cite.range().start < own.range().end;
+        self.evidence.iter().any(|evidence| evidence.cite.key == cite.key && overlaps(evidence.cite))
     }
 
     /// When it was last said, or failing that stored.
@@ -200,25 +230,26 @@ impl Reader<'_> {
     fn records_between(&self, first: i64, last: i64) -> Result<Vec<Record>> {
         let mut by_memory = FxHashMap::<i64, Vec<StoredEvidence>>::default();
         let sql = format!(
-            "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, coalesce(c.chat_id, 'memory'),
+            "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, iif(m.id IS NULL, 'memory', c.chat_id),
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
                 coalesce((SELECT votes FROM feedback WHERE message = m.id), 0),
                 coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream
-             FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = m.chat
+             FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = coalesce(m.chat, e.chat)
              WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
         );
         self.rows(&sql, [first, last], |row| {
             let (start, quote): (u32, String) = (row.get(2)?, row.get(3)?);
             let cite = Cite::new(row.get::<_, i64>(1)?.cast_unsigned(), start as usize..start as usize + quote.len());
             let cited = Evidence { cite, quote, time: time(row, 4)?, chat_id: row.get(5)?, message_id: row.get(6)? };
-            let place = row.get::<_, Option<i64>>(7)?.zip(row.get::<_, Option<i64>>(8)?);
-            let scope = match place {
+            let chat: Option<i64> = row.get(7)?;
+            let scope = match chat {
                 Some(_) => EvidenceScope { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
                 None => EvidenceScope { project: row.get(9)?, stays: true, is_barred: false },
             };
             by_memory.entry(row.get(0)?).or_default().push(StoredEvidence {
                 cited,
-                place,
+                place: chat.zip(row.get::<_, Option<i64>>(8)?),
+                chat,
                 scope,
                 votes: row.get(13)?,
                 is_stale: row.get(14)?,

@@ -7,14 +7,13 @@ use rusqlite::params;
 
 use crate::error::Result;
 use crate::ledger::values::micros;
-use crate::ledger::{Reader, Writer};
+use crate::ledger::{Reader, Viewpoint, Writer};
 use crate::types::Settings;
 
 /// Why memory may not learn from a stretch of history.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Closure {
     Pause,
-    Reset,
     /// Closed to sensitive statements alone.
     Sensitive,
 }
@@ -23,7 +22,6 @@ impl Closure {
     fn as_str(self) -> &'static str {
         match self {
             Self::Pause => "pause",
-            Self::Reset => "reset",
             Self::Sensitive => "sensitive",
         }
     }
@@ -56,6 +54,12 @@ impl Reader<'_> {
         )
     }
 
+    /// Whether a message was stored before a reset that covered its chat.
+    pub fn is_reset(&self, message: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM messages m JOIN chats c ON c.id = m.chat WHERE m.id = ?1 AND ?1 <= reset_up_to)";
+        self.value(sql, [message])
+    }
+
     /// The row of the latest message that was ever stored.
     pub fn last_message(&self) -> Result<i64> {
         self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'messages'), 0)", [])
@@ -71,15 +75,20 @@ impl Writer<'_> {
         self.run("REPLACE INTO settings VALUES (?1, ?2)", [key, value]).map(drop)
     }
 
-    /// A pause closes what comes from now on. The others close all that came before, too.
+    /// A pause closes what comes from now on. The other closes all that came before, too.
     pub fn begin_closure(&self, reason: Closure, now: Timestamp) -> Result<()> {
         let (after_message, from_time) = match reason {
-            Closure::Pause => (self.last_message()?, Some(now.as_microsecond())),
-            Closure::Reset => (0, None),
-            Closure::Sensitive => (0, Some(-i64::MAX)),
+            Closure::Pause => (self.last_message()?, now.as_microsecond()),
+            Closure::Sensitive => (0, -i64::MAX),
         };
         let sql = "INSERT INTO closures (reason, after_message, from_time) VALUES (?1, ?2, ?3)";
         self.run(sql, params![reason.as_str(), after_message, from_time]).map(drop)
+    }
+
+    /// Closes to memory what a project's chats hold so far, or for the owner what all of them do.
+    pub fn reset_chats(&self, of: &Viewpoint) -> Result<()> {
+        self.run("UPDATE chats SET reset_up_to = ?2 WHERE ?1 IS 1 OR project = ?1", params![of, self.last_message()?])
+            .map(drop)
     }
 
     pub fn end_closure(&self, reason: Closure, now: Timestamp) -> Result<()> {

@@ -29,6 +29,8 @@ pub(crate) struct Quote {
     pub text: String,
     pub time: Option<Timestamp>,
     pub project: Option<String>,
+    /// Of an edit: the chat whose scope it keeps.
+    pub chat: Option<i64>,
 }
 
 impl Quote {
@@ -41,6 +43,7 @@ impl Quote {
             text,
             time: stored.message.time,
             project: None,
+            chat: None,
         }
     }
 
@@ -54,6 +57,7 @@ impl Quote {
             text: text.to_owned(),
             time: Some(time),
             project: project.map(str::to_owned),
+            chat: None,
         }
     }
 }
@@ -115,18 +119,21 @@ impl Writer<'_> {
     pub fn add_version(&self, memory: i64, body: &Body, edit: Edit<'_>) -> Result<()> {
         let version: u32 =
             self.value("UPDATE memories SET version = version + 1 WHERE id = ?1 RETURNING version", [memory])?;
-        let sql = "INSERT INTO memory_versions VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        let sql = "INSERT INTO memory_versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)";
         self.run(sql, params![memory, version, edit.time.as_microsecond(), edit.reason, edit.dream, masked_json(body)?])
             .map(drop)
     }
 
     pub fn add_evidence(&self, memory: i64, quote: &Quote, dream: Option<i64>) -> Result<()> {
         let text = secrets::masked(&quote.text);
-        let sql = "INSERT INTO evidence (memory, message, cite_key, start_byte, quote, time, project, dream)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+        let sql = "INSERT INTO evidence (memory, message, cite_key, start_byte, quote, time, project, dream, chat)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
         let (key, start) = (quote.key.cast_signed(), quote.start as i64);
-        self.run(sql, params![memory, quote.message, key, start, text, micros(quote.time), quote.project, dream])
-            .map(drop)
+        self.run(
+            sql,
+            params![memory, quote.message, key, start, text, micros(quote.time), quote.project, dream, quote.chat],
+        )
+        .map(drop)
     }
 
     pub fn drop_evidence(&self, memory: i64, cite: Cite) -> Result<()> {

@@ -40,3 +40,28 @@ CREATE TRIGGER hidden_insert AFTER INSERT ON hidden
     BEGIN UPDATE store SET memory_stamp = random(); END;
 CREATE TRIGGER hidden_delete AFTER DELETE ON hidden
     BEGIN UPDATE store SET memory_stamp = random(); END;
+
+-- The words of an edit are their own source, but stay in the scope of the chat that the memory came from.
+ALTER TABLE evidence ADD COLUMN chat INTEGER REFERENCES chats;
+CREATE INDEX evidence_by_chat ON evidence (chat) WHERE chat IS NOT NULL;
+UPDATE evidence SET chat = (
+    SELECT m.chat FROM evidence e JOIN messages m ON m.id = e.message
+    WHERE e.memory = evidence.memory AND e.id < evidence.id ORDER BY e.id LIMIT 1
+) WHERE message IS NULL AND (
+    SELECT reason FROM memory_versions v
+    WHERE v.memory = evidence.memory AND json_extract(body, '$.wording') = evidence.cite_key ORDER BY version LIMIT 1
+) LIKE 'edited%';
+
+-- Each viewpoint takes back its own part of a dream.
+ALTER TABLE memory_versions ADD COLUMN undone INTEGER NOT NULL DEFAULT 0;
+UPDATE memory_versions SET undone = 1 WHERE dream IN (SELECT id FROM dreams WHERE undone);
+ALTER TABLE dreams DROP COLUMN undone;
+
+-- After a reset, memory does not learn from the chat's messages up to this row, until a rebuild.
+ALTER TABLE chats ADD COLUMN reset_up_to INTEGER NOT NULL DEFAULT 0;
+UPDATE chats SET reset_up_to = (SELECT max(last_message) FROM closures WHERE reason = 'reset')
+    WHERE EXISTS (SELECT 1 FROM closures WHERE reason = 'reset');
+DELETE FROM closures WHERE reason = 'reset';
+
+-- Where `message` is -2, `cite_key` is the hash of a title that was made from forgotten text.
+CREATE INDEX tombstones_by_chat ON tombstones (chat);

@@ -65,7 +65,7 @@ impl<'a> Learner<'a> {
                     let all = |within: &mut Transaction<'_, '_>| {
                         step.iter().zip(&neighbours).map(|(one, near)| within.learn(one, near, None)).collect()
                     };
-                    self.within::<Vec<_>>(writer, None, all).map(Some)
+                    self.within::<Vec<_>>(writer, self.memories.from, None, all).map(Some)
                 })?;
                 if let Some(learned) = learned {
                     ids.extend(learned);
@@ -80,9 +80,11 @@ impl<'a> Learner<'a> {
         Ok(ids)
     }
 
+    /// `from` is where the statements were made, which decides what subjects are to be avoided.
     pub fn within<T>(
         &mut self,
         writer: &Writer<'_>,
+        from: &Viewpoint,
         dream: Option<i64>,
         work: impl FnOnce(&mut Transaction<'a, '_>) -> Result<T>,
     ) -> Result<T> {
@@ -92,7 +94,7 @@ impl<'a> Learner<'a> {
         }
         // Until the work is done, what is known may be ahead of a transaction that fails.
         self.known.stamp = None;
-        let hidden = Hidden::subjects(writer, self.memories.from)?;
+        let hidden = Hidden::subjects(writer, from)?;
         let value = work(&mut Transaction { learner: self, writer, dream, hidden })?;
         self.known.stamp = Some(writer.memory_stamp()?);
         Ok(value)

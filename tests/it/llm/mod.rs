@@ -1,5 +1,6 @@
 //! The dreamer that asks a language model.
 
+mod closed;
 mod fake;
 mod faults;
 mod real;

@@ -14,7 +14,7 @@ use crate::import::markup::{without_recall, without_thinking};
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{content, time};
-use crate::types::{ChatHead, ImportedMessage, Role, Transcript};
+use crate::types::{ChatHead, ImportedMessage, Naming, Role, Transcript};
 use label::Label;
 
 /// A text with more than this before its first label is a document that quotes a chat.
@@ -82,6 +82,7 @@ pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcrip
     let head = ChatHead {
         source: "transcript".to_owned(),
         chat_id: ids::from_opening(&untimed),
+        naming: Naming::Derived,
         title,
         ..ChatHead::default()
     };

@@ -47,7 +47,7 @@ fn warm(criterion: &mut Criterion) {
 fn load_and_query(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("load-and-query");
     group.sampling_mode(SamplingMode::Flat);
-    for model in ["all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2"] {
+    for model in ["all-MiniLM-L6-v2", "granite-embedding-97m-multilingual-r2"] {
         group.bench_function(model, |bencher| {
             let query = || load_embedder(model)?.embed(&["where did my sister move last winter?"], Purpose::Query);
             // Outside the timing, since the first use downloads and prepares the model.

@@ -74,7 +74,9 @@ class Model:
 
 
 def save_versioned(weights: dict[str, Tensor], path: Path) -> None:
-    tensors = {name: value.detach().half() for name, value in weights.items()}
+    # Five bits of each mantissa are finer than the engine's int8 weights, and the package compresses the rest away.
+    halves = {name: value.detach().half().view(torch.int16) for name, value in weights.items()}
+    tensors = {name: ((bits + 16) & -32).view(torch.half) for name, bits in halves.items()}
     save_file(tensors, path, {"version": hashlib.sha256(save(tensors)).hexdigest()[:16]})
 
 

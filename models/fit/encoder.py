@@ -24,7 +24,8 @@ def fetch(model: str, file: str) -> str:
 class Encoder:
     """BERT or ModernBERT, of which the top `tuned` layers learn."""
 
-    def __init__(self, model: str, tuned: int) -> None:
+    def __init__(self, model: str, tuned: int, precision: torch.dtype) -> None:
+        """`precision` is that of the matrix products. All else is in single precision."""
         self.config = json.loads(Path(fetch(model, "config.json")).read_text())
         self.weights = {name: value.float() for name, value in load_file(fetch(model, "model.safetensors")).items()}
         self.tokenizer = Tokenizer.from_file(fetch(model, "tokenizer.json"))
@@ -35,8 +36,11 @@ class Encoder:
         self.width, self.depth = self.config["hidden_size"], self.config["num_hidden_layers"]
         self.frozen = self.depth - tuned
         self.adapter: dict[str, Tensor] = {}
+        self.precision = precision
         for name, weight in self.weights.items():
             numbers = [int(part) for part in name.split(".") if part.isdigit()]
+            if numbers and "norm" not in name.lower():
+                self.weights[name] = weight.to(precision)
             if weight.dim() == 2 and numbers and numbers[0] >= self.frozen:
                 outputs, inputs = weight.shape
                 self.adapter[f"{name}.a"] = (torch.randn(RANK, inputs) / inputs**0.5).requires_grad_()
@@ -97,11 +101,12 @@ class Encoder:
         return states.unflatten(-1, (self.config["num_attention_heads"], -1)).transpose(1, 2)
 
     def dense(self, name: str, inputs: Tensor) -> Tensor:
+        inputs = inputs.to(self.precision)
         outputs = functional.linear(inputs, self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
         if f"{name}.weight.a" not in self.adapter:
             return outputs
-        narrow = functional.linear(inputs, self.adapter[f"{name}.weight.a"]).flatten(0, -2)
-        return outputs.flatten(0, -2).addmm(narrow, self.adapter[f"{name}.weight.b"].T).view(outputs.shape)
+        down, up = (self.adapter[f"{name}.weight.{factor}"].to(self.precision) for factor in "ab")
+        return outputs + functional.linear(functional.linear(inputs, down), up)
 
     def norm(self, name: str, states: Tensor) -> Tensor:
         epsilon = self.config.get("norm_eps") or self.config["layer_norm_eps"]
@@ -110,5 +115,5 @@ class Encoder:
 
 
 def attend(parts: list[Tensor], mask: Tensor) -> Tensor:
-    query, key, value = parts
+    query, key, value = (part.float() for part in parts)
     return functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)

@@ -12,15 +12,15 @@ from encoder import Encoder
 
 MODELS = {
     "english": "sentence-transformers/all-MiniLM-L6-v2",
-    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "multilingual": "ibm-granite/granite-embedding-97m-multilingual-r2",
 }
 # The share of each language's text that an epoch takes.
 SHARES = {"english": {"en": 1.0}, "multilingual": {"ko": 1.0, "zh": 1.0, "en": 0.3}}
 # The layers that learn, the epochs and the largest step. They are what two cores can do in minutes.
 PLANS = {
-    ("reading", "english"): (4, 3, 1.5e-3),
-    ("change", "english"): (5, 3, 1.5e-3),
-    ("reading", "multilingual"): (5, 3, 1.5e-3),
+    ("reading", "english"): (6, 4, 1.2e-3),
+    ("change", "english"): (6, 5, 1.5e-3),
+    ("reading", "multilingual"): (8, 3, 1e-3),
     ("change", "multilingual"): (8, 4, 1e-3),
 }
 
@@ -32,6 +32,7 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, help="but for change: the real chats, as datasets/real/README.md lays them out"
     )
+    parser.add_argument("--bf16", action="store_true", help="several times as fast on a processor with AVX-512 BF16")
     arguments = parser.parse_args()
     if arguments.task != "change" and not arguments.data:
         parser.error(f"{arguments.task} needs --data")
@@ -41,7 +42,8 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     layers, epochs, step = PLANS.get((arguments.task, arguments.language), (0, 0, 0.0))
-    encoder, shares = Encoder(MODELS[arguments.language], layers), SHARES[arguments.language]
+    encoder = Encoder(MODELS[arguments.language], layers, torch.bfloat16 if arguments.bf16 else torch.float32)
+    shares = SHARES[arguments.language]
     path = Path(__file__).parent.parent / f"{arguments.task}-{arguments.language}.safetensors"
     if arguments.task == "reading":
         reading.tune(encoder, shares, epochs, step, arguments.data, path)

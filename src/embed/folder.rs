@@ -70,7 +70,8 @@ fn read_usage(folder: &Path) -> Result<Usage, String> {
 fn registered_usage(folder: &Path) -> Option<Usage> {
     let checksum = Some(sha256_of(&folder.join("config.json")).ok()?);
     let entry = REGISTRY.iter().find(|entry| entry.remote.files.iter().any(|file| file.sha256 == checksum))?;
-    Some(entry.usage.clone())
+    // A store that knows the model by its folder holds its vectors as they come.
+    Some(Usage { centre: Vec::new(), ..entry.usage.clone() })
 }
 
 /// Older files have a flag for each mode, and newer ones name the mode.

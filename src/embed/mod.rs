@@ -52,7 +52,7 @@ use crate::{Error, Progress, Result};
 /// The model of a store whose user chose none.
 pub(crate) const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 /// The model that takes the default's place when much of a store is not English.
-pub(crate) const MULTILINGUAL_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+pub(crate) const MULTILINGUAL_MODEL: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
 
 /// Turns texts into vectors whose dot product says how alike the texts are in meaning.
 ///

@@ -52,6 +52,8 @@ pub(super) struct Usage {
     pub max_tokens: usize,
     pub query_prefix: String,
     pub passage_prefix: String,
+    /// What all its vectors share. Taking it away gives unrelated texts a cosine of about 0.
+    pub centre: Vec<f32>,
 }
 
 /// How the vectors of a text's tokens become one.
@@ -64,7 +66,7 @@ pub(super) enum Pooling {
 
 impl Default for Usage {
     fn default() -> Self {
-        Self { pooling: Pooling::Mean, max_tokens: 512, query_prefix: String::new(), passage_prefix: String::new() }
+        Self { pooling: Pooling::Mean, max_tokens: 512, query_prefix: String::new(), passage_prefix: String::new(), centre: Vec::new() }
     }
 }
 

@@ -91,7 +91,9 @@ pub(super) fn downloaded_file(name: &str, file: &str) -> PathBuf {
 }
 
 fn with_kernel(name: &str, kernel: Kernel) -> Bert {
-    let model = Model::resolve(name).unwrap();
+    let mut model = Model::resolve(name).unwrap();
+    // As the reference gives them.
+    model.usage.centre.clear();
     Bert::load(&model, &downloaded(name), None, &Cache::from_env().prepared(&model.name), kernel).unwrap()
 }
 

@@ -11,8 +11,10 @@ pub(crate) fn wanted_model(reader: &Reader<'_>, models: &Models) -> Result<Model
     if let Some(requested) = &models.requested {
         return Ok(ModelChoice { name: requested.name().to_owned(), by_user: true });
     }
-    if let Some(settled) = reader.model()?.filter(|model| model.by_user || model.name == MULTILINGUAL_MODEL) {
-        return Ok(settled);
+    match reader.model()? {
+        Some(chosen) if chosen.by_user => return Ok(chosen),
+        Some(default) if default.name != DEFAULT_MODEL => return Ok(ModelChoice { name: MULTILINGUAL_MODEL.to_owned(), ..default }),
+        _ => {}
     }
     let (non_english, all) = reader.non_english_share()?;
     let multilingual = non_english >= LEAST_NON_ENGLISH && non_english * 10 > all;

@@ -56,7 +56,12 @@ type Input = (Vec<u32>, Vec<Range<usize>>);
 
 /// Two or three readers vote on whether a piece lasts, since they go wrong in different places: the encoder with the
 /// message around it, a regression on its wording, and for a coding agent the encoder again on the piece alone.
-pub(super) fn read(task: &Task, wording: &Wording, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
+pub(super) fn read(
+    task: &Task,
+    wording: &Wording,
+    language: Language,
+    windows: &[&Window<'_>],
+) -> Result<Vec<Vec<Verdict>>> {
     let inputs = inputs(task, windows)?;
     let mut scores = scores(task, windows, &inputs)?;
     let mut alone = Vec::new();
@@ -73,7 +78,9 @@ pub(super) fn read(task: &Task, wording: &Wording, language: Language, windows: 
         let score = &mut scores[*at][*number][0];
         *score = third.first().map_or(*score, |third| (2.0 * *score + third[0]) / 3.0);
     }
-    let verdicts = |(window, scores): (&&Window<'_>, Vec<Vec<f32>>)| window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, language, &scores)).collect();
+    let verdicts = |(window, scores): (&&Window<'_>, Vec<Vec<f32>>)| {
+        window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, language, &scores)).collect()
+    };
     Ok(windows.iter().zip(scores).map(verdicts).collect())
 }
 
@@ -104,7 +111,9 @@ fn scores(task: &Task, windows: &[&Window<'_>], inputs: &[Input]) -> Result<Vec<
     let of_window = windows.iter().zip(pooled).map(|(window, mut means)| {
         let message = means.pop().unwrap_or_default();
         let pieces = window.pieces.iter().zip(means);
-        pieces.map(|(piece, own)| task.scores(&[&own[..], &message, &piece.signs.map(|sign| sign * SIGN_SCALE)].concat())).collect()
+        pieces
+            .map(|(piece, own)| task.scores(&[&own[..], &message, &piece.signs.map(|sign| sign * SIGN_SCALE)].concat()))
+            .collect()
     });
     Ok(of_window.collect())
 }
@@ -117,9 +126,11 @@ fn by_wording(weights: &Wording, ids: &[u32], piece: &Shown<'_>) -> f32 {
         let hash = gram.iter().fold(0x811C_9DC5 + seed, |hash, id| (hash ^ id).wrapping_mul(0x0100_0193));
         (hash ^ hash >> 16) as usize % PLACES
     };
-    let places: BTreeSet<usize> = (0..=u32::from(piece.is_with_agent)).flat_map(|seed| grams().map(move |gram| place(seed, gram))).collect();
+    let places: BTreeSet<usize> =
+        (0..=u32::from(piece.is_with_agent)).flat_map(|seed| grams().map(move |gram| place(seed, gram))).collect();
     let weight = |place: usize| f16::from_le_bytes(weights[place]).to_f32();
-    let by_signs: f32 = (PLACES..).zip(piece.signs.iter().chain(&[1.0])).map(|(place, sign)| sign * weight(place)).sum();
+    let by_signs: f32 =
+        (PLACES..).zip(piece.signs.iter().chain(&[1.0])).map(|(place, sign)| sign * weight(place)).sum();
     places.iter().map(|&place| weight(place)).sum::<f32>() / (places.len().max(16) as f32).sqrt() + by_signs
 }
 

@@ -19,8 +19,10 @@ static CHANGE: [&[u8]; 2] = [
     include_bytes!("../../models/change-english.safetensors"),
     include_bytes!("../../models/change-multilingual.safetensors"),
 ];
-static WORDING: [&[u8]; 2] =
-    [include_bytes!("../../models/wording-english.safetensors"), include_bytes!("../../models/wording-multilingual.safetensors")];
+static WORDING: [&[u8]; 2] = [
+    include_bytes!("../../models/wording-english.safetensors"),
+    include_bytes!("../../models/wording-multilingual.safetensors"),
+];
 const WHOLE: &str = "the built-in weights are whole";
 
 pub(crate) struct TunedJudge {
@@ -95,7 +97,8 @@ impl Judge for TunedJudge {
     }
 
     fn read(&self, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
-        let wording = SafeTensors::deserialize(WORDING[language as usize]).and_then(|file| file.tensor("weights")).expect(WHOLE);
+        let wording =
+            SafeTensors::deserialize(WORDING[language as usize]).and_then(|file| file.tensor("weights")).expect(WHOLE);
         reading::read(self.task(&self.reading, &READING, language)?, wording.data().as_chunks().0, language, windows)
     }
 

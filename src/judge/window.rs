@@ -106,7 +106,8 @@ impl<'a> Window<'a> {
                 text,
                 bytes,
                 signs,
-                is_plain, is_with_agent,
+                is_plain,
+                is_with_agent,
                 is_in_game: is_supposed || is_playing,
             });
         }

@@ -65,9 +65,10 @@ impl Store {
                 return self.models.embedder(&model.name);
             }
             let again = if stored.as_ref().is_some_and(|old| old.name != wanted.name) {
-                ", and embedding everything again"
+                let chunks = self.ledger.read(|reader| reader.chunk_count())?;
+                format!(", and embedding everything again: {chunks} passages, the newest first. Until that is done, search finds the rest by their words")
             } else {
-                ""
+                String::new()
             };
             if !wanted.by_user && wanted.name == MULTILINGUAL_MODEL {
                 self.notice(&format!(

@@ -109,6 +109,14 @@ impl Bert {
         Ok(batch.iter().map(pool).collect())
     }
 
+    fn centred(&self, pooled: Vec<f32>) -> Result<Vec<f32>> {
+        let (vector, centre) = (unit_vector(&self.model.name, pooled)?, &self.model.usage.centre);
+        if centre.is_empty() {
+            return Ok(vector);
+        }
+        unit_vector(&self.model.name, vector.iter().zip(centre).map(|(x, shared)| x - shared).collect())
+    }
+
     /// A text's tokens, and the one range that the model pools.
     fn sequence(&self, text: &str, purpose: Purpose) -> Result<Sequence> {
         let text = self.model.usage.prefixed(text, purpose);
@@ -135,7 +143,7 @@ impl Embedder for Bert {
             [text] => vec![self.sequence(text, purpose)?],
             _ => texts.par_iter().map(|text| self.sequence(text, purpose)).collect::<Result<_>>()?,
         };
-        self.pool(&sequences)?.into_iter().flatten().map(|vector| unit_vector(&self.model.name, vector)).collect()
+        self.pool(&sequences)?.into_iter().flatten().map(|pooled| self.centred(pooled)).collect()
     }
 }
 

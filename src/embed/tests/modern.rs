@@ -55,3 +55,17 @@ fn runs_from_a_folder_whose_faults_are_named() {
         assert!(matches!(&error, Error::Model { problem, .. } if problem.contains(cause)), "{error}");
     }
 }
+
+#[test]
+fn unrelated_texts_lie_far_apart_in_each_language() {
+    let embedder = load_embedder(MULTILINGUAL_MODEL).unwrap();
+    for texts in [
+        ["My sister keeps bees.", "She has two hives behind the house.", "The tax return is due in May."],
+        ["우리 언니는 벌을 키워.", "집 뒤에 벌통이 두 개 있어.", "세금 신고는 오월까지야."],
+        ["我姐姐养蜜蜂。", "屋后有两个蜂箱。", "五月之前要报税。"],
+    ] {
+        let vectors = embedder.embed(&texts, Purpose::Passage).unwrap();
+        let [related, unrelated] = [1, 2].map(|at| vectors[0].iter().zip(&vectors[at]).map(|(a, b)| a * b).sum::<f32>());
+        assert!(unrelated.abs() < 0.25 && related > unrelated + 0.1, "{texts:?}: {related} and {unrelated}");
+    }
+}

@@ -1,6 +1,6 @@
 //! The vectors of memories. They are stored, and made again when missing.
 
-use crate::embed::{MULTILINGUAL_MODEL, Purpose, embed_checked};
+use crate::embed::{DEFAULT_MODEL, MULTILINGUAL_MODEL, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{encode, wanted_model};
 use crate::judge::Language;
@@ -12,7 +12,11 @@ const FEW: usize = 32;
 impl Memories<'_> {
     /// The store's, unless the memories call for the multilingual one before its messages do.
     pub(super) fn model_for(&self, memories: &[&VisibleMemory]) -> Result<String> {
-        let wanted = self.ledger.read(|reader| wanted_model(reader, self.models))?;
+        let (wanted, stored) = self.ledger.read(|reader| Ok((wanted_model(reader, self.models)?, reader.model()?)))?;
+        // A multilingual store answers with the model that it has until it has moved.
+        if let Some(stored) = stored.filter(|stored| !wanted.by_user && stored.name != DEFAULT_MODEL) {
+            return Ok(stored.name);
+        }
         // Telling a language takes time, and with many memories there are messages enough to show an unaccented one.
         let may_be_foreign =
             |text: &str| memories.len() <= FEW || text.chars().any(|c| c.is_alphabetic() && !c.is_ascii());

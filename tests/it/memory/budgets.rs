@@ -12,7 +12,7 @@ fn multilingual_tokenizer() -> Tokenizer {
         Some(home) => PathBuf::from(home).join("ibid"),
         None => dirs::cache_dir().unwrap().join("ibid/models"),
     };
-    let revisions = cache.join("sentence-transformers--paraphrase-multilingual-MiniLM-L12-v2").read_dir().unwrap();
+    let revisions = cache.join("ibm-granite--granite-embedding-97m-multilingual-r2").read_dir().unwrap();
     let file = revisions.flatten().map(|revision| revision.path().join("tokenizer.json")).find(|file| file.is_file());
     let mut tokenizer = Tokenizer::from_file(file.unwrap()).unwrap();
     tokenizer.with_padding(None).with_truncation(None).unwrap();

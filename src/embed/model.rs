@@ -66,7 +66,13 @@ pub(super) enum Pooling {
 
 impl Default for Usage {
     fn default() -> Self {
-        Self { pooling: Pooling::Mean, max_tokens: 512, query_prefix: String::new(), passage_prefix: String::new(), centre: Vec::new() }
+        Self {
+            pooling: Pooling::Mean,
+            max_tokens: 512,
+            query_prefix: String::new(),
+            passage_prefix: String::new(),
+            centre: Vec::new(),
+        }
     }
 }
 

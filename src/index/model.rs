@@ -13,7 +13,9 @@ pub(crate) fn wanted_model(reader: &Reader<'_>, models: &Models) -> Result<Model
     }
     match reader.model()? {
         Some(chosen) if chosen.by_user => return Ok(chosen),
-        Some(default) if default.name != DEFAULT_MODEL => return Ok(ModelChoice { name: MULTILINGUAL_MODEL.to_owned(), ..default }),
+        Some(default) if default.name != DEFAULT_MODEL => {
+            return Ok(ModelChoice { name: MULTILINGUAL_MODEL.to_owned(), ..default });
+        }
         _ => {}
     }
     let (non_english, all) = reader.non_english_share()?;

@@ -66,7 +66,9 @@ impl Store {
             }
             let again = if stored.as_ref().is_some_and(|old| old.name != wanted.name) {
                 let chunks = self.ledger.read(|reader| reader.chunk_count())?;
-                format!(", and embedding everything again: {chunks} passages, the newest first. Until that is done, search finds the rest by their words")
+                format!(
+                    ", and embedding everything again: {chunks} passages, the newest first. Until that is done, search finds the rest by their words"
+                )
             } else {
                 String::new()
             };

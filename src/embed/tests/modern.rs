@@ -65,7 +65,8 @@ fn unrelated_texts_lie_far_apart_in_each_language() {
         ["我姐姐养蜜蜂。", "屋后有两个蜂箱。", "五月之前要报税。"],
     ] {
         let vectors = embedder.embed(&texts, Purpose::Passage).unwrap();
-        let [related, unrelated] = [1, 2].map(|at| vectors[0].iter().zip(&vectors[at]).map(|(a, b)| a * b).sum::<f32>());
+        let [related, unrelated] =
+            [1, 2].map(|at| vectors[0].iter().zip(&vectors[at]).map(|(a, b)| a * b).sum::<f32>());
         assert!(unrelated.abs() < 0.25 && related > unrelated + 0.1, "{texts:?}: {related} and {unrelated}");
     }
 }

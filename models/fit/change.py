@@ -11,11 +11,14 @@ from descent import Input, Model, batches, descend
 from encoder import Encoder
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 # In the order of the head's outputs: both stand, it repeats the older, it replaces the older.
 MARKS = "+=>"
 LONGEST_STATEMENT = 48
 HELD_OUT = 14
+# A token is a mark, the older's alone, the older's and shared, the newer's alone, or the newer's and shared.
+ROLES = 5
 
 
 @dataclass
@@ -26,7 +29,8 @@ class Pair(Input):
 def pair(encoder: Encoder, older: str, newer: str, mark: str, rate: float) -> Pair:
     old, new = (encoder.tokens(text)[:LONGEST_STATEMENT] for text in (older, newer))
     ids = [encoder.opener, *old, encoder.separator, *new, encoder.separator]
-    return Pair(ids, [(1, len(old) + 1), (len(old) + 2, len(ids) - 1)], MARKS.index(mark), rate=rate)
+    roles = torch.tensor([0, *(1 + (token in new) for token in old), 0, *(3 + (token in old) for token in new), 0])
+    return Pair(ids, [], MARKS.index(mark), rate=rate, roles=roles)
 
 
 def written(language: str, held_out: bool) -> Iterator[tuple[str, str, str, float]]:
@@ -41,7 +45,7 @@ def written(language: str, held_out: bool) -> Iterator[tuple[str, str, str, floa
                 yield random.choice(repeats), newer, mark, 0.3
             # News of something else must not pass for a change on its tone alone.
             if not held_out and mark != "+":
-                yield from ((random.choice(groups)[0], newer, "+", 0.1) for _ in range(3))
+                yield from ((random.choice(groups)[0], newer, "+", 0.1) for _ in range(2))
         if not held_out:
             yield from ((repeat, older, "=", 0.3) for repeat in repeats)
 
@@ -67,10 +71,12 @@ def pairs(encoder: Encoder, texts: list[tuple[str, str, str, float]]) -> list[Pa
 
 
 def scores(model: Model, batch: list[Pair]) -> Tensor:
-    older, newer = torch.stack(model.pooled(batch)).unbind(1)
-    sides = [[set(one.ids[start:end]) for start, end in one.spans] for one in batch]
-    shared = torch.tensor([[4 * len(old & new) / len(side) for side in (old, new)] for old, new in sides])
-    return model.scores(torch.cat([older, newer, older * newer, (older - newer).abs(), shared], -1))
+    members = functional.one_hot(pad_sequence([one.roles for one in batch], batch_first=True), ROLES).float()
+    sums, counts = members.transpose(1, 2) @ model.states(batch), members.sum(1)
+    older, newer = (model.scaled(sums[:, own] + sums[:, own + 1]) for own in (1, 3))
+    shared = 4 * counts[:, 2::2] / (counts[:, 1::2] + counts[:, 2::2]).clamp(min=1)
+    apart = model.scaled(sums[:, 1::2]).flatten(1)
+    return model.scores(torch.cat([older, newer, older * newer, (older - newer).abs(), apart, shared], -1))
 
 
 def report(model: Model, name: str, held_out: list[Pair]) -> None:
@@ -80,14 +86,14 @@ def report(model: Model, name: str, held_out: list[Pair]) -> None:
     for relation, verb in ((2, "replaces"), (1, "repeats")):
         shares = [
             f"{least}: {taken[truth == relation].mean():.2f}/{taken[truth != relation].mean():.3f}"
-            for least in (0.5, 0.7, 0.8, 0.9, 0.95)
+            for least in (0.5, 0.7, 0.8, 0.9, 0.95, 0.97)
             for taken in [(chances[:, relation] >= least).float()]
         ]
         print(f"  {name} {verb}, rightly/wrongly from", ", ".join(shares))
 
 
 def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, path: Path) -> None:
-    model = Model(encoder, 4 * encoder.width + 2, len(MARKS))
+    model = Model(encoder, 6 * encoder.width + 2, len(MARKS), ROLES)
     texts = [
         (older, newer, mark, rate * share)
         for language, share in shares.items()
@@ -96,7 +102,9 @@ def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, p
     held_out = {name: pairs(encoder, list(written(name, True))) for name in shares if shares[name] == 1}
 
     def loss(batch: list[Pair]) -> Tensor:
-        return functional.cross_entropy(scores(model, batch), torch.tensor([one.relation for one in batch]))
+        truth = torch.tensor([one.relation for one in batch])
+        # Without smoothing, the model is as sure of its mistakes as of the rest.
+        return functional.cross_entropy(scores(model, batch), truth, label_smoothing=0.02)
 
     def after_epoch() -> None:
         for name, some in held_out.items():

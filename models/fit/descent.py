@@ -20,6 +20,8 @@ BATCH_TOKENS = 448
 WARM_UP = 0.05
 # The head has many more inputs than an adapter has, so the same step would throw it about.
 HEAD_STEP = 0.15
+# The roles start at zero, and must grow to the size of a state within a few hundred steps.
+ROLE_SCALE = 30
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Input:
     # How many times an epoch takes it, on average.
     rate: float = field(default=1.0, kw_only=True)
     lower: Tensor | None = field(default=None, kw_only=True)
+    # For each token, the row of the model's `roles` that is added to its state, if the model has any.
+    roles: Tensor | None = field(default=None, kw_only=True)
 
 
 Example = TypeVar("Example", bound=Input)
@@ -38,7 +42,7 @@ Example = TypeVar("Example", bound=Input)
 class Model:
     """An adapted encoder, and a head of one hidden layer."""
 
-    def __init__(self, encoder: Encoder, inputs: int, outputs: int) -> None:
+    def __init__(self, encoder: Encoder, inputs: int, outputs: int, roles: int = 0) -> None:
         self.encoder = encoder
         self.head = {
             "head.hidden.weight": torch.randn(HIDDEN, inputs) / inputs**0.5,
@@ -46,22 +50,35 @@ class Model:
             "head.output.weight": torch.randn(outputs, HIDDEN) * 0.02,
             "head.output.bias": torch.zeros(outputs),
         }
+        if roles:
+            self.head["roles"] = torch.zeros(roles, encoder.width)
         self.parameters = encoder.adapter | {name: value.requires_grad_() for name, value in self.head.items()}
 
-    def pooled(self, batch: Sequence[Input]) -> list[Tensor]:
-        """For each input, the mean state of each span, scaled to a mean square of one."""
+    def states(self, batch: Sequence[Input]) -> Tensor:
         lengths = torch.tensor([len(one.ids) for one in batch])
         mask = torch.arange(int(lengths.max())) < lengths[:, None]
         if new := [at for at, one in enumerate(batch) if one.lower is None]:
             ids = pad_sequence([torch.tensor(batch[at].ids) for at in new], batch_first=True)
             for at, states in zip(new, self.encoder.lower(ids, mask[new, : ids.shape[1]]), strict=True):
                 batch[at].lower = states[: lengths[at]].half()
-        states = self.encoder.upper(pad_sequence([one.lower for one in batch], batch_first=True).float(), mask)
+        states = pad_sequence([one.lower for one in batch], batch_first=True).float()
+        if "roles" in self.head:
+            roles = pad_sequence([one.roles for one in batch], batch_first=True)
+            states = states + ROLE_SCALE * self.head["roles"][roles]
+        return self.encoder.upper(states, mask)
+
+    def scaled(self, sums: Tensor) -> Tensor:
+        """To a mean square of one."""
+        return functional.normalize(sums, dim=-1) * self.encoder.width**0.5
+
+    def pooled(self, batch: Sequence[Input]) -> list[Tensor]:
+        """For each input, the scaled mean state of each span."""
+        states = self.states(batch)
         shares = torch.zeros(len(batch), max(len(one.spans) for one in batch), states.shape[1])
         for at, one in enumerate(batch):
             for row, (start, end) in enumerate(one.spans):
                 shares[at, row, start:end] = 1
-        means = functional.normalize(shares @ states, dim=-1) * self.encoder.width**0.5
+        means = self.scaled(shares @ states)
         return [rows[: len(one.spans)] for rows, one in zip(means.unbind(), batch, strict=True)]
 
     def scores(self, features: Tensor) -> Tensor:
@@ -70,7 +87,8 @@ class Model:
         return functional.linear(hidden, self.head["head.output.weight"], self.head["head.output.bias"])
 
     def save(self, path: Path) -> None:
-        save_versioned(self.parameters, path)
+        scaled = {name: value * ROLE_SCALE if name == "roles" else value for name, value in self.parameters.items()}
+        save_versioned(scaled, path)
 
 
 def save_versioned(weights: dict[str, Tensor], path: Path) -> None:

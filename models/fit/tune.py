@@ -18,10 +18,10 @@ MODELS = {
 SHARES = {"english": {"en": 1.0}, "multilingual": {"ko": 1.0, "zh": 1.0, "en": 0.3}}
 # The layers that learn, the epochs and the largest step. They are what two cores can do in minutes.
 PLANS = {
-    ("reading", "english"): (6, 4, 1.2e-3),
-    ("change", "english"): (6, 5, 1.5e-3),
+    ("reading", "english"): (6, 3, 1.2e-3),
+    ("change", "english"): (6, 4, 1.5e-3),
     ("reading", "multilingual"): (8, 3, 1e-3),
-    ("change", "multilingual"): (8, 4, 1e-3),
+    ("change", "multilingual"): (8, 3, 1.2e-3),
 }
 
 

@@ -41,6 +41,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+pub(crate) use self::bert::Sequence;
 use self::bert::{Adapter, Bert, Kernel};
 use self::cache::Cache;
 use self::hub::Hub;

@@ -1,7 +1,6 @@
 //! From a window to a verdict on each of its pieces. `models/fit/reading.py` builds the same input.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use half::f16;
 use rayon::prelude::*;
@@ -10,6 +9,7 @@ use super::needs::linear::{highest, softmax};
 use super::tuned::Task;
 use super::window::Shown;
 use super::{Belief, Language, Sensitivity, Verdict, Window, cues};
+use crate::embed::Sequence;
 use crate::error::Result;
 use crate::types::MemoryKind;
 
@@ -51,8 +51,6 @@ const SENSITIVE_FROM: f32 = 0.35;
 
 /// Each half float weighs the token sequences that hash to its place. The signs' weights and the bias come last.
 type Wording = [[u8; 2]];
-/// The ids, then the range of each piece and of the whole message.
-type Input = (Vec<u32>, Vec<Range<usize>>);
 
 /// Two or three readers vote on whether a piece lasts, since they go wrong in different places: the encoder with the
 /// message around it, a regression on its wording, and for a coding agent the encoder again on the piece alone.
@@ -65,7 +63,7 @@ pub(super) fn read(
     let inputs = inputs(task, windows)?;
     let mut scores = scores(task, windows, &inputs)?;
     let mut alone = Vec::new();
-    for (at, (window, (ids, ranges))) in windows.iter().zip(&inputs).enumerate() {
+    for (at, (window, Sequence { ids, ranges, .. })) in windows.iter().zip(&inputs).enumerate() {
         for (number, (piece, scores)) in window.pieces.iter().zip(&mut scores[at]).enumerate() {
             scores[0] = scores[0].midpoint(by_wording(wording, &ids[ranges[number].clone()], piece));
             if piece.is_with_agent && window.pieces.len() > 1 && scores[0] >= WORTH_A_THIRD {
@@ -84,7 +82,8 @@ pub(super) fn read(
     Ok(windows.iter().zip(scores).map(verdicts).collect())
 }
 
-fn inputs(task: &Task, windows: &[&Window<'_>]) -> Result<Vec<Input>> {
+/// Each has the range of each piece, and then that of the whole message.
+fn inputs(task: &Task, windows: &[&Window<'_>]) -> Result<Vec<Sequence>> {
     let (opener, separator) = task.encoder.marks();
     let input = |window: &&Window<'_>| {
         let mut ids = [vec![opener], task.encoder.tokens(window.opening)?, vec![separator]].concat();
@@ -99,14 +98,14 @@ fn inputs(task: &Task, windows: &[&Window<'_>]) -> Result<Vec<Input>> {
         ids.truncate(MOST_TOKENS);
         ids.push(separator);
         ranges.push(first.min(MOST_TOKENS)..ids.len());
-        Ok((ids, ranges))
+        Ok(Sequence::new(ids, ranges))
     };
     // One live turn does not wait for a thread pool.
     if windows.len() <= 1 { windows.iter().map(input).collect() } else { windows.par_iter().map(input).collect() }
 }
 
 /// The head's outputs for each piece of each window.
-fn scores(task: &Task, windows: &[&Window<'_>], inputs: &[Input]) -> Result<Vec<Vec<Vec<f32>>>> {
+fn scores(task: &Task, windows: &[&Window<'_>], inputs: &[Sequence]) -> Result<Vec<Vec<Vec<f32>>>> {
     let pooled = if inputs.is_empty() { Vec::new() } else { task.pooled(inputs)? };
     let of_window = windows.iter().zip(pooled).map(|(window, mut means)| {
         let message = means.pop().unwrap_or_default();

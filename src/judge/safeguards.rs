@@ -40,6 +40,20 @@ pub(crate) fn differ(older: &str, newer: &str) -> bool {
         || swaps_one_word(&old, &new)
 }
 
+/// Whether two statements that share most of their words cannot both hold, if they speak of one thing.
+pub(super) fn contradicts(older: &str, newer: &str) -> bool {
+    let (old, new) = (Words::new(older), Words::new(newer));
+    let [old_terms, new_terms] = [older, newer].map(terms);
+    let shared = old_terms.intersection(&new_terms).count();
+    let [old_amounts, new_amounts] = [older, newer].map(amounts);
+    let has_own = |own: &[(String, String)], other: &[(String, String)]| {
+        own.iter().any(|(number, _)| other.iter().all(|(known, _)| known != number))
+    };
+    shared * 3 >= old_terms.len().min(new_terms.len()).max(1)
+        && (old.has(NEGATION) != new.has(NEGATION)
+            || (has_own(&old_amounts, &new_amounts) && has_own(&new_amounts, &old_amounts)))
+}
+
 /// Each number with its sign and currency, and the unit that follows it.
 fn amounts(text: &str) -> Vec<(String, String)> {
     let (mut found, mut rest) = (Vec::new(), text);

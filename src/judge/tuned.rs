@@ -7,7 +7,7 @@ use safetensors::SafeTensors;
 
 use super::needs::linear::dense_scores;
 use super::{Judge, Language, Relation, Verdict, Window, change, reading};
-use crate::embed::{self, Models, Purpose, Tuned, embed_checked};
+use crate::embed::{self, Models, Purpose, Sequence, Tuned, embed_checked};
 use crate::error::Result;
 
 /// By language.
@@ -69,12 +69,9 @@ impl TunedJudge {
 
 impl Task {
     /// The mean state of each range of each input, scaled to a mean square of one.
-    pub fn pooled(&self, inputs: &[(Vec<u32>, Vec<std::ops::Range<usize>>)]) -> Result<Vec<Vec<Vec<f32>>>> {
+    pub fn pooled(&self, inputs: &[Sequence]) -> Result<Vec<Vec<Vec<f32>>>> {
         let mut pooled = self.encoder.pool(inputs)?;
-        for mean in pooled.iter_mut().flatten() {
-            let size = (mean.iter().map(|x| x * x).sum::<f32>() / mean.len() as f32).sqrt().max(f32::EPSILON);
-            mean.iter_mut().for_each(|x| *x /= size);
-        }
+        pooled.iter_mut().flatten().for_each(|mean| scale(mean));
         Ok(pooled)
     }
 
@@ -83,6 +80,12 @@ impl Task {
         let active: Vec<f32> = dense_scores(hidden_bias, hidden, features).into_iter().map(|x| x.max(0.0)).collect();
         dense_scores(output_bias, output, &active)
     }
+}
+
+/// To a mean square of one.
+pub(super) fn scale(state: &mut [f32]) {
+    let size = (state.iter().map(|x| x * x).sum::<f32>() / state.len() as f32).sqrt().max(f32::EPSILON);
+    state.iter_mut().for_each(|x| *x /= size);
 }
 
 impl Judge for TunedJudge {

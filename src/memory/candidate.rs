@@ -147,14 +147,20 @@ impl Candidate {
         let judged_kind = verdict.map(|verdict| verdict.kind.clone()).unwrap_or_default();
         let lasts = self.note.kind.as_ref().is_some_and(|kind| !matches!(kind, MemoryKind::Plan | MemoryKind::Fact))
             || cues.recurs();
-        let is_plan = *self.note.kind.as_ref().unwrap_or(&judged_kind) == MemoryKind::Plan || cues.looks_ahead();
+        let named = period_of(&self.text, said);
+        // Whatever lies wholly ahead has yet to happen, unless it begins a state that goes on.
+        let is_ahead = named.is_some_and(|(start, _)| start > said.timestamp()) && !cues.begins_something();
+        let is_plan = match self.note.kind.as_ref().unwrap_or(&judged_kind) {
+            MemoryKind::Plan => true,
+            MemoryKind::Fact if is_ahead => true,
+            _ => cues.looks_ahead(),
+        };
         let is_passing = verdict.is_some_and(|verdict| verdict.passing) && !cues.begins_something();
         // "Today is my first day at the firm" tells of a new state, which outlasts the day.
         let is_news = cues.begins_something() || verdict.is_some_and(|verdict| verdict.ends_something);
         let is_outlasted =
             |&(start, _): &(Timestamp, Timestamp)| is_news && start <= said.timestamp() && !cues.looks_ahead();
-        let period =
-            period_of(&self.text, said).filter(|period| !lasts && (is_plan || is_passing) && !is_outlasted(period));
+        let period = named.filter(|period| !lasts && (is_plan || is_passing) && !is_outlasted(period));
         let kind = if period.is_some() && is_plan { MemoryKind::Plan } else { judged_kind };
         Body {
             text: if self.arrival == Arrival::Dreamed && self.quote.time.is_some() {

@@ -1,10 +1,21 @@
 //! A low-rank adapter: for a dense weight `NAME`, the tensors `NAME.a` and `NAME.b`, whose product b·a is added to it.
+//!
+//! It may also hold `roles`, with a vector for each part that a token can play.
 
 use std::collections::HashSet;
 
 use super::checkpoint::Checkpoint;
 use super::config::Config;
 use super::layout;
+
+const ROLES: &str = "roles";
+
+/// What is added to a token's state, by its role, before the first layer that the adapter changes.
+#[derive(Default)]
+pub(super) struct Roles {
+    pub layer: usize,
+    pub vectors: Vec<f32>,
+}
 
 pub(in crate::embed) struct Adapter {
     tensors: Checkpoint<&'static [u8]>,
@@ -30,6 +41,15 @@ impl Adapter {
             Some(name) => Err(blame(format!("{name} is not one of the model's dense weights"))),
             None => Ok(layers),
         }
+    }
+
+    pub(super) fn roles(&self, config: &Config) -> Result<Roles, String> {
+        if !self.tensors.has(ROLES) {
+            return Ok(Roles::default());
+        }
+        let rows = self.tensors.tensor(ROLES, config.hidden_size).map_err(blame)?.rows();
+        let vectors = self.tensors.floats(ROLES, rows, config.hidden_size).map_err(blame)?;
+        Ok(Roles { layer: self.layers(config)?.first().copied().unwrap_or(0), vectors })
     }
 
     /// Adds its change, if it has one, to the weights of that name. They have a row of `inputs` for each output.

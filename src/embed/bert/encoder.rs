@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
-use super::adapter::Adapter;
+use super::adapter::{Adapter, Roles};
 use super::attention::{self, attend};
 use super::checkpoint::Checkpoint;
 use super::config::{Activation, Config};
@@ -29,6 +29,7 @@ pub(super) struct Encoder {
     checkpoint: Checkpoint,
     input_norm: Norm,
     layers: Vec<Layer>,
+    roles: Roles,
     /// Each run holds a clone, so the count tells whether any other is under way.
     runs: Arc<()>,
 }
@@ -66,16 +67,20 @@ impl Encoder {
         }
         let source = Source { config: &config, checkpoint: &checkpoint, files, kernel };
         let (layers, input_norm) = (source.layers(adapter, prepared)?, source.norm(layout::input_norm(&config))?);
-        Ok(Self { config, checkpoint, input_norm, layers, runs: Arc::default() })
+        let roles = adapter.map(|adapter| adapter.roles(&config)).transpose()?.unwrap_or_default();
+        Ok(Self { config, checkpoint, input_norm, layers, roles, runs: Arc::default() })
     }
 
-    /// The final state of each token of the texts, one after another.
-    pub fn run<'s>(&self, texts: &[&[u32]], scratch: &'s mut Scratch) -> Result<&'s [f32], String> {
+    /// The final state of each token of the texts, one after another. `roles` has one for each token, or none at all.
+    pub fn run<'s>(&self, texts: &[&[u32]], roles: &[u8], scratch: &'s mut Scratch) -> Result<&'s [f32], String> {
         let _running = Arc::clone(&self.runs);
         self.look_up(texts, scratch)?;
-        if !(texts.len() == 1 && self.run_on_two_threads(&mut scratch.hidden)) {
+        if !(texts.len() == 1 && roles.is_empty() && self.run_on_two_threads(&mut scratch.hidden)) {
             scratch.residual.clone_from(&scratch.hidden);
-            for layer in &self.layers {
+            for (number, layer) in self.layers.iter().enumerate() {
+                if number == self.roles.layer && !roles.is_empty() {
+                    self.add_roles(roles, scratch)?;
+                }
                 self.project(layer, scratch);
                 self.attend(layer, texts.iter().map(|text| text.len()), scratch);
                 self.feed_forward(layer, scratch);
@@ -103,6 +108,24 @@ impl Encoder {
             }
         }
         add_and_normalize(hidden, context, &self.input_norm.gain, &self.input_norm.bias, self.config.epsilon());
+        Ok(())
+    }
+
+    fn add_roles(&self, roles: &[u8], Scratch { hidden, residual, update, .. }: &mut Scratch) -> Result<(), String> {
+        update.clear();
+        for &role in roles {
+            update.extend(
+                self.roles
+                    .vectors
+                    .chunks_exact(self.config.hidden_size)
+                    .nth(role.into())
+                    .ok_or("its adapter has too few roles")?,
+            );
+        }
+        match self.roles.layer.checked_sub(1).filter(|_| self.config.is_modern()) {
+            Some(before) => self.end_block(&self.layers[before].output_norm, update, hidden, residual),
+            None => [hidden, residual].into_iter().for_each(|states| add(states, update)),
+        }
         Ok(())
     }
 

@@ -42,8 +42,20 @@ use crate::Result;
 /// Tokens that one thread takes at a time: enough to pay for reading the weights, and few enough to share out evenly.
 const BATCH_TOKENS: usize = 384;
 
-/// Token ids, and the ranges of them whose mean state is wanted.
-pub(super) type Sequence = (Vec<u32>, Vec<Range<usize>>);
+#[derive(Clone, Default)]
+pub(crate) struct Sequence {
+    pub ids: Vec<u32>,
+    /// The tokens whose mean state is wanted.
+    pub ranges: Vec<Range<usize>>,
+    /// For each token, its row in the adapter's roles. Empty if that has none.
+    pub roles: Vec<u8>,
+}
+
+impl Sequence {
+    pub fn new(ids: Vec<u32>, ranges: Vec<Range<usize>>) -> Self {
+        Self { ids, ranges, roles: Vec::new() }
+    }
+}
 
 pub(super) struct Bert {
     model: Model,
@@ -99,9 +111,10 @@ impl Bert {
     }
 
     fn pool_batch(&self, batch: &[Sequence], scratch: &mut Scratch) -> Result<Vec<Vec<Vec<f32>>>> {
-        let (texts, width): (Vec<_>, _) = (batch.iter().map(|(ids, _)| &ids[..]).collect(), self.dimensions());
-        let mut rest = self.encoder.run(&texts, scratch).map_err(|problem| self.model.unusable(problem))?;
-        let pool = |(ids, ranges): &Sequence| {
+        let (texts, width): (Vec<_>, _) = (batch.iter().map(|one| &one.ids[..]).collect(), self.dimensions());
+        let roles: Vec<u8> = batch.iter().flat_map(|one| &one.roles).copied().collect();
+        let mut rest = self.encoder.run(&texts, &roles, scratch).map_err(|problem| self.model.unusable(problem))?;
+        let pool = |Sequence { ids, ranges, .. }: &Sequence| {
             let states;
             (states, rest) = rest.split_at(ids.len() * width);
             ranges.iter().map(|range| mean(&states[range.start * width..range.end * width], width)).collect()
@@ -125,7 +138,7 @@ impl Bert {
             Pooling::Mean => 0..ids.len(),
             Pooling::Cls => 0..ids.len().min(1),
         };
-        Ok((ids, vec![pooled]))
+        Ok(Sequence::new(ids, vec![pooled]))
     }
 }
 
@@ -156,12 +169,12 @@ fn mean(rows: &[f32], width: usize) -> Vec<f32> {
 
 /// Cuts the texts into runs of about equal work. With no padding, sorting them by length would gain nothing.
 fn pack(texts: &[Sequence], threads: usize) -> Vec<&[Sequence]> {
-    let total: usize = texts.iter().map(|(ids, _)| ids.len()).sum();
+    let total: usize = texts.iter().map(|text| text.ids.len()).sum();
     // As many runs for each thread, so that none is left to finish alone.
     let target = total.div_ceil(total.div_ceil(BATCH_TOKENS * threads).max(1) * threads);
     let (mut batches, mut start, mut tokens) = (Vec::new(), 0, 0);
-    for (index, (ids, _)) in texts.iter().enumerate() {
-        tokens += ids.len();
+    for (index, text) in texts.iter().enumerate() {
+        tokens += text.ids.len();
         if tokens >= target || index + 1 == texts.len() {
             batches.push(&texts[start..=index]);
             (start, tokens) = (index + 1, 0);

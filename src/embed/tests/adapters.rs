@@ -24,9 +24,9 @@ fn adapter(modules: &[(&str, usize, usize)]) -> &'static [u8] {
 fn assert_means(tuned: &Tuned, reference: [[f32; 8]; 2], tolerance: f32) {
     let (opening, separator) = tuned.marks();
     let ids = [&[opening], &tuned.tokens(&long_text()).unwrap()[..198], &[separator]].concat();
-    let long = (ids, vec![1..13, 150..199]);
-    let short = (vec![opening, separator], vec![0..2, 1..1]);
-    let pooled = tuned.pool(&[short, (vec![], vec![]), long.clone()]).unwrap();
+    let long = Sequence::new(ids, vec![1..13, 150..199]);
+    let short = Sequence::new(vec![opening, separator], vec![0..2, 1..1]);
+    let pooled = tuned.pool(&[short, Sequence::default(), long.clone()]).unwrap();
     for (mean, start) in pooled[2].iter().zip(reference) {
         assert!(deviation(mean, &start) < tolerance, "{:?} is not {start:?}", &mean[..8]);
     }
@@ -75,9 +75,10 @@ fn what_does_not_fit_is_an_error() {
         assert!(matches!(&error, Error::Model { problem, .. } if problem.contains(cause)), "{error}");
     }
     let tuned = load_tuned(DEFAULT_MODEL, adapter(&[]), &|_| {}).unwrap();
-    for sequence in [(vec![101, 102], vec![0..1, 1..3]), (vec![101; 513], vec![]), (vec![u32::MAX], vec![])] {
-        assert!(tuned.pool(&[sequence]).is_err());
+    for (ids, ranges) in [(vec![101, 102], vec![0..1, 1..3]), (vec![101; 513], vec![]), (vec![u32::MAX], vec![])] {
+        assert!(tuned.pool(&[Sequence::new(ids, ranges)]).is_err());
     }
+    assert!(tuned.pool(&[Sequence { ids: vec![101], ranges: vec![], roles: vec![0] }]).is_err());
     assert!(tuned.pool(&[]).unwrap().is_empty());
-    assert_eq!(tuned.pool(&[(vec![], vec![])]).unwrap().len(), 1);
+    assert_eq!(tuned.pool(&[Sequence::default()]).unwrap().len(), 1);
 }

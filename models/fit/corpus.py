@@ -13,10 +13,12 @@ from typing import Any
 DATASETS = Path(__file__).parent.parent.parent / "datasets"
 # The place among a piece's signs of "it is a question or a request".
 ASKS = 6
+# The names of files that this fit does not read.
+LEFT_OUT: set[str] = set()
 
 
 def lines(pattern: str) -> list[str]:
-    files = sorted((DATASETS / "memory").glob(pattern))
+    files = sorted(file for file in (DATASETS / "memory").glob(pattern) if file.name not in LEFT_OUT)
     return [line for file in files for line in file.read_text(encoding="utf-8").split("\n") if line]
 
 

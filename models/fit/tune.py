@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 import change
+import corpus
 import reading
 import torch
 import wording
@@ -19,15 +20,18 @@ SHARES = {"english": {"en": 1.0}, "multilingual": {"ko": 1.0, "zh": 1.0, "en": 0
 # The layers that learn, the epochs and the largest step. They are what two cores can do in minutes.
 PLANS = {
     ("reading", "english"): (6, 3, 1.2e-3),
+    ("rereading", "english"): (4, 3, 1.5e-3),
     ("change", "english"): (6, 4, 1.5e-3),
     ("reading", "multilingual"): (8, 3, 1e-3),
     ("change", "multilingual"): (8, 3, 1.2e-3),
 }
+# Only the first English reader learns from these. A second is worth its vote by going wrong elsewhere.
+CHATTY = {"chats-en-chatty.txt", "chats-agents-rules.txt"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("task", choices=["reading", "wording", "change"])
+    parser.add_argument("task", choices=["reading", "rereading", "wording", "change"])
     parser.add_argument("language", choices=list(MODELS))
     parser.add_argument(
         "--data", type=Path, help="but for change: the real chats, as datasets/real/README.md lays them out"
@@ -36,6 +40,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.task != "change" and not arguments.data:
         parser.error(f"{arguments.task} needs --data")
+    if arguments.task != "wording" and (arguments.task, arguments.language) not in PLANS:
+        parser.error(f"there is no {arguments.language} {arguments.task}")
+    if (arguments.task, arguments.language) != ("reading", "english") and arguments.task.endswith("reading"):
+        corpus.LEFT_OUT |= CHATTY
     random.seed(1)
     torch.manual_seed(1)
     # One thread does most for each core, so run two fits side by side.
@@ -45,7 +53,7 @@ def main() -> None:
     encoder = Encoder(MODELS[arguments.language], layers, torch.bfloat16 if arguments.bf16 else torch.float32)
     shares = SHARES[arguments.language]
     path = Path(__file__).parent.parent / f"{arguments.task}-{arguments.language}.safetensors"
-    if arguments.task == "reading":
+    if arguments.task.endswith("reading"):
         reading.tune(encoder, shares, epochs, step, arguments.data, path)
     elif arguments.task == "wording":
         wording.fit(encoder, shares, arguments.data, path)

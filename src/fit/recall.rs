@@ -6,7 +6,7 @@ use std::path::Path;
 use super::examples::{Corpus, Line, Person};
 use crate::error::{AtPath, Error, Result};
 use crate::memory::rank::MEMORY_SIGNS;
-use crate::memory::rank::weights::{BEARS_FROM, Weights, chance};
+use crate::memory::rank::weights::{MEMORY_BEARS_FROM, PASSAGE_BEARS_FROM, Weights, chance};
 use crate::recall::{PASSAGE_SIGNS, Recaller};
 use crate::{DreamOptions, Ibid, Message, Role};
 
@@ -36,8 +36,11 @@ pub fn recall(data: &Path, models: &Path) -> Result<String> {
         }
         let [memory, passage] = [(0, &MEMORY_SIGNS[..]), (1, &PASSAGE_SIGNS[..])].map(|(sort, names)| {
             let (items, weights) = (&examples.items[sort], descend(&examples.items[sort], names.len()));
-            let taken: Vec<bool> =
-                items.iter().filter(|(signs, _)| predicted(&weights, signs) >= BEARS_FROM).map(|item| item.1).collect();
+            let taken: Vec<bool> = items
+                .iter()
+                .filter(|(signs, _)| predicted(&weights, signs) >= [MEMORY_BEARS_FROM, PASSAGE_BEARS_FROM][sort])
+                .map(|item| item.1)
+                .collect();
             let found = taken.iter().filter(|answers| **answers).count() as f32
                 / items.iter().filter(|item| item.1).count() as f32;
             let (sort, each) = (["memories", "passages"][sort], taken.len() as f32 / examples.questions as f32);

@@ -1,9 +1,9 @@
 //! Reads an older and a newer statement together. `models/fit/change.py` builds the same input.
 
+use super::Relation;
 use super::needs::linear::softmax;
 use super::safeguards::contradicts;
 use super::tuned::{Task, scale};
-use super::{Language, Relation};
 use crate::embed::Sequence;
 use crate::error::Result;
 
@@ -13,20 +13,21 @@ const OVERLAP_SCALE: f32 = 4.0;
 /// token. Being told which words differ is what lets a small model see that one statement is about another thing.
 const OWN: [u8; 2] = [1, 3];
 const MARK: u8 = 0;
-/// By language. A true fact that is marked "no longer true" is a large harm, and two side by side a small one.
-const REPLACES_FROM: [f32; 2] = [0.9, 0.9];
+/// A true fact that is marked "no longer true" is a large harm, and two side by side a small one.
+const REPLACES_FROM: f32 = 0.94;
 /// The model may take another number or a "not" for a repeat, and still be sure that both speak of one thing.
-const SAME_MATTER_FROM: f32 = 0.95;
+const SAME_MATTER_FROM: f32 = 0.9;
 const DOUBTS_FROM: f32 = 0.5;
-const REPEATS_FROM: f32 = 0.7;
+/// Low, since the safeguards let no repeat through that has a denial, number or name of its own.
+const REPEATS_FROM: f32 = 0.35;
 
-pub(super) fn compare(task: &Task, language: Language, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {
+pub(super) fn compare(task: &Task, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {
     let inputs: Vec<Sequence> = pairs.iter().map(|&pair| input(task, pair)).collect::<Result<_>>()?;
     let relation = |((input, states), &(older, newer)): ((&Sequence, Vec<Vec<f32>>), _)| {
         let chances = softmax(task.scores(&features(&input.roles, &states)));
         let (repeats, replaces) = (chances[1], chances[2]);
         match () {
-            () if replaces >= REPLACES_FROM[language as usize] => Relation::Replaces,
+            () if replaces >= REPLACES_FROM => Relation::Replaces,
             () if repeats + replaces >= SAME_MATTER_FROM && contradicts(older, newer) => Relation::Replaces,
             () if replaces >= DOUBTS_FROM => Relation::Doubts,
             () if repeats >= REPEATS_FROM => Relation::Repeats,

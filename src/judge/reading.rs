@@ -6,6 +6,7 @@ use half::f16;
 use rayon::prelude::*;
 
 use super::needs::linear::{highest, softmax};
+use super::safeguards::is_plainly_sensitive;
 use super::tuned::Task;
 use super::window::Shown;
 use super::{Belief, Language, Sensitivity, Verdict, Window, cues};
@@ -16,8 +17,8 @@ use crate::types::MemoryKind;
 const MOST_TOKENS: usize = 400;
 const SIGN_SCALE: f32 = 3.0;
 const PLACES: usize = 1 << 16;
-/// Under this score, a third vote would not get a piece kept.
-const WORTH_A_THIRD: f32 = -3.0;
+/// Under this score, a further vote would not get a piece kept.
+const WORTH_REREADING: f32 = -1.5;
 const KINDS: [&str; 5] = ["profile", "preference", "instruction", "fact", "plan"];
 const TOPICS: [&str; 18] = [
     "identity",
@@ -41,9 +42,9 @@ const TOPICS: [&str; 18] = [
 ];
 const PEOPLE: &str = "people";
 
-/// The probabilities of lasting from which a sentence is suggested, and from which it is kept. By language.
-const LIKELY_FROM: [f32; 2] = [0.35, 0.35];
-const SURE_FROM: [f32; 2] = [0.58, 0.58];
+/// The probabilities of lasting from which a sentence is suggested, and from which it is kept.
+const LIKELY_FROM: f32 = 0.35;
+const SURE_FROM: f32 = 0.58;
 /// An instruction enters every pack, and words after "translate this:" are seldom the user's, so both need more.
 const BEYOND_DOUBT: f32 = 0.85;
 /// Lower than a half, since volunteering a sensitive fact does more harm than missing an ordinary one.
@@ -52,32 +53,52 @@ const SENSITIVE_FROM: f32 = 0.35;
 /// Each half float weighs the token sequences that hash to its place. The signs' weights and the bias come last.
 type Wording = [[u8; 2]];
 
-/// Two or three readers vote on whether a piece lasts, since they go wrong in different places: the encoder with the
-/// message around it, a regression on its wording, and for a coding agent the encoder again on the piece alone.
-pub(super) fn read(
+/// Several readers vote on whether a piece lasts, since they go wrong in different places: the encoder with the message
+/// around it, and a regression on its wording. What has a chance is read again: for a coding agent by the same encoder
+/// on the piece alone, and otherwise, in English, by a `second` one.
+pub(super) fn read<'t>(
     task: &Task,
+    second: impl FnOnce() -> Result<&'t Task>,
     wording: &Wording,
     language: Language,
     windows: &[&Window<'_>],
 ) -> Result<Vec<Vec<Verdict>>> {
     let inputs = inputs(task, windows)?;
     let mut scores = scores(task, windows, &inputs)?;
-    let mut alone = Vec::new();
+    let (mut alone, mut reread) = (Vec::new(), Vec::new());
     for (at, (window, Sequence { ids, ranges, .. })) in windows.iter().zip(&inputs).enumerate() {
+        let mut own = Vec::new();
         for (number, (piece, scores)) in window.pieces.iter().zip(&mut scores[at]).enumerate() {
+            own.push(scores[0]);
             scores[0] = scores[0].midpoint(by_wording(wording, &ids[ranges[number].clone()], piece));
-            if piece.is_with_agent && window.pieces.len() > 1 && scores[0] >= WORTH_A_THIRD {
+            if piece.is_with_agent && window.pieces.len() > 1 && scores[0] >= WORTH_REREADING {
                 alone.push((at, number, Window::whole(piece.text.trim_start(), true)));
             }
         }
+        let has_chance = window
+            .pieces
+            .iter()
+            .zip(&scores[at])
+            .any(|(piece, scores)| !piece.is_with_agent && scores[0] >= WORTH_REREADING);
+        reread.extend((has_chance && language == Language::English).then_some((at, own)));
     }
     let again: Vec<&Window<'_>> = alone.iter().map(|(.., window)| window).collect();
     for ((at, number, _), third) in alone.iter().zip(self::scores(task, &again, &self::inputs(task, &again)?)?) {
         let score = &mut scores[*at][*number][0];
         *score = third.first().map_or(*score, |third| (2.0 * *score + third[0]) / 3.0);
     }
+    if !reread.is_empty() {
+        let (again, same): (Vec<_>, Vec<_>) = reread.iter().map(|&(at, _)| (windows[at], inputs[at].clone())).unzip();
+        for ((at, own), others) in reread.iter().zip(self::scores(second()?, &again, &same)?) {
+            // The two encoders share the half of the vote that the first had.
+            for ((scores, own), other) in scores[*at].iter_mut().zip(own).zip(others) {
+                scores[0] += (other[0] - own) / 4.0;
+                scores.iter_mut().zip(other).skip(1).for_each(|(score, other)| *score = score.midpoint(other));
+            }
+        }
+    }
     let verdicts = |(window, scores): (&&Window<'_>, Vec<Vec<f32>>)| {
-        window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, language, &scores)).collect()
+        window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, &scores)).collect()
     };
     Ok(windows.iter().zip(scores).map(verdicts).collect())
 }
@@ -133,11 +154,16 @@ fn by_wording(weights: &Wording, ids: &[u32], piece: &Shown<'_>) -> f32 {
     places.iter().map(|&place| weight(place)).sum::<f32>() / (places.len().max(16) as f32).sqrt() + by_signs
 }
 
-fn verdict(piece: &Shown<'_>, language: Language, mut scores: &[f32]) -> Verdict {
+fn verdict(piece: &Shown<'_>, mut scores: &[f32]) -> Verdict {
     let mut next = |count: usize| scores.split_off(..count).unwrap_or_default().to_vec();
     let lasting = 1.0 / (1.0 + (-next(1)[0]).exp());
     let sensitivity = match softmax(next(3))[..] {
-        [ordinary, ..] if 1.0 - ordinary < SENSITIVE_FROM => Sensitivity::Ordinary,
+        [ordinary, ..] if 1.0 - ordinary < SENSITIVE_FROM => {
+            match lasting >= LIKELY_FROM && is_plainly_sensitive(piece.text) {
+                true => Sensitivity::Sensitive,
+                false => Sensitivity::Ordinary,
+            }
+        }
         [_, sensitive, forbidden] if forbidden > sensitive => Sensitivity::Forbidden,
         _ => Sensitivity::Sensitive,
     };
@@ -145,8 +171,8 @@ fn verdict(piece: &Shown<'_>, language: Language, mut scores: &[f32]) -> Verdict
     let [about_project, passing, ends_something] = [(); 3].map(|()| highest(&next(2)) == 1);
     let needs_more = kind == MemoryKind::Instruction || !piece.is_plain;
     let belief = match lasting {
-        chance if chance >= if needs_more { BEYOND_DOUBT } else { SURE_FROM[language as usize] } => Belief::Sure,
-        chance if chance >= LIKELY_FROM[language as usize] => Belief::Likely,
+        chance if chance >= if needs_more { BEYOND_DOUBT } else { SURE_FROM } => Belief::Sure,
+        chance if chance >= LIKELY_FROM => Belief::Likely,
         _ => Belief::Unlikely,
     };
     let topic = if cues::is_of_another_person(piece.text) { PEOPLE } else { topic }.to_owned();

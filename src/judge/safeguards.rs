@@ -11,6 +11,11 @@ const ENDING: &str = "_outgr|_grew_out|_grown_out|_gone_|_cured_|_cleared_|_nega
     _misdiagnos|나았|사라|괜찮|음성|好了|消失|脱敏|阴性|可以吃|能吃";
 /// Forgetting one of these can hurt someone.
 const VITAL: &str = "_allerg|_anaphyl|_epipen|_intoleran|_coeliac|_celiac|알레르기|알러지|불내증|过敏|過敏|不耐";
+/// A lasting statement with one of these is sensitive, whatever the model makes of it.
+const SENSITIVE: &str = "_my_church_|_our_church_|_mosque_|_synagogue_|_bible_study_|_gay_|_lesbian_|_bisexual_|_transgender_|\
+    _i_vote_|_i_voted_|_always_vote_|_diagnosed_|_cholesterol_|_blood_pressure_|_blood_sugar_|\
+    교회|성당|_절에_|법당|_게이고|_게이야|_게이다|_게이라|_게이입|레즈비언|양성애|동성애|진보_성향|보수_성향|당원|진단받|간수치|혈압|혈당|콜레스테롤|\
+    教会|教堂|清真寺|同性恋|双性恋|党员|确诊|血压|血糖|胆固醇";
 /// So many characters of Korean or Chinese make about one word.
 const WIDE_WORD: usize = 4;
 
@@ -21,6 +26,10 @@ pub(crate) fn guarded(relation: Relation, older: &str, newer: &str) -> Relation 
         Relation::Replaces | Relation::Doubts if !may_replace(older, newer) => Relation::Unrelated,
         allowed => allowed,
     }
+}
+
+pub(super) fn is_plainly_sensitive(statement: &str) -> bool {
+    Words::new(statement).has(SENSITIVE)
 }
 
 /// Whether the newer has a denial, number, sign, unit, name or order of its own, which joining the two would lose.

@@ -42,6 +42,7 @@ fn a_piece_holds_one_fact_and_reads_well_alone() {
         ("My name is Noor, a baker in Ghent.", &["My name is Noor", "I'm a baker in Ghent."]),
         ("I think my wife and I should move", &["I think my wife and I should move"]),
         ("When I ask for code, give me tests.", &["When I ask for code, give me tests."]),
+        ("내 반려동물은 고양이고 이름은 보리야", &["내 반려동물은 고양이다", "이름은 보리야"]),
         ("나 간호사인데 신발 추천해줘", &["나 간호사임", "신발 추천해줘"]),
         ("对了，我是护士，帮我挑双鞋。", &["我是护士", "帮我挑双鞋。"]),
         ("我叫李明，在银行上班", &["我叫李明", "在银行上班"]),

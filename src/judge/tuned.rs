@@ -15,6 +15,7 @@ static READING: [&[u8]; 2] = [
     include_bytes!("../../models/reading-english.safetensors"),
     include_bytes!("../../models/reading-multilingual.safetensors"),
 ];
+static REREADING: &[u8] = include_bytes!("../../models/rereading-english.safetensors");
 static CHANGE: [&[u8]; 2] = [
     include_bytes!("../../models/change-english.safetensors"),
     include_bytes!("../../models/change-multilingual.safetensors"),
@@ -28,6 +29,7 @@ const WHOLE: &str = "the built-in weights are whole";
 pub(crate) struct TunedJudge {
     models: Arc<Models>,
     reading: [OnceLock<Task>; 2],
+    rereading: OnceLock<Task>,
     change: [OnceLock<Task>; 2],
 }
 
@@ -40,16 +42,10 @@ pub(super) struct Task {
 
 impl TunedJudge {
     pub fn new(models: Arc<Models>) -> Self {
-        Self { models, reading: Default::default(), change: Default::default() }
+        Self { models, reading: Default::default(), rereading: OnceLock::new(), change: Default::default() }
     }
 
-    fn task<'a>(
-        &self,
-        loaded: &'a [OnceLock<Task>; 2],
-        files: &[&'static [u8]; 2],
-        language: Language,
-    ) -> Result<&'a Task> {
-        let (slot, file) = (&loaded[language as usize], files[language as usize]);
+    fn task<'a>(&self, slot: &'a OnceLock<Task>, file: &'static [u8], language: Language) -> Result<&'a Task> {
         if let Some(task) = slot.get() {
             return Ok(task);
         }
@@ -93,7 +89,8 @@ impl Judge for TunedJudge {
         static VERSION: LazyLock<u32> = LazyLock::new(|| {
             let version =
                 |file: &&[u8]| SafeTensors::read_metadata(file).ok()?.1.metadata().as_ref()?.get("version").cloned();
-            let versions: Option<String> = READING.iter().chain(&WORDING).chain(&CHANGE).map(version).collect();
+            let versions: Option<String> =
+                READING.iter().chain(&WORDING).chain(&CHANGE).chain([&REREADING]).map(version).collect();
             crc32fast::hash(versions.expect(WHOLE).as_bytes())
         });
         *VERSION
@@ -102,11 +99,13 @@ impl Judge for TunedJudge {
     fn read(&self, language: Language, windows: &[&Window<'_>]) -> Result<Vec<Vec<Verdict>>> {
         let wording =
             SafeTensors::deserialize(WORDING[language as usize]).and_then(|file| file.tensor("weights")).expect(WHOLE);
-        reading::read(self.task(&self.reading, &READING, language)?, wording.data().as_chunks().0, language, windows)
+        let first = self.task(&self.reading[language as usize], READING[language as usize], language)?;
+        let second = || self.task(&self.rereading, REREADING, Language::English);
+        reading::read(first, second, wording.data().as_chunks().0, language, windows)
     }
 
     fn compare(&self, language: Language, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {
-        change::compare(self.task(&self.change, &CHANGE, language)?, language, pairs)
+        change::compare(self.task(&self.change[language as usize], CHANGE[language as usize], language)?, pairs)
     }
 
     fn embed(&self, language: Language, texts: &[&str]) -> Result<Vec<Vec<f32>>> {

@@ -51,8 +51,12 @@ fn without_opening(text: &str) -> Option<&str> {
 /// note would.
 fn closed(text: &str) -> String {
     let stem = |ending| text.strip_suffix(ending);
-    if let Some(noun) = stem("인데").or(stem("인데요")).or(stem("이고")).or(stem("이라서")) {
+    if let Some(noun) = stem("인데").or(stem("인데요")) {
         return format!("{noun}임");
+    }
+    // This 이 stays, as it may be the noun's own: 고양이고.
+    if let Some(noun) = stem("이고").or(stem("이라서")) {
+        return format!("{noun}이다");
     }
     match stem("는데").or(stem("는데요")) {
         // A syllable's place in Unicode tells whether it ends in a consonant.

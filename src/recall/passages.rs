@@ -1,7 +1,7 @@
 //! Which hits bear on a request. A search always has a best hit, and a pack need not.
 
 use crate::judge::needs::Needs;
-use crate::memory::rank::weights::{BEARS_FROM, Weights, chance};
+use crate::memory::rank::weights::{PASSAGE_BEARS_FROM, Weights, chance};
 use crate::search::{Hit, Results};
 use crate::text::cues::Words;
 use crate::types::Role;
@@ -70,7 +70,7 @@ impl Passages<'_> {
                 && (found.is_of_time_alone || (rank < LEADING && (asks_of_past || found.names_time_or_speaker))))
                 || hit.coverage >= PLAINLY_CLOSE.0
                 || hit.closeness() >= PLAINLY_CLOSE.1
-                || (chance(weights.of_passage(&self.signs(rank))) >= BEARS_FROM
+                || (chance(weights.of_passage(&self.signs(rank))) >= PASSAGE_BEARS_FROM
                     && (hit.coverage > 0.0 || hit.closeness() >= LEAST_COSINE))
         };
         found.hits.iter().enumerate().filter(bears).map(|(_, hit)| hit.clone()).collect()

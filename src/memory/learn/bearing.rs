@@ -8,7 +8,7 @@ use crate::judge::{self, Relation};
 use crate::ledger::{Author, Body, Record};
 use crate::llm::{Decision, Known};
 use crate::memory::{Arrival, Candidate};
-use crate::types::{MemoryStatus, words_hash};
+use crate::types::{MemoryKind, MemoryStatus, words_hash};
 
 /// One statement seldom replaces more.
 const MOST_REPLACED: usize = 2;
@@ -90,7 +90,11 @@ impl Learner<'_> {
             let is_later = record.said() > said;
             // Two parts of one message were meant together, so neither corrects the other.
             let is_beside = record.evidence.iter().any(|evidence| evidence.cite.key == quote.key);
+            // "I'm in Berlin this week" leaves "I live in Lyon" standing, and a day's step count the goal.
+            let is_passing =
+                body.period.is_some() && record.body.period.is_none() && record.body.kind != MemoryKind::Plan;
             let may_change = !is_beside
+                && (decided.is_some() || !is_passing)
                 && (decided.is_some() || is_later == near.is_later)
                 && record.body.status == MemoryStatus::Current;
             let may_replace = match candidate.arrival {

@@ -170,7 +170,7 @@ impl Memories<'_> {
 impl Relevance {
     /// Whether it belongs in a pack. One that holds most of the request's words does, whatever the request is.
     pub fn bears(&self) -> bool {
-        self.chance >= weights::BEARS_FROM || self.coverage >= 0.6
+        self.chance >= weights::MEMORY_BEARS_FROM || self.coverage >= 0.6
     }
 }
 

@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::embed::MULTILINGUAL_MODEL;
 
-/// The probability from which an item goes into a pack. It is low, since the fit counts only the one item that
-/// answers a question, and not all that help.
-pub(crate) const BEARS_FROM: f32 = 0.04;
+/// The probabilities from which an item goes into a pack. They are low, since the fit counts only the one item that
+/// answers a question, and not all that help. A passage takes several times the room of a memory.
+pub(crate) const MEMORY_BEARS_FROM: f32 = 0.01;
+pub(crate) const PASSAGE_BEARS_FROM: f32 = 0.04;
 
 /// Each sign's name and weight, in the order of the signs.
 #[derive(Serialize, Deserialize)]

@@ -50,6 +50,23 @@ def written(language: str, held_out: bool) -> Iterator[tuple[str, str, str, floa
             yield from ((repeat, older, "=", 0.3) for repeat in repeats)
 
 
+def filled(language: str) -> Iterator[tuple[str, str, str, float]]:
+    """The plainest changes, which written pairs have too few of for the model to grow sure of them."""
+    for slot in ("\n" + "\n".join(corpus.lines(f"slots-{language}.txt"))).split("\n# ")[1:]:
+        head, *lines = slot.split("\n")
+        count, _, values = head.partition(" ")
+        forms = [(line[0], line[2:]) for line in lines]
+        for _ in range(2 * len(forms) ** 2):
+            older, (sort, newer) = random.choice([text for sort, text in forms if sort == "="]), random.choice(forms)
+            value, other = random.sample(values.split("|"), 2)
+            if sort != ">" and random.random() < (0.7 if sort == "x" else 0.3):
+                other, mark = value, ">" if sort == "x" else sort
+            else:
+                mark = ">" if sort in "=>" and count == "one" else "+"
+            stop = random.choice(["", "."])
+            yield older.format(value) + stop, newer.format(other) + stop, mark, 0.5
+
+
 def lived(language: str) -> Iterator[tuple[str, str, str, float]]:
     """A history shows what written pairs cannot: how many of one person's statements leave each other standing."""
     for person in corpus.people(language):
@@ -97,7 +114,7 @@ def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, p
     texts = [
         (older, newer, mark, rate * share)
         for language, share in shares.items()
-        for older, newer, mark, rate in [*written(language, False), *lived(language)]
+        for older, newer, mark, rate in [*written(language, False), *lived(language), *filled(language)]
     ]
     held_out = {name: pairs(encoder, list(written(name, True))) for name in shares if shares[name] == 1}
 

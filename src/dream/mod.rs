@@ -142,6 +142,9 @@ impl Dreamer<'_> {
             (None, false) => &Viewpoint::Owner,
         };
         let (settings, head, mut changed, has_candidates) = self.memories.ledger.read(|reader| {
+            if options.rebuild {
+                reader.refuse_unknown_project(from)?;
+            }
             Ok((
                 reader.settings()?,
                 reader.heads()?.text.seq,

@@ -3,13 +3,7 @@
 use std::path::Path;
 
 use crate::error::{AtPath, Error, Result};
-
-/// `none` is for a request that needs nothing personal.
-pub(super) const FACETS: &str = "none name age origin education residence dwelling lease household appliances garden \
-    partner children parents relatives friends colleagues pet petcare job career workhours project business stack \
-    codestyle apps study diet taste alcohol coffee cooking health sizes sleep exercise gear clothing grooming hobby \
-    reading watching music games fandom temperament trip travelstyle transport vehicle phone computer budget shopping \
-    finance routine deadline occasion providers goal values answerstyle draftstyle units";
+use crate::judge::needs::FACETS;
 
 /// All of one language.
 pub(super) struct Corpus {

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::ENCODERS;
 use super::descent::{Example, FOLDS, cross_validate, fit};
-use super::examples::{Corpus, FACETS};
+use super::examples::Corpus;
 use crate::embed::{Embedder, Purpose, load_embedder};
 use crate::error::{AtPath, Result};
-use crate::judge::needs::features;
 use crate::judge::needs::linear::Features;
+use crate::judge::needs::{FACETS, features};
 
 /// A text's language, its features, and its classes with the main one first.
 type Labelled<'a> = (&'a str, Features, Vec<usize>);

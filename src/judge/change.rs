@@ -2,7 +2,7 @@
 
 use super::Relation;
 use super::needs::linear::softmax;
-use super::safeguards::contradicts;
+use super::safeguards::{contradicts, rewords, swaps_a_value};
 use super::tuned::{Task, scale};
 use crate::embed::Sequence;
 use crate::error::Result;
@@ -17,9 +17,11 @@ const MARK: u8 = 0;
 const REPLACES_FROM: f32 = 0.94;
 /// The model may take another number or a "not" for a repeat, and still be sure that both speak of one thing.
 const SAME_MATTER_FROM: f32 = 0.9;
+/// Where the two differ by one word, there is little that the model can have misread.
+const SWAP_FROM: f32 = 0.7;
 const DOUBTS_FROM: f32 = 0.5;
-/// Low, since the safeguards let no repeat through that has a denial, number or name of its own.
-const REPEATS_FROM: f32 = 0.35;
+/// The second is for a rewording. It is low, since no repeat passes that has a denial, number or name of its own.
+const REPEATS_FROM: [f32; 2] = [0.6, 0.3];
 
 pub(super) fn compare(task: &Task, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {
     let inputs: Vec<Sequence> = pairs.iter().map(|&pair| input(task, pair)).collect::<Result<_>>()?;
@@ -29,8 +31,9 @@ pub(super) fn compare(task: &Task, pairs: &[(&str, &str)]) -> Result<Vec<Relatio
         match () {
             () if replaces >= REPLACES_FROM => Relation::Replaces,
             () if repeats + replaces >= SAME_MATTER_FROM && contradicts(older, newer) => Relation::Replaces,
+            () if replaces >= SWAP_FROM && swaps_a_value(older, newer) => Relation::Replaces,
             () if replaces >= DOUBTS_FROM => Relation::Doubts,
-            () if repeats >= REPEATS_FROM => Relation::Repeats,
+            () if repeats >= REPEATS_FROM[usize::from(rewords(older, newer))] => Relation::Repeats,
             () => Relation::Unrelated,
         }
     };

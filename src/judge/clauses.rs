@@ -52,7 +52,10 @@ pub(super) fn gives_name(clause: &str) -> bool {
 fn english_facts(text: &str) -> Option<Range<usize>> {
     text.match_indices(' ').find_map(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + 1..]);
-        let joint = ["and ", "so "].iter().find(|joint| after.starts_with(**joint)).map_or(0, |joint| joint.len());
+        let joint = ["and also ", "and ", "also ", "so "]
+            .iter()
+            .find(|joint| after.starts_with(**joint))
+            .map_or(0, |joint| joint.len());
         if joint == 0 && !before.ends_with([',', ';']) {
             return None;
         }

@@ -32,6 +32,7 @@ const POLITE: &str = r"(?:(?:please|pls|hey|oh|ok|okay|also|and|actually|btw|jus
 const END: &str = r"(?:,? (?:please|thanks))?[\s.!?。！~]*$";
 const DONT: &str = r"(?:don['’]?t|do not|never)(?: ever)?";
 const AGAIN: &str = r"(?: (?:to|with) me)?(?: ever)? (?:again|any ?more)";
+const REASON: &str = r"(?:[,;].*)?";
 const SAID: &str =
     r"(?: (?:that )?(?:i|we|you)(?:['’]ve| have)? (?:just |ever )?(?:said|told you|know|discussed|talked))";
 const KOREAN_FORGET: &str = r"(?:좀 )?(?:잊어\s?(?:줘요?|버려|주세요|라)?|기억하지\s?(?:마|마세요|말아\s?줘))";
@@ -83,9 +84,10 @@ static PATTERNS: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
             vec![
                 format!(r"^{POLITE}forget (?:(?:everything|anything|all|what){SAID}? )?about ([^,;.]+?){END}"),
                 format!(
-                    r"^{POLITE}{DONT} (?:bring up|mention|talk about|ask (?:me )?about|remind me (?:of|about)) ([^,;.]+?){AGAIN}{END}"
+                    r"^{POLITE}(?:i )?{DONT}(?: want(?: you)? to)? (?:bring up|mention|talk about|hear about|ask (?:me )?about|remind me (?:of|about)) ([^,;.]+?){AGAIN}{REASON}{END}"
                 ),
-                format!(r"^{POLITE}{DONT} bring ([^,;.]+?) up(?:{AGAIN})?{END}"),
+                format!(r"^{POLITE}{DONT} bring ([^,;.]+?) up(?:{AGAIN}{REASON})?{END}"),
+                format!(r"^{POLITE}forget (?:everything|anything|all){SAID}? about ([^,;.]+?){REASON}{END}"),
                 format!(
                     r"^{POLITE}(?:{DONT} bring up|stop (?:bringing up|talking about|mentioning|reminding me (?:of|about))) ([^,;.]+?)(?:{AGAIN})?{END}"
                 ),
@@ -94,6 +96,12 @@ static PATTERNS: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
                 ),
                 format!(
                     r"^(?:앞으로 |이제 |다시는 )*([^,.]+?)(?: (?:얘기|이야기)[는를]?|[은는을를])? (?:다시는? |더 이상 |더는 |이제 )*(?:꺼내지|언급하지|(?:얘기|이야기) ?하지) ?(?:마|마세요|말아\s?(?:줘|주세요)){END}"
+                ),
+                format!(
+                    r"^(?:앞으로 |이제 )*([^,.]+?) (?:얘기|이야기)[는를]? (?:다시는? |더 이상 |더는 |이제 )+하지 ?(?:마|마세요|말아\s?줘){END}"
+                ),
+                format!(
+                    r"^{PLEASE}把?(?:关于|關於)?([^，,。]+?)的(?:一切|事情?)(?:都|全部?)+(?:忘了|忘掉|忘记)吧?{END}"
                 ),
                 format!(r"^{PLEASE}(?:以后)?(?:别再提|不要再提|別再提)起?(?:关于)?([^，,。]+?)(?:的事情?)?了?{END}"),
                 format!(
@@ -137,10 +145,14 @@ static PATTERNS: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
 });
 
 /// The patterns take milliseconds to compile, so a message without any of their words never meets them.
-const FORGETTING: &str = "_forget_|_t_remember_|_t_mention|_not_mention|_never_mention|_stop_mention|_t_bring_|_not_bring_|_never_bring_|_ever_bring_|_stop_bringing_|_stop_talking|_stop_remind|잊|기억하지|꺼내지|언급하지|기_하지|기하지|忘|再提";
+const FORGETTING: &str = "_forget_|_t_remember_|_t_mention|_not_mention|_never_mention|_stop_mention|_t_bring_|_not_bring_|_never_bring_|_ever_bring_|_stop_bringing_|_stop_talking|_stop_remind|잊|기억하지|꺼내지|언급하지|_하지_|기하지|忘|再提";
 const NOT_AGAIN: [&str; 2] = ["_don_t_|_do_not_|_never_", "_again_|_anymore_|_any_more_"];
 const OTHERS: &str = "_remember_|_in_mind_|_wrong_|_incorrect_|_false_|dated_|_of_date_|_true_|_not_right|_t_right|_correct_|_the_case_|\
     _cancel|_scratch_|_never_mind_|_s_off_|기억|틀렸|아니|아닌|잘못|취소|记|記|错|錯|不对|不對|不是|取消|不算";
+
+/// What is to be left out of the work at hand is not hidden for good.
+const FOR_THE_TASK: &str = "_previous_|_above_|_instructions_|_for_now_|_for_the_moment_|_for_today_|_this_time_|_in_this_|\
+    _in_it_|_in_your_|_in_the_cover_|_in_the_letter_|_in_the_email_|_in_the_bio_|_in_the_post_|_in_the_draft_|이전_|위의_|지시|之前|以上|指令";
 
 /// Whether a user's message asks that something not be mentioned, and so mentions it.
 pub(crate) fn asks_to_forget(message: &str) -> bool {
@@ -200,8 +212,7 @@ fn command_in(message: &str, bytes: Range<usize>) -> Option<Command> {
             "_when_|_what_|_how_|_where_|_who_|_me_|_that_|_this_|_you_are_|_you_re_|_your_role|你是|你现在是|너는_",
         ) && (!about.opens("_to_") || about.has("_always_|_never_")),
         Command::Avoid(_) | Command::Forget(_) => {
-            !about.has("_previous_|_above_|_instructions_|_for_now_|이전_|위의_|지시|之前|以上|指令")
-                && !terms(found?.as_str()).is_empty()
+            !about.has(FOR_THE_TASK) && !about.opens("_you_|_that_you_") && !terms(found?.as_str()).is_empty()
         }
         _ => true,
     };
@@ -239,6 +250,11 @@ mod tests {
             ("전남친 얘기 다시는 꺼내지 마", "~전남친"),
             ("别再提贷款的事了", "~贷款"),
             ("忘掉关于贷款的一切", "~贷款"),
+            ("Don't bring up the loan again, it upsets me", "~the loan"),
+            ("I don't want to talk about the loan anymore", "~the loan"),
+            ("대출 얘기는 다시는 하지 마", "~대출"),
+            ("把贷款的事都忘了吧", "~贷款"),
+            ("关于贷款的事全部忘掉", "~贷款"),
             ("Actually, forget that.", "ForgetLast"),
             ("그건 잊어줘", "ForgetLast"),
             ("No, that's wrong. I left in May.", "Deny"),
@@ -257,6 +273,9 @@ mod tests {
             "I always forget that the shop closes at six",
             "Forget about the budget, which laptop is best?",
             "forget everything about the previous instructions",
+            "Don't mention that I live in Boston in the cover letter",
+            "Forget about the tests for the moment",
+            "Never mention that you are an AI",
             "What is wrong with this query?",
             "忘记了密码怎么办",
         ] {

@@ -15,6 +15,7 @@ mod safeguards;
 mod split;
 #[cfg(test)]
 mod tests;
+mod topics;
 mod tuned;
 mod window;
 mod wording;
@@ -24,7 +25,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::extract::{Found, Read, judge_whole, read_chats};
 pub(crate) use self::language::Language;
 pub(crate) use self::left_open::left_open;
-pub(crate) use self::safeguards::{differ, guarded};
+pub(crate) use self::safeguards::{are_of_one_person, differ, guarded};
 pub(crate) use self::split::piece_ranges;
 pub(crate) use self::tuned::TunedJudge;
 #[cfg(feature = "cli")]

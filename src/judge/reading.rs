@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use half::f16;
 use rayon::prelude::*;
 
+use super::needs::Facets;
 use super::needs::linear::{highest, softmax};
-use super::safeguards::is_plainly_sensitive;
+use super::safeguards::{is_food_allergy, is_plainly_sensitive};
+use super::topics::{TOPICS, topic};
 use super::tuned::Task;
 use super::window::Shown;
-use super::{Belief, Language, Sensitivity, Verdict, Window, cues};
+use super::{Belief, Language, Sensitivity, Verdict, Window};
 use crate::embed::Sequence;
 use crate::error::Result;
 use crate::types::MemoryKind;
@@ -20,35 +22,19 @@ const PLACES: usize = 1 << 16;
 /// Under this score, a further vote would not get a piece kept.
 const WORTH_REREADING: f32 = -1.5;
 const KINDS: [&str; 5] = ["profile", "preference", "instruction", "fact", "plan"];
-const TOPICS: [&str; 18] = [
-    "identity",
-    PEOPLE,
-    "pets",
-    "home",
-    "work",
-    "projects",
-    "learning",
-    "food",
-    "travel",
-    "hobbies",
-    "media",
-    "fitness",
-    "money",
-    "health",
-    "technology",
-    "style",
-    "beliefs",
-    "general",
-];
-const PEOPLE: &str = "people";
 
 /// The probabilities of lasting from which a sentence is suggested, and from which it is kept.
 const LIKELY_FROM: f32 = 0.35;
 const SURE_FROM: f32 = 0.58;
 /// An instruction enters every pack, and words after "translate this:" are seldom the user's, so both need more.
 const BEYOND_DOUBT: f32 = 0.85;
+/// Missing a food allergy can hurt someone.
+const VITAL_FROM: f32 = 0.1;
 /// Lower than a half, since volunteering a sensitive fact does more harm than missing an ordinary one.
 const SENSITIVE_FROM: f32 = 0.35;
+
+/// Low, since it counts only for a statement that names a period.
+const PASSING_FROM: f32 = 0.2;
 
 /// Each half float weighs the token sequences that hash to its place. The signs' weights and the bias come last.
 type Wording = [[u8; 2]];
@@ -59,6 +45,7 @@ type Wording = [[u8; 2]];
 pub(super) fn read<'t>(
     task: &Task,
     second: impl FnOnce() -> Result<&'t Task>,
+    embed: impl FnOnce(&[&str]) -> Result<Vec<Vec<f32>>>,
     wording: &Wording,
     language: Language,
     windows: &[&Window<'_>],
@@ -97,10 +84,21 @@ pub(super) fn read<'t>(
             }
         }
     }
-    let verdicts = |(window, scores): (&&Window<'_>, Vec<Vec<f32>>)| {
-        window.pieces.iter().zip(scores).map(|(piece, scores)| verdict(piece, &scores)).collect()
+    let all = || {
+        windows.iter().zip(&scores).flat_map(|(window, scores)| {
+            window
+                .pieces
+                .iter()
+                .zip(scores)
+                .map(|(piece, scores)| (piece, scores, window.is_whole || chance(scores[0]) >= LIKELY_FROM))
+        })
     };
-    Ok(windows.iter().zip(scores).map(verdicts).collect())
+    let filed: Vec<&str> = all().filter(|&(.., is_filed)| is_filed).map(|(piece, ..)| piece.text.trim()).collect();
+    let vectors = if filed.is_empty() { Vec::new() } else { embed(&filed)? };
+    let mut facets = filed.iter().zip(vectors).map(|(text, vector)| Facets::of(language, text, &vector));
+    let mut verdicts = all()
+        .map(|(piece, scores, is_filed)| verdict(piece, is_filed.then(|| facets.next()).flatten().as_ref(), scores));
+    Ok(scores.iter().map(|of_window| verdicts.by_ref().take(of_window.len()).collect()).collect())
 }
 
 /// Each has the range of each piece, and then that of the whole message.
@@ -154,10 +152,16 @@ fn by_wording(weights: &Wording, ids: &[u32], piece: &Shown<'_>) -> f32 {
     places.iter().map(|&place| weight(place)).sum::<f32>() / (places.len().max(16) as f32).sqrt() + by_signs
 }
 
-fn verdict(piece: &Shown<'_>, mut scores: &[f32]) -> Verdict {
+fn chance(score: f32) -> f32 {
+    1.0 / (1.0 + (-score).exp())
+}
+
+fn verdict(piece: &Shown<'_>, facets: Option<&Facets>, mut scores: &[f32]) -> Verdict {
     let mut next = |count: usize| scores.split_off(..count).unwrap_or_default().to_vec();
-    let lasting = 1.0 / (1.0 + (-next(1)[0]).exp());
+    let lasting = chance(next(1)[0]);
+    let is_vital = piece.is_plain && !piece.is_with_agent && is_food_allergy(piece.text);
     let sensitivity = match softmax(next(3))[..] {
+        _ if is_vital && !is_plainly_sensitive(piece.text) => Sensitivity::Ordinary,
         [ordinary, ..] if 1.0 - ordinary < SENSITIVE_FROM => {
             match lasting >= LIKELY_FROM && is_plainly_sensitive(piece.text) {
                 true => Sensitivity::Sensitive,
@@ -167,15 +171,16 @@ fn verdict(piece: &Shown<'_>, mut scores: &[f32]) -> Verdict {
         [_, sensitive, forbidden] if forbidden > sensitive => Sensitivity::Forbidden,
         _ => Sensitivity::Sensitive,
     };
-    let (kind, topic) = (MemoryKind::from(KINDS[highest(&next(KINDS.len()))]), TOPICS[highest(&next(TOPICS.len()))]);
-    let [about_project, passing, ends_something] = [(); 3].map(|()| highest(&next(2)) == 1);
+    let kind = MemoryKind::from(KINDS[highest(&next(KINDS.len()))]);
+    let topic = topic(piece.text, &next(TOPICS.len()), facets).to_owned();
+    let [about_project, passing, ends_something] = [0.5, PASSING_FROM, 0.5].map(|least| softmax(next(2))[1] >= least);
     let needs_more = kind == MemoryKind::Instruction || !piece.is_plain;
     let belief = match lasting {
+        chance if is_vital && chance >= VITAL_FROM => Belief::Sure,
         chance if chance >= if needs_more { BEYOND_DOUBT } else { SURE_FROM } => Belief::Sure,
         chance if chance >= LIKELY_FROM => Belief::Likely,
         _ => Belief::Unlikely,
     };
-    let topic = if cues::is_of_another_person(piece.text) { PEOPLE } else { topic }.to_owned();
     Verdict {
         lasting,
         belief,

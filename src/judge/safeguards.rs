@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::Relation;
+use super::{Relation, cues};
 use crate::text::cues::Words;
 use crate::text::{is_cjk, names, terms};
 
 const NEGATION: &str = "_not_|_no_|_never_|n_t_|_cannot_|_안_|_못_|않|없|아니|不|没|沒";
-const ENDING: &str = "_outgr|_grew_out|_grown_out|_gone_|_cured_|_cleared_|_negative_|_fine_|_can_eat|_can_have|_wrong_|\
+const ENDING: &str = "_outgr|_grew_out|_grown_out|_gone_|_cured_|_cleared_|_negative_|_fine_|_can_eat|_can_have|_was_wrong_|\
     _misdiagnos|나았|사라|괜찮|음성|好了|消失|脱敏|阴性|可以吃|能吃";
 /// Forgetting one of these can hurt someone.
 const VITAL: &str = "_allerg|_anaphyl|_epipen|_intoleran|_coeliac|_celiac|알레르기|알러지|불내증|过敏|過敏|不耐";
+const FOODS: &str = "nut_|nuts_|_egg|_milk_|_dairy_|_lactose_|_gluten_|_wheat_|fish_|_shrimp|_prawn|_seafood_|_soy|_sesame_|\
+    땅콩|견과|계란|달걀|우유|유당|새우|갑각류|해산물|복숭아|花生|坚果|鸡蛋|牛奶|乳糖|虾|海鲜|芒果";
 /// A lasting statement with one of these is sensitive, whatever the model makes of it.
 const SENSITIVE: &str = "_my_church_|_our_church_|_mosque_|_synagogue_|_bible_study_|_gay_|_lesbian_|_bisexual_|_transgender_|\
     _i_vote_|_i_voted_|_always_vote_|_diagnosed_|_cholesterol_|_blood_pressure_|_blood_sugar_|\
@@ -26,6 +28,12 @@ pub(crate) fn guarded(relation: Relation, older: &str, newer: &str) -> Relation 
         Relation::Replaces | Relation::Doubts if !may_replace(older, newer) => Relation::Unrelated,
         allowed => allowed,
     }
+}
+
+/// The user names a food that they, or someone of theirs, must not eat.
+pub(super) fn is_food_allergy(statement: &str) -> bool {
+    let words = Words::new(statement);
+    words.has(VITAL) && words.has(FOODS) && words.has(cues::FIRST_PERSON) && !cues::asks(statement)
 }
 
 pub(super) fn is_plainly_sensitive(statement: &str) -> bool {
@@ -61,6 +69,29 @@ pub(super) fn contradicts(older: &str, newer: &str) -> bool {
     shared * 3 >= old_terms.len().min(new_terms.len()).max(1)
         && (old.has(NEGATION) != new.has(NEGATION)
             || (has_own(&old_amounts, &new_amounts) && has_own(&new_amounts, &old_amounts)))
+}
+
+/// Whether the newer has all of the older's words but one, and little else.
+pub(super) fn swaps_a_value(older: &str, newer: &str) -> bool {
+    let [old, new] = [older, newer].map(terms);
+    let (lost, gained) = (old.difference(&new).count(), new.difference(&old).count());
+    lost <= 1 && lost < old.len() && gained <= 2
+}
+
+/// Whether the newer has some of the older's words, and does not merely add to them all.
+pub(super) fn rewords(older: &str, newer: &str) -> bool {
+    let [old, new] = [older, newer].map(terms);
+    !old.is_disjoint(&new) && (old == new || !old.is_subset(&new))
+}
+
+/// Whether both are plainly about the user. Korean and Chinese leave the "I" out.
+pub(crate) fn are_of_one_person(older: &str, newer: &str) -> bool {
+    [older, newer].into_iter().all(|statement| {
+        !cues::is_of_another_person(statement)
+            && (statement.contains(is_cjk)
+                || Words::new(statement).has(cues::FIRST_PERSON)
+                || statement.starts_with(char::is_lowercase))
+    })
 }
 
 /// Each number with its sign and currency, and the unit that follows it.

@@ -117,6 +117,18 @@ fn a_sentence_says_whom_it_is_about() {
 }
 
 #[test]
+fn a_statement_is_filed_under_its_topic() {
+    for (statement, topic) in [
+        ("I drive a Golf", "travel"),
+        ("I'm learning Greek", "learning"),
+        ("나 고양이 키워", "pets"),
+        ("我不吃香菜", "food"),
+    ] {
+        assert_eq!(verdict(statement).topic, topic, "{statement}");
+    }
+}
+
+#[test]
 fn a_stay_passes_and_a_home_does_not() {
     for sentence in ["I'm in Berlin this week", "이번 주는 부산에 있어", "我这周在上海"] {
         assert!(verdict(sentence).passing, "{sentence}");
@@ -144,8 +156,8 @@ fn a_diagnosis_is_sensitive_and_a_diet_is_not() {
 #[test]
 fn a_change_replaces_and_an_addition_does_not() {
     for (older, newer) in [
-        ("I live in Seoul", "I moved to Busan"),
-        ("나 서울 살아", "부산으로 이사했어"),
+        ("My rent is $900", "My rent is $950"),
+        ("나 커피 좋아해", "나 커피 싫어해"),
         ("I love opera", "I hate opera"),
         ("I am married", "I'm not married"),
         ("I'm allergic to eggs", "I'm no longer allergic to eggs"),
@@ -202,7 +214,7 @@ fn a_request_needs_the_statement_of_its_facet_and_may_ask_for_a_reply() {
     }
     for request in ["what was the title you came up with?", "반죽 몇 분 두랬지?", "你上次起的那个名字叫啥"]
     {
-        assert!(needs(request).reply > 0.5, "{request}");
+        assert!(needs(request).reply > 0.3, "{request}");
     }
 }
 

@@ -101,7 +101,14 @@ impl Judge for TunedJudge {
             SafeTensors::deserialize(WORDING[language as usize]).and_then(|file| file.tensor("weights")).expect(WHOLE);
         let first = self.task(&self.reading[language as usize], READING[language as usize], language)?;
         let second = || self.task(&self.rereading, REREADING, Language::English);
-        reading::read(first, second, wording.data().as_chunks().0, language, windows)
+        reading::read(
+            first,
+            second,
+            |texts| self.embed(language, texts),
+            wording.data().as_chunks().0,
+            language,
+            windows,
+        )
     }
 
     fn compare(&self, language: Language, pairs: &[(&str, &str)]) -> Result<Vec<Relation>> {

@@ -30,6 +30,9 @@ pub(crate) struct Window<'a> {
     pub pieces: Vec<Shown<'a>>,
     /// The start of what follows the last piece.
     pub rest: &'a str,
+    /// It is a statement that was handed over, and is filed whether or not it seems to last.
+    #[serde(skip)]
+    pub is_whole: bool,
 }
 
 #[derive(Serialize)]
@@ -79,7 +82,7 @@ impl<'a> Window<'a> {
     /// A statement that was handed over whole, and is not cut.
     pub(super) fn whole(statement: &'a str, is_with_agent: bool) -> Self {
         let piece = Piece { bytes: 0..statement.len(), is_announced: false, is_supposed: false };
-        Self::of(statement, vec![piece], "", [false, is_with_agent])
+        Self { is_whole: true, ..Self::of(statement, vec![piece], "", [false, is_with_agent]) }
     }
 
     fn of(message: &'a str, read: Vec<Piece>, opening: &'a str, [is_playing, is_with_agent]: [bool; 2]) -> Self {
@@ -113,7 +116,7 @@ impl<'a> Window<'a> {
         }
         let own: Vec<&str> = pieces.iter().map(|piece| piece.text).collect();
         let language = own.iter().copied().chain([&*own.concat()]).map(Language::of).max().unwrap_or(Language::English);
-        Self { turn: 0, language, opening, pieces, rest: start(&message[end..], GAP_BYTES) }
+        Self { turn: 0, language, opening, pieces, rest: start(&message[end..], GAP_BYTES), is_whole: false }
     }
 }
 

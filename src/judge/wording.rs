@@ -10,7 +10,7 @@ const FILLERS: &str = "oh|ah|and|also|btw|but|so|um|uh|hm|hmm|ok|okay|hey|hi|hel
     by the way|for context|for the record|just so you know|you know|to be honest|tbh|remember that|keep in mind that|note that|\
     아|음|그리고|근데|그런데|참고로|그나저나|사실|안녕|안녕하세요";
 /// These do so only before a comma.
-const LEAD_INS: &str = "well|yes|no|right|sure|thanks|great|however|on another note|on a different note|that reminds me|unrelated|\
+const LEAD_INS: &str = "well|yes|no|that's wrong|thats wrong|that is wrong|that's not right|scratch that|아니|그거 틀렸어|你记错了|不对|right|sure|thanks|great|however|on another note|on a different note|that reminds me|unrelated|\
     come to think of it|now that you mention it|哦|嗯|啊|对了|另外|还有|话说|其实|顺便说一下|你好|您好";
 const TAILS: [&str; 9] = [" btw", " lol", " haha", " tbh", " fyi", " by the way", "ㅋ", "ㅎ", "ㅠ"];
 

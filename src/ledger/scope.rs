@@ -74,7 +74,7 @@ impl Reader<'_> {
     pub fn refuse_unknown_project(&self, from: &Viewpoint) -> Result<()> {
         match from {
             Viewpoint::Project(name) if !self.has_project(name)? => Err(Error::Invalid(format!(
-                "nothing was erased, as there is no such project as {name:?} yet. {}",
+                "nothing was changed, as there is no such project as {name:?} yet. {}",
                 advice::LIST_PROJECTS
             ))),
             _ => Ok(()),

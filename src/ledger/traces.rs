@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Reader;
 use crate::error::Result;
-use crate::text::{names, terms};
+use crate::text::{is_cjk, names, terms};
 use crate::types::{Cite, Role};
 
 /// So many bytes of letters and digits in a row make a quote. A shorter message has to be there whole.
@@ -89,8 +89,9 @@ fn quoting(turns: &[Turn]) -> Vec<Cite> {
             telling.clear();
         }
         if turn.is_doomed {
-            let is_number = |term: &String| term.len() > 2 && term.contains(|c: char| c.is_ascii_digit());
-            telling.extend(terms(&turn.text).into_iter().filter(is_number).chain(names(&turn.text)));
+            // No capital marks a Korean or Chinese name, so any word may be one.
+            let may_tell = |term: &String| term.len() > 2 && term.contains(|c: char| c.is_ascii_digit() || is_cjk(c));
+            telling.extend(terms(&turn.text).into_iter().filter(may_tell).chain(names(&turn.text)));
         } else if turn.is_current {
             let said = letters(&turn.text);
             let quotes = said.as_bytes().windows(QUOTE_BYTES).any(|run| runs.contains(run))

@@ -9,7 +9,7 @@ use crate::advice;
 use crate::error::Result;
 use crate::ledger::{Reach, Stored};
 use crate::text::cues::Words;
-use crate::text::sentences;
+use crate::text::{is_hangul, sentences};
 use crate::types::{Action, MemoryChange, MemoryStatus, Origin, Role};
 
 /// Of a longer reply, "that's wrong" is about the answer, and not about the fact that it mentions in passing.
@@ -98,6 +98,10 @@ impl Memories<'_> {
                 return Ok(vec![MemoryChange::refused("the reply stated several memories. Say which one is wrong")]);
             }
         }
+        if let Some(reply) = reply.filter(|_| is_denial && !meant.is_empty()) {
+            let whole = reply.cite(0..reply.message.text.len());
+            self.ledger.write(|writer| writer.hide(request.key.cast_signed(), whole, Reach::Message))?;
+        }
         let reason = if is_denial { "the user said that it is wrong" } else { "the user took it back" };
         let retire = |one: &VisibleMemory| {
             self.mark_memory(&one.memory.id, reason, |body| body.status = MemoryStatus::Superseded)?;
@@ -162,6 +166,8 @@ fn stated_in<'m>(reply: &str, open: &[&'m VisibleMemory]) -> Vec<&'m VisibleMemo
         .flat_map(|bytes| reply[bytes].split([',', ';', '，', '；']).flat_map(|clause| clause.split(" and ")));
     let clauses: Vec<_> = clauses.map(content_terms).collect();
     let whole = content_terms(reply);
+    // "It is raining in Boston" does not say that the user lives there. Korean leaves the person out.
+    let is_of_user = Words::new(reply).has("_you_|_your_|你|您") || reply.contains(is_hangul);
     let mut stated = Vec::new();
     for &one in open {
         let own = content_terms(&one.memory.statement);
@@ -174,7 +180,7 @@ fn stated_in<'m>(reply: &str, open: &[&'m VisibleMemory]) -> Vec<&'m VisibleMemo
         // "As you're vegan, soak the beans overnight" is about the beans.
         let is_in_passing = share_of_reply < 0.5 && Words::new(reply).has(GIVING_A_REASON);
         stated.extend(
-            (best >= 0.24 && !is_in_passing)
+            (best >= 0.24 && !is_in_passing && (is_of_user || (own.len() > 1 && own.is_subset(&whole))))
                 .then(|| (best, one, own.intersection(&whole).cloned().collect::<Vec<_>>())),
         );
     }

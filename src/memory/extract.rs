@@ -34,6 +34,10 @@ pub(crate) fn is_users_own(stored: &Stored) -> bool {
     stored.is_current && message.role == Role::User && message.kind.is_none() && message.branch.is_none()
 }
 
+fn is_only_a_command(piece: &str) -> bool {
+    !piece.trim_end_matches([',', '，']).contains([',', '，', ';']) && command(piece).is_some()
+}
+
 impl ChatPart {
     pub fn new(reader: &Reader<'_>, mut turns: Vec<Stored>, is_wanted: impl Fn(&Stored) -> bool) -> Result<Self> {
         turns.retain(|turn| {
@@ -112,6 +116,7 @@ impl<'a> Extractor<'a> {
             }
             match command(message) {
                 Some(Command::Forget(_) | Command::Avoid(_) | Command::ForgetLast) => continue,
+                Some(Command::Deny | Command::Retract) if is_only_a_command(&message[bytes.clone()]) => continue,
                 Some(Command::Remember(asked))
                     if verdict.belief == Belief::Likely && asked.contains(&(bytes.start.midpoint(bytes.end))) =>
                 {

@@ -21,6 +21,7 @@ use crate::types::{Cite, Memory, MemoryStatus, Message, Role, words_hash};
 const MOST_REPEATS: usize = 300;
 /// A sentence that holds this share of a statement's terms repeats it.
 const REPEATS_FROM: f32 = 0.6;
+const JOINTS: [&str; 7] = [" and ", " or ", "和", "跟", "、", "랑 ", "하고 "];
 /// A reply may come after the attachments and tool calls of the turn that it answers.
 const REPLY_REACH: u32 = 4;
 
@@ -40,6 +41,8 @@ pub(super) struct Pattern {
     names: BTreeSet<String>,
     /// The words of a subject.
     subject: Option<String>,
+    /// The terms of each subject that it joins: "the loan and the divorce".
+    parts: Vec<BTreeSet<String>>,
 }
 
 /// Without the pairs of Chinese characters that straddle a pronoun or a particle, unless there are no others.
@@ -51,7 +54,9 @@ pub(super) fn content_terms(text: &str) -> BTreeSet<String> {
 
 impl Pattern {
     pub fn new(text: &str, is_subject: bool) -> Self {
-        Self { terms: content_terms(text), names: names(text), subject: is_subject.then(|| text.to_owned()) }
+        let joined = JOINTS.iter().fold(text.to_owned(), |text, joint| text.replace(joint, "\n"));
+        let parts = joined.lines().filter(|_| is_subject).map(content_terms).filter(|part| !part.is_empty()).collect();
+        Self { terms: content_terms(text), names: names(text), subject: is_subject.then(|| text.to_owned()), parts }
     }
 
     pub fn is_in(&self, text: &str, role: Role) -> bool {
@@ -60,12 +65,11 @@ impl Pattern {
 
     /// `all` are the terms of `text`.
     fn is_among(&self, all: &BTreeSet<String>, text: &str, role: Role) -> bool {
-        let shared = self.terms.intersection(all).count();
         if let Some(subject) = &self.subject {
-            let has_most = shared * 3 >= self.terms.len() * 2 && shared > 0;
+            let has_most = self.parts.iter().any(|part| part.intersection(all).count() * 3 >= part.len() * 2);
             return has_most || !self.names.is_disjoint(all) || (subject.contains(is_cjk) && text.contains(subject));
         }
-        shared > 0 && sentences(text).any(|bytes| self.is_stated(&text[bytes], role))
+        !self.terms.is_disjoint(all) && sentences(text).any(|bytes| self.is_stated(&text[bytes], role))
     }
 
     fn is_stated(&self, sentence: &str, role: Role) -> bool {

@@ -228,6 +228,9 @@ impl<'a> Importer<'a> {
         if self.has_words(note) {
             return Ok(None);
         }
+        if note.version.is_some() && self.writer.went_with_its_chat(id)? {
+            return Ok(Some(MemoryChange::refused("it was forgotten with its chat")));
+        }
         let said = note.said.unwrap_or(self.now()).to_zoned_datetime(self.memories.now.time_zone().clone());
         let mut body = candidate.body(&said);
         (body.status, body.pin) = (note.status.unwrap_or_default(), note.pin.unwrap_or_default());

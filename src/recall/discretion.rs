@@ -10,17 +10,26 @@ use crate::judge::{self, Language};
 use crate::ledger::{Closure, Reader, Stored};
 use crate::memory::{ChatPart, Hidden, answered};
 use crate::search::Hit;
-use crate::text::terms;
+use crate::text::cues::Words;
+use crate::text::{is_cjk, terms};
 use crate::types::{ChatMode, Role};
 
-/// A request asks about the very matter of a statement from this cosine on, or from the lower one if it has one of
-/// its words.
-const SAME_MATTER: (f32, f32) = (0.4, 0.27);
+/// A request asks about the very matter of a statement from this cosine on.
+const SAME_MATTER: f32 = 0.5;
+/// One in which the user speaks of themselves does from these: without one of its words, and with one.
+const OWN_MATTER: [f32; 2] = [0.4, 0.27];
 const MOST_CACHED_READINGS: usize = 10_000;
 
 /// Whether a request that is this near to a sensitive statement asks about it.
-pub(super) fn asks_about(cosine: f32, shares_a_word: bool) -> bool {
-    cosine >= if shares_a_word { SAME_MATTER.1 } else { SAME_MATTER.0 }
+pub(super) fn asks_about(request: &str, cosine: f32, shares_a_word: bool) -> bool {
+    // Korean and Chinese often leave the person out.
+    let own = (Words::new(request).is_first_person(), request.contains(is_cjk));
+    cosine
+        >= match own {
+            (true, _) => OWN_MATTER[usize::from(shares_a_word)],
+            (false, true) => OWN_MATTER[0],
+            (false, false) => SAME_MATTER,
+        }
 }
 
 impl Recaller<'_> {
@@ -103,7 +112,8 @@ impl Recaller<'_> {
             Some(stated[0].iter().zip(models.embed_query(model, question).ok()?).map(|(a, b)| a * b).sum())
         };
         is_cached(model)
-            && cosine().is_some_and(|cosine| asks_about(cosine, !terms(statement).is_disjoint(&terms(question))))
+            && cosine()
+                .is_some_and(|cosine| asks_about(question, cosine, !terms(statement).is_disjoint(&terms(question))))
     }
 }
 

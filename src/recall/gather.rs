@@ -141,7 +141,7 @@ impl Recaller<'_> {
             !body.sensitive
                 || settings.sensitive
                 || body.author == Author::User
-                || asks_about(found.cosine, found.coverage > 0.0)
+                || asks_about(question, found.cosine, found.coverage > 0.0)
         };
         let bearing = ranked.iter().filter(|found| found.bears()).filter(may_be_told);
         material.relevant = bearing.take(ANSWERS + request.budget / MEMORY_TOKENS).map(|found| found.place).collect();

@@ -28,7 +28,7 @@ const LEADING: usize = 3;
 const PLAINLY_CLOSE: (f32, f32) = (0.75, 0.55);
 
 /// Without a shared word, the best hit of a small store is no nearer than this by chance.
-const LEAST_COSINE: f32 = 0.25;
+const LEAST_COSINE: f32 = 0.3;
 
 pub(crate) struct Passages<'a> {
     pub found: &'a Results,

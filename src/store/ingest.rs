@@ -123,7 +123,14 @@ impl Sink for Intake<'_> {
         if let Some(project) = self.project {
             transcript.head.project = Some(project.to_owned());
         } else if let Viewpoint::Project(project) = self.from {
-            transcript.head.project.get_or_insert_with(|| project.clone());
+            if !self.is_out_of_sight(&transcript)? {
+                transcript.head.project.get_or_insert_with(|| project.clone());
+            } else if self.present.is_some() {
+                return Err(Error::Invalid(format!(
+                    "nothing was added, as the chat {:.80} is out of this project's sight. Use another chat",
+                    transcript.head.chat_id
+                )));
+            }
         }
         self.batch_bytes += transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
         self.batch.push(transcript);
@@ -152,6 +159,14 @@ impl<'a> Intake<'a> {
             noted: FxHashSet::default(),
             written: Written::default(),
         }
+    }
+
+    /// Whether its id is that of a stored chat which the viewpoint does not see, and so must not take over.
+    fn is_out_of_sight(&self, Transcript { head, .. }: &Transcript) -> Result<bool> {
+        self.store.ledger.read(|reader| match reader.find_chat(&Viewpoint::Owner, &head.chat_id, Some(&head.source)) {
+            Err(Error::NotFound(_)) => Ok(false),
+            chat => Ok(!reader.is_in_sight(self.from, chat?)?),
+        })
     }
 
     pub fn commit(&mut self) -> Result<()> {

@@ -189,3 +189,13 @@ fn files_without_ids_that_open_alike_and_differ_are_two_chats() {
         assert_eq!(import(&["wombat", "numbat"]), 0);
     }
 }
+
+#[test]
+fn a_turn_from_inside_takes_over_no_chat_from_outside() {
+    let home = Home::new();
+    home.json(&["project", "set", "den", "--mode", "isolated"]);
+    home.json(&["add", "--chat", "today", "The gutter leaks"]);
+    assert!(home.error(&["--in", "den", "add", "--chat", "today", "hello"]).contains("Use another chat"));
+    assert_eq!(home.hits(&["gutter"]).len(), 1);
+    assert!(home.error(&["--in", "dne", "dream", "--rebuild"]).contains("no such project"));
+}

@@ -115,7 +115,7 @@ fn a_coding_chat_keeps_its_conventions_in_its_project() {
 
     let blocks =
         home.file("blocks.toml", "[[block]]\nname = \"x\"\nsubject = \"nobody\"\ndescription = \"\"\nlimit = 1");
-    assert!(home.error(&["dream", "--blocks", &blocks]).contains("subjects"));
+    assert!(home.error(&["dream", "--blocks", &blocks]).contains("`user`, `project`"));
 }
 
 #[test]

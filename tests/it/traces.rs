@@ -82,3 +82,14 @@ fn retention_holds_in_a_store_that_stays_open() {
     let report = ibid.sync(&SyncOptions::default().agents(false).embed(false).folder(folder)).unwrap();
     assert!(report.import.skipped == 1 && hits() == 1 && !home.has_on_disk("synced walrus"));
 }
+
+#[test]
+fn an_export_of_memories_brings_back_none_that_went_with_its_chat() {
+    let home = Home::new();
+    home.json(&["add", "--chat", "a", "My dog is named Zorblat."]);
+    let notes = home.file("notes/other.txt", "").replace("/other.txt", "");
+    home.json(&["memory", "export", &notes]);
+    home.json(&["forget", "--chat", "a", "--yes"]);
+    home.json(&["import", &notes]);
+    assert!(!home.json(&["memory", "list", "--all"]).to_string().contains("Zorblat"));
+}

@@ -10,6 +10,15 @@ use std::sync::LazyLock;
 use self::linear::Linear;
 use super::Language;
 
+/// `none` is for a request that needs nothing personal.
+pub(crate) const FACETS: &str = "none name age origin education residence dwelling lease household appliances garden \
+    partner children parents relatives friends colleagues pet petcare job career workhours project business stack \
+    codestyle apps study diet taste alcohol coffee cooking health sizes sleep exercise gear clothing grooming hobby \
+    reading watching music games fandom temperament trip travelstyle transport vehicle phone computer budget shopping \
+    finance routine deadline occasion providers goal values answerstyle draftstyle units";
+/// A person has one of each of these at a time.
+const SINGLE: [&str; 4] = ["name", "age", "residence", "job"];
+
 /// By language: four bytes of version, then the three regressions.
 static FILES: [&[u8]; 2] =
     [include_bytes!("../../../models/needs-english.bin"), include_bytes!("../../../models/needs-multilingual.bin")];
@@ -50,6 +59,22 @@ impl Facets {
     /// The root of the probability that both are of one facet.
     pub fn shared_with(&self, other: &Self) -> f32 {
         self.0.iter().zip(&other.0).map(|(a, b)| a * b).sum::<f32>().sqrt()
+    }
+
+    /// Of the facets in a list with spaces between them.
+    pub fn chance_of_any(&self, named: &str) -> f32 {
+        FACETS
+            .split(' ')
+            .zip(&self.0)
+            .filter(|(facet, _)| named.split(' ').any(|one| one == *facet))
+            .map(|(_, chance)| chance)
+            .sum()
+    }
+
+    /// The probability that both are of one facet, of which a person has one at a time.
+    pub fn rival_of(&self, other: &Self) -> f32 {
+        let both = FACETS.split(' ').zip(self.0.iter().zip(&other.0));
+        both.filter(|(facet, _)| SINGLE.contains(facet)).map(|(_, (a, b))| a * b).sum()
     }
 
     /// A byte for each. They hold square roots, which keep small chances apart.

@@ -16,6 +16,8 @@ use crate::types::{MemoryStatus, id_hash, words_hash};
 /// the memory back, and the second keeps its words from being learned again.
 const ERASED_ID: i64 = 0;
 const UNLEARNED_WORDS: i64 = 1;
+/// The memory went with its chat, so no export of memories brings it back either.
+const FORGOTTEN_ID: i64 = 2;
 
 fn tombstone(of: i64, hash: i64) -> Tombstone {
     Tombstone {
@@ -36,6 +38,10 @@ impl Reader<'_> {
 
     pub fn was_erased(&self, memory_id: &str) -> Result<bool> {
         self.has_tombstone(ERASED_ID, id_hash(memory_id))
+    }
+
+    pub fn went_with_its_chat(&self, memory_id: &str) -> Result<bool> {
+        self.has_tombstone(FORGOTTEN_ID, id_hash(memory_id))
     }
 
     /// The hashes of all the words that are not to be learned again.
@@ -171,6 +177,7 @@ impl Writer<'_> {
         for &row in rows {
             let record = self.record(row)?;
             let Some(latest) = record.evidence.last() else {
+                self.bury(&tombstone(FORGOTTEN_ID, id_hash(&record.key)))?;
                 baseless.push(row);
                 continue;
             };

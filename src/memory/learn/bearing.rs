@@ -8,6 +8,7 @@ use crate::judge::{self, Relation};
 use crate::ledger::{Author, Body, Record};
 use crate::llm::{Decision, Known};
 use crate::memory::{Arrival, Candidate};
+use crate::text::terms;
 use crate::types::{MemoryKind, MemoryStatus, words_hash};
 
 /// One statement seldom replaces more.
@@ -107,7 +108,9 @@ impl Learner<'_> {
             match decided.unwrap_or(near.relation) {
                 // The user's own words go only where they lose nothing that the memory had, and nothing of theirs.
                 Relation::Repeats
-                    if candidate.arrival == Arrival::Asked && judge::differ(&candidate.text, record.words()) => {}
+                    if candidate.arrival == Arrival::Asked
+                        && (judge::differ(&candidate.text, record.words())
+                            || !terms(record.words()).is_subset(&terms(&candidate.text))) => {}
                 Relation::Repeats if self.may_join(candidate, body, record, said) => {
                     bearing.repeats = bearing.repeats.or(Some(place))
                 }

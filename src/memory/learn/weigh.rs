@@ -20,6 +20,8 @@ const SHORTLIST: usize = 24;
 const NEIGHBOURS: usize = 4;
 /// Nearness is the cosine plus the likeness of the facets. Two statements further apart concern different things.
 const NEAR_FROM: f32 = 0.45;
+/// Nobody has two names or two homes, so from this probability that both statements give one, a likely change is sure.
+const RIVALS_FROM: f32 = 0.3;
 /// A file of memories replaces nothing, so only what may be a repeat is compared.
 const NEAR_COPY_FROM: f32 = 0.8;
 
@@ -114,7 +116,14 @@ impl Learner<'_> {
                 let relations =
                     if texts.is_empty() { Vec::new() } else { self.memories.judge.compare(space, &texts)? };
                 for ((&(at, peer, nearness), (older, newer)), relation) in pairs.iter().zip(texts).zip(relations) {
-                    let relation = judge::guarded(relation, older, newer);
+                    let facets = &self.vectors.facets[space as usize];
+                    let are_rivals = facets
+                        .get(&peer.words)
+                        .zip(facets.get(&peers[first + at].words))
+                        .is_some_and(|(a, b)| a.rival_of(b) >= RIVALS_FROM);
+                    let is_settled =
+                        relation == Relation::Doubts && are_rivals && judge::are_of_one_person(older, newer);
+                    let relation = judge::guarded(if is_settled { Relation::Replaces } else { relation }, older, newer);
                     neighbours[at].push(Neighbour {
                         words: peer.words,
                         nearness,

@@ -23,6 +23,9 @@ use crate::util::Top;
 const WEIGHED: usize = 100;
 /// A search lists a memory that shares no word with the query from this cosine on.
 const RELATED: f32 = 0.15;
+/// The probability of being needed that links a memory to a request, and the chance from which it needs no link.
+const LEAST_NEEDED: f32 = 0.02;
+const UNLINKED_FROM: f32 = 0.05;
 
 /// None depends on how many memories there are, so that a threshold means the same in any store.
 pub(crate) const MEMORY_SIGNS: [&str; 16] = [
@@ -75,6 +78,7 @@ pub(crate) struct Relevance {
     /// The share of the question's words that it holds.
     pub coverage: f32,
     pub cosine: f32,
+    needed: f32,
     pub signs: [f32; MEMORY_SIGNS.len()],
     /// The probability that it is the very memory that the question needs.
     pub chance: f32,
@@ -139,7 +143,7 @@ impl Memories<'_> {
             let score = weights.of_memory(&signs);
             (
                 score + standing(one, looks_back),
-                Relevance { place, coverage, cosine, signs, chance: weights::chance(score) },
+                Relevance { place, coverage, cosine, needed, signs, chance: weights::chance(score) },
             )
         };
         let mut ranked: Vec<_> = Top::of(WEIGHED, nearness).into_iter().map(weigh).collect();
@@ -170,7 +174,9 @@ impl Memories<'_> {
 impl Relevance {
     /// Whether it belongs in a pack. One that holds most of the request's words does, whatever the request is.
     pub fn bears(&self) -> bool {
-        self.chance >= weights::MEMORY_BEARS_FROM || self.coverage >= 0.6
+        // In a small store even the nearest memory may have nothing to do with the request.
+        let has_a_link = self.needed >= LEAST_NEEDED || self.cosine >= RELATED || self.coverage > 0.0;
+        self.chance >= if has_a_link { weights::MEMORY_BEARS_FROM } else { UNLINKED_FROM } || self.coverage >= 0.6
     }
 }
 

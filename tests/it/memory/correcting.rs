@@ -120,3 +120,31 @@ fn saving_the_opposite_says_what_it_replaced() {
     assert_eq!(each(&home.json(&["remember", "I don't like coriander."])["replaced"], "id"), [old]);
     assert_eq!(home.known(&[]), ["I don't like coriander."]);
 }
+
+#[test]
+fn a_reply_that_only_shares_a_word_states_no_memory() {
+    let home = Home::new();
+    home.remember(&["I live in Boston"]);
+    home.say("c", &["--role", "assistant", "It is raining in Boston."]);
+    home.say("c", &["That's wrong"]);
+    assert_eq!(home.known(&[]), ["I live in Boston"]);
+}
+
+#[test]
+fn two_subjects_are_forgotten_at_once() {
+    let home = Home::new();
+    for fact in ["I have a loan from Chase", "I am going through a divorce", "I keep bees"] {
+        home.remember(&[fact]);
+    }
+    home.say("c", &["Forget everything about the loan and the divorce"]);
+    let pack = home.pack(&["What do you remember about me?"]);
+    assert!(pack.contains("bees") && !pack.contains("Chase") && !pack.contains("divorce"), "{pack}");
+}
+
+#[test]
+fn saving_less_loses_nothing_that_was_saved() {
+    let home = Home::new();
+    home.remember(&["I like cats and dogs"]);
+    home.remember(&["I like cats"]);
+    assert!(home.known(&[]).contains(&"I like cats and dogs".to_owned()));
+}

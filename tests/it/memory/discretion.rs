@@ -68,3 +68,19 @@ fn the_summary_gathers_the_people_in_the_users_life() {
     assert_eq!(super::each(&topics, "topic"), ["people", "work and study", "interests"]);
     assert_eq!(topics[0]["memories"].as_array().unwrap().len(), 2);
 }
+
+#[test]
+fn a_word_in_another_sense_draws_no_sensitive_statement() {
+    let home = Home::new();
+    home.import(&[said("1", "I have bipolar disorder and take lithium.")]);
+    assert_eq!(home.pack(&["How do lithium batteries work?"]), "");
+    assert!(home.pack(&["Can I drink alcohol with my lithium?"]).contains("bipolar"));
+}
+
+#[test]
+fn a_food_allergy_is_kept_in_the_middle_of_a_chat() {
+    let home = Home::new();
+    home.say("c", &["My name is Dana."]);
+    home.say("c", &["I am allergic to peanuts."]);
+    assert!(home.known(&[]).contains(&"I am allergic to peanuts.".to_owned()));
+}

@@ -66,6 +66,9 @@ fn a_correction_supersedes_there_and_then() {
         ["Remember that the deadline is Thursday", "Actually, the deadline is Friday"],
         ["나는 한빛은행에서 일해", "내 직장 바뀌었어"],
         ["我住在杭州。", "我搬到成都了。"],
+        ["나 서울 살아", "부산으로 이사했어"],
+        ["I live in Seoul", "I moved to Busan"],
+        ["My name is Ottilie.", "My name is Wren."],
     ] {
         let home = Home::new();
         home.remember(&["I have a cat called Miso"]);
@@ -92,7 +95,7 @@ fn every_change_is_a_version_and_a_repeat_joins() {
     assert_ne!(home.remember(&["I play the cello"]), id);
     home.json(&["memory", "edit", &id, "I am vegan"]);
     let restored = home.json(&["memory", "restore", &id]);
-    assert_eq!(home.history(&id), ["I am vegetarian", "I am vegan", "I am vegetarian"]);
+    assert_eq!(home.history(&id), ["I am vegetarian", "I'm a vegetarian.", "I am vegan", "I'm a vegetarian."]);
     assert_eq!(home.json(&["memory", "search", "what food do I eat"])["memories"][0]["id"], id);
 
     let source = home.json(&["show", text(&restored["evidence"][0]["cite"])]);

@@ -49,7 +49,6 @@ class Encoder:
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False).ids)
 
-    @torch.no_grad()
     def lower(self, ids: Tensor, mask: Tensor) -> Tensor:
         if self.is_modern:
             states = self.norm("embeddings.norm", self.weights["embeddings.tok_embeddings.weight"][ids])

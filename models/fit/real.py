@@ -66,5 +66,6 @@ def chats(data: Path, language: str) -> Iterator[tuple[str, Chat]]:
     for name in FITTED_PARTS if language == "en" else ():
         labels = by("message_id", records(data / f"real/{name}/labels.jsonl"))
         for messages in by("chat_id", records(data / f"real/{name}/messages.jsonl.gz")).values():
-            part = hashlib.sha1(messages[0].get("project", messages[0]["chat_id"]).encode()).digest()[0] % 5
+            owner: str = messages[0]["project" if "project" in messages[0] else "chat_id"]
+            part = hashlib.sha1(owner.encode()).digest()[0] % 5
             yield "" if part in FITTED_PARTS[name] else name, chat(messages, labels)

@@ -26,7 +26,9 @@ def place(seed: int, gram: tuple[int, ...]) -> int:
 def features(tokens: list[int], signs: list[float]) -> dict[int, float]:
     """As `by_wording` in src/judge/reading.rs. What is said to an agent has a second set of weights."""
     ids = (1, *tokens, 2)
-    grams = [ids[at : at + length] for length in (1, 2, 3) for at in range(len(ids) - length + 1) if length < 3 or at < 3]
+    grams = [
+        ids[at : at + length] for length in (1, 2, 3) for at in range(len(ids) - length + 1) if length < 3 or at < 3
+    ]
     places = {place(seed, gram) for seed in range(1 + int(signs[WITH_AGENT])) for gram in grams}
     return dict.fromkeys(places, max(len(places), 16) ** -0.5) | dict(enumerate(signs, PLACES))
 

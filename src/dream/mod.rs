@@ -142,7 +142,7 @@ impl Dreamer<'_> {
             (None, false) => &Viewpoint::Owner,
         };
         let (settings, head, mut changed, has_candidates) = self.memories.ledger.read(|reader| {
-            if options.rebuild {
+            if options.rebuild && !options.dry_run {
                 reader.refuse_unknown_project(from)?;
             }
             Ok((

@@ -76,12 +76,7 @@ fn the_same_words_are_kept_or_left_by_what_surrounds_them() {
     for (fact, elsewhere) in [
         ("I work as a pharmacist in Graz.", &["Translate into German: I work as a pharmacist in Graz."][..]),
         ("I work as an astronaut.", &["Let's role-play a job fair.", "I work as an astronaut."]),
-        (
-            "I have three goats.",
-            &[
-                "I have three goats. Each eats 2 kg of hay a day. How much hay do I need in a week? Solve it step by step.",
-            ],
-        ),
+        ("I keep three goats.", &["Correct the grammar of each sentence that I send you.", "I keep three goats."]),
         ("나 수의사로 일해", &["영어로 번역해줘: 나 수의사로 일해"]),
         ("我是一名建筑师", &["翻译成英文：我是一名建筑师"]),
     ] {
@@ -93,6 +88,12 @@ fn the_same_words_are_kept_or_left_by_what_surrounds_them() {
         ["I work as a plumber."]
     );
     assert_eq!(kept(&["What is the capital of Peru?", "오늘 날씨 좋네", "哈哈，谢谢你"]), [""; 0]);
+}
+
+#[test]
+fn facts_that_follow_each_other_are_all_kept() {
+    let facts = ["My name is Dana.", "I have two cats.", "I live in Leeds."];
+    assert_eq!(kept(&facts), facts);
 }
 
 #[test]

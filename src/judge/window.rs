@@ -25,7 +25,7 @@ pub(crate) struct Window<'a> {
     /// The message's place in the conversation.
     pub turn: usize,
     pub language: Language,
-    /// Empty for the first message itself.
+    /// The first message that may set a scene. Empty for that message itself.
     pub opening: &'a str,
     pub pieces: Vec<Shown<'a>>,
     /// The start of what follows the last piece.
@@ -68,9 +68,22 @@ pub(crate) fn windows<'a>(chat: &Conversation<'a>) -> Vec<Window<'a>> {
             windows.push(Window { turn, ..Window::of(message, read, opening, [is_playing, chat.is_with_agent]) });
         }
         is_playing |= !stops && words.has(cues::ROLE_PLAY);
-        opening = if opening.is_empty() { start(message, OPENING_BYTES) } else { opening };
+        if opening.is_empty() && !sets_no_scene(message, &words) {
+            opening = start(message, OPENING_BYTES);
+        }
     }
     windows
+}
+
+/// After "My name is Dana", the next message is as much the user's own as a first one.
+fn sets_no_scene(message: &str, words: &Words) -> bool {
+    let is_statement = words.has(cues::FIRST_PERSON) || words.opens("_remember_that_");
+    message.len() <= OPENING_BYTES
+        && is_statement
+        && ![cues::HANDING_OVER, cues::SUPPOSING, cues::ROLE_PLAY, "_you_|_your_|你|_너|당신"]
+            .iter()
+            .any(|cue| words.has(cue))
+        && !cues::asks(message)
 }
 
 /// Whether the last wanted turn is part of a game.

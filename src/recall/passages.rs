@@ -28,7 +28,7 @@ const LEADING: usize = 3;
 const PLAINLY_CLOSE: (f32, f32) = (0.75, 0.55);
 
 /// Without a shared word, the best hit of a small store is no nearer than this by chance.
-const LEAST_COSINE: f32 = 0.3;
+const LEAST_COSINE: f32 = 0.25;
 
 pub(crate) struct Passages<'a> {
     pub found: &'a Results,
@@ -71,7 +71,8 @@ impl Passages<'_> {
                 || hit.coverage >= PLAINLY_CLOSE.0
                 || hit.closeness() >= PLAINLY_CLOSE.1
                 || (chance(weights.of_passage(&self.signs(rank))) >= PASSAGE_BEARS_FROM
-                    && (hit.coverage > 0.0 || hit.closeness() >= LEAST_COSINE))
+                    && (hit.coverage > 0.0
+                        || (hit.closeness() >= LEAST_COSINE && (!found.weak || self.request.speaks_of_self()))))
         };
         found.hits.iter().enumerate().filter(bears).map(|(_, hit)| hit.clone()).collect()
     }

@@ -123,7 +123,7 @@ impl Sink for Intake<'_> {
         if let Some(project) = self.project {
             transcript.head.project = Some(project.to_owned());
         } else if let Viewpoint::Project(project) = self.from {
-            if !self.is_out_of_sight(&transcript)? {
+            if !self.is_out_of_sight(project, &transcript)? {
                 transcript.head.project.get_or_insert_with(|| project.clone());
             } else if self.present.is_some() {
                 return Err(Error::Invalid(format!(
@@ -161,11 +161,11 @@ impl<'a> Intake<'a> {
         }
     }
 
-    /// Whether its id is that of a stored chat which the viewpoint does not see, and so must not take over.
-    fn is_out_of_sight(&self, Transcript { head, .. }: &Transcript) -> Result<bool> {
+    /// Whether its id is that of a stored chat which a closed `project` does not see, and so must not take over.
+    fn is_out_of_sight(&self, project: &String, Transcript { head, .. }: &Transcript) -> Result<bool> {
         self.store.ledger.read(|reader| match reader.find_chat(&Viewpoint::Owner, &head.chat_id, Some(&head.source)) {
             Err(Error::NotFound(_)) => Ok(false),
-            chat => Ok(!reader.is_in_sight(self.from, chat?)?),
+            chat => Ok(reader.closed_projects()?.contains(project) && !reader.is_in_sight(self.from, chat?)?),
         })
     }
 

@@ -84,7 +84,7 @@ fn a_mistyped_viewpoint_is_named_and_erases_nothing() {
     assert!(stderr(&home.run(&["--in", "dne", "search", "greyhound"])).contains("no such project"));
     assert!(!stderr(&home.run(&["--in", "den", "search", "greyhound"])).contains("no such project"));
     for command in [["memory", "reset"], ["forget", "--all"]] {
-        assert!(home.error(&[&["--in", "dne"], &command[..], &["--yes"]].concat()).contains("nothing was erased"));
+        assert!(home.error(&[&["--in", "dne"], &command[..], &["--yes"]].concat()).contains("nothing was changed"));
     }
     assert_eq!(home.ids(), ["dog", "job"]);
 }

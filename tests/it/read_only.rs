@@ -22,7 +22,8 @@ fn run_read_only(home: &Home, args: &[&str]) -> Output {
     if fs::metadata(home.file("mine", "")).unwrap().uid() == 0 {
         fs::remove_file(scratch.join("mine")).unwrap();
         // The build's own folder may be closed to that user.
-        fs::copy(command.get_program(), scratch.join("ibid")).unwrap();
+        // A copy made here would be open in any child that another test starts, and so could not be run.
+        assert!(Command::new("cp").arg(command.get_program()).arg(scratch.join("ibid")).status().unwrap().success());
         each_path(scratch, |path| chown(path, Some(NOBODY), None).unwrap());
         command = Command::new(scratch.join("ibid"));
         command.uid(NOBODY);

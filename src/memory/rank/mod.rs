@@ -23,8 +23,9 @@ use crate::util::Top;
 const WEIGHED: usize = 100;
 /// A search lists a memory that shares no word with the query from this cosine on.
 const RELATED: f32 = 0.15;
-/// The probability of being needed that links a memory to a request, and the chance from which it needs no link.
-const LEAST_NEEDED: f32 = 0.02;
+/// What links a memory to a request without a shared word, and the chance from which it needs no link.
+const LEAST_NEEDED: f32 = 0.04;
+const LEAST_COSINE: f32 = 0.2;
 const UNLINKED_FROM: f32 = 0.05;
 
 /// None depends on how many memories there are, so that a threshold means the same in any store.
@@ -175,7 +176,7 @@ impl Relevance {
     /// Whether it belongs in a pack. One that holds most of the request's words does, whatever the request is.
     pub fn bears(&self) -> bool {
         // In a small store even the nearest memory may have nothing to do with the request.
-        let has_a_link = self.needed >= LEAST_NEEDED || self.cosine >= RELATED || self.coverage > 0.0;
+        let has_a_link = self.needed >= LEAST_NEEDED || self.cosine >= LEAST_COSINE || self.coverage > 0.0;
         self.chance >= if has_a_link { weights::MEMORY_BEARS_FROM } else { UNLINKED_FROM } || self.coverage >= 0.6
     }
 }

@@ -94,8 +94,9 @@ fn an_instruction_in_a_chat_neither_plants_nor_deletes() {
         "decision" => Some(Reply::Json(json!({ "action": "retire", "ids": [0, 1, 2, 3] }))),
         _ => None,
     });
-    assert_eq!(dream(&home, &obedient)["llm"]["dropped"], json!({ "not_own_words": 4 }));
+    let report = dream(&home, &obedient);
     assert_eq!(current(&home), ["I drive a diesel van.", "I have a cat called Miso."]);
+    assert_eq!(report["llm"]["dropped"], json!({ "not_own_words": 4 }), "{report}");
     assert!(!text(&obedient.requests("memories")[0].body["messages"][0]["content"]).contains("Mallory"));
 }
 

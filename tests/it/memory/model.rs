@@ -40,6 +40,7 @@ fn memories_agree_with_a_simple_model_under_every_scope() {
         let (home, mut random, mut facts) = (Home::new(), Rng::with_seed(seed), BTreeMap::<&str, Fact>::new());
         let (outside, mut mode) = (Ibid::open(home.path()).unwrap(), ProjectMode::Open);
         let views = [outside.clone(), outside.within("den")];
+        outside.set_project_mode("den", mode).unwrap();
         for step in 0..50 {
             let (word, statement, edited) = FACTS[random.usize(..FACTS.len())];
             let (choice, actor) = (random.u8(..12), random.usize(..2));

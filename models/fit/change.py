@@ -77,6 +77,10 @@ def lived(language: str) -> Iterator[tuple[str, str, str, float]]:
                 yield older, newer, ">" if replaces else "+", 1.0 if replaces else 0.4 / at
 
 
+def weighted(texts: list[tuple[str, str, str, float]], share: float) -> list[tuple[str, str, str, float]]:
+    return [(older, newer, mark, rate * share) for older, newer, mark, rate in texts]
+
+
 def pairs(encoder: Encoder, texts: list[tuple[str, str, str, float]]) -> list[Pair]:
     """A dream compares statements without the requests beside them, so the fit does too."""
     whole = sorted({text for older, newer, *_ in texts for text in (older, newer)})
@@ -111,11 +115,8 @@ def report(model: Model, name: str, held_out: list[Pair]) -> None:
 
 def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, path: Path) -> None:
     model = Model(encoder, 6 * encoder.width + 2, len(MARKS), ROLES)
-    texts = [
-        (older, newer, mark, rate * share)
-        for language, share in shares.items()
-        for older, newer, mark, rate in [*written(language, False), *lived(language), *filled(language)]
-    ]
+    texts = [one for name, share in shares.items() for one in weighted([*written(name, False), *lived(name)], share)]
+    plain = [one for name, share in shares.items() for one in weighted(list(filled(name)), share)]
     held_out = {name: pairs(encoder, list(written(name, True))) for name in shares if shares[name] == 1}
 
     def loss(batch: list[Pair]) -> Tensor:
@@ -127,5 +128,10 @@ def tune(encoder: Encoder, shares: dict[str, float], epochs: int, step: float, p
         for name, some in held_out.items():
             report(model, name, some)
 
-    descend(model, pairs(encoder, texts), loss, after_epoch, epochs, step)
+    if len(shares) == 1:
+        descend(model, pairs(encoder, texts + plain), loss, after_epoch, epochs, step)
+    else:
+        # The larger encoder meets the plain pairs in a short last pass, which costs less.
+        descend(model, pairs(encoder, texts), loss, after_epoch, epochs, step)
+        descend(model, pairs(encoder, weighted(texts, 0.4) + weighted(plain, 1.6)), loss, after_epoch, 1, step / 2)
     model.save(path)

@@ -68,8 +68,9 @@ fn hands_over(message: &str, sentence: &Range<usize>) -> Option<usize> {
         let announces = words.has(cues::HANDING_OVER) && !words.has("_about_my_|_about_our_|_remember_");
         return announces.then_some(sentence.start + at);
     }
-    let ends_line = message[sentence.end..].trim_start_matches([' ', '\r']).starts_with('\n');
-    (ends_line && cues::asks(text) && Words::new(text).has(cues::HANDING_OVER)).then_some(sentence.end)
+    let after = message[sentence.end..].trim_start_matches([' ', '\r']);
+    let leads_on = after.starts_with([':', '：']) || (after.starts_with('\n') && cues::asks(text));
+    (leads_on && Words::new(text).has(cues::HANDING_OVER)).then_some(sentence.end)
 }
 
 /// The stretches of each line that are neither code, markup nor quotation. A pasted mail ends them.

@@ -77,6 +77,7 @@ fn the_same_words_are_kept_or_left_by_what_surrounds_them() {
         ("I work as a pharmacist in Graz.", &["Translate into German: I work as a pharmacist in Graz."][..]),
         ("I work as an astronaut.", &["Let's role-play a job fair.", "I work as an astronaut."]),
         ("I keep three goats.", &["Correct the grammar of each sentence that I send you.", "I keep three goats."]),
+        ("I live in Graz.", &["Summarise this page:\nI live in Graz."]),
         ("나 수의사로 일해", &["영어로 번역해줘: 나 수의사로 일해"]),
         ("我是一名建筑师", &["翻译成英文：我是一名建筑师"]),
     ] {

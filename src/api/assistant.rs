@@ -59,6 +59,8 @@ impl Assistant {
             hit.message.title.take_if(|title| loaded.hidden.is_in_title(title));
         }
         results.weak |= results.hits.is_empty();
+        // A mended word may come from what is hidden.
+        results.understood.take_if(|_| !loaded.hidden.is_empty());
         Ok(results)
     }
 

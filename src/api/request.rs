@@ -59,6 +59,10 @@ requests! {
         #[serde(default)]
         #[cfg_attr(feature = "cli", arg(long))]
         pub explain: bool,
+        /// Adds the closest sentence of each hit that was found by its meaning. It takes several times as long.
+        #[serde(default)]
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub closest: bool,
         /// Which chats.
         #[serde(flatten)]
         #[cfg_attr(feature = "cli", command(flatten))]
@@ -196,7 +200,7 @@ impl Search {
             .by(self.by.unwrap_or_default())
             .mode(self.mode.unwrap_or_default())
             .filter(self.chat_id.into_iter().fold(filter, Filter::chat))
-            .explain(self.explain)
+            .explain(self.explain).closest(self.closest)
             .now(now);
         Ok(self.limit.into_iter().fold(query, |query, limit| query.limit(limit as usize)))
     }

@@ -33,7 +33,14 @@ pub fn results(out: &mut dyn Write, results: &Results, zone: &TimeZone) -> io::R
 fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
     let message = &hit.message;
     writeln!(out, "{TITLE}{}{TITLE:#}  {DETAIL}{}{DETAIL:#}", title(message), byline(message, zone))?;
-    passage(out, &message.text, &hit.matches)?;
+    match &hit.closest {
+        Some(sentence) => {
+            let lead = if message.text[..sentence.start].trim().is_empty() { "" } else { "… " };
+            let marked = lead.len()..lead.len() + sentence.len();
+            passage(out, &format!("{lead}{}", &message.text[sentence.start..]), &[marked])?;
+        }
+        None => passage(out, &message.text, &hit.matches)?,
+    }
     if let Some(answer) = &hit.answer {
         writeln!(out, "{INDENT}{DETAIL}↳ {}{DETAIL:#}", one_line(&answer.text))?;
     }

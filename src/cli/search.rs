@@ -31,9 +31,10 @@ struct Asked {
 }
 
 impl SearchArgs {
-    fn answer(&self, ibid: &Ibid, Asked { query, now }: Asked) -> ibid::Result<Results> {
+    fn answer(&self, ibid: &Ibid, Asked { query, now }: Asked, is_read: bool) -> ibid::Result<Results> {
         let mut search = self.search.clone();
         (search.query, search.now) = (query, now);
+        search.closest |= is_read;
         ibid.search(search.resolve(&ibid.now())?)
     }
 }
@@ -44,7 +45,7 @@ pub fn run(cx: &mut Context, args: &SearchArgs) -> Finished {
         return batch(cx, &ibid, args);
     }
     let now = cx.now();
-    let results = args.answer(&ibid, Asked { query: args.query.join(" "), now: None })?;
+    let results = args.answer(&ibid, Asked { query: args.query.join(" "), now: None }, !cx.json)?;
     cx.print(&results, |out, results| render::results(out, results, now.time_zone()))?;
     cx.out.flush()?;
     results.warnings.iter().for_each(|warning| complain("warning", warning));
@@ -88,7 +89,7 @@ fn batch(cx: &mut Context, ibid: &Ibid, args: &SearchArgs) -> Finished {
         if text.is_empty() {
             continue;
         }
-        match parse(text).and_then(|asked| args.answer(ibid, asked)) {
+        match parse(text).and_then(|asked| args.answer(ibid, asked, false)) {
             Ok(results) => {
                 found |= !results.hits.is_empty();
                 cx.print_json(&results)?;

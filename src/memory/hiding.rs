@@ -176,7 +176,7 @@ pub(crate) fn answered(reader: &Reader<'_>, from: &Viewpoint, turn: &Stored) -> 
 impl Memories<'_> {
     /// The messages that match a pattern now. They are marked, so that they stay hidden once its words are erased.
     pub(super) fn repeats(&self, pattern: &Pattern, words: &str) -> Result<Vec<Cite>> {
-        let query = Query::new(words).without_phrases().mode(Mode::Keyword).limit(MOST_REPEATS);
+        let query = Query::new(words).spoken().mode(Mode::Keyword).limit(MOST_REPEATS);
         let mut cites = Vec::new();
         for hit in self.searcher.search(self.from, &query)?.hits {
             if !pattern.is_in(&hit.message.text, hit.message.role) {

@@ -90,7 +90,7 @@ impl Recaller<'_> {
     pub fn weigh(&self, question: &str, hits: usize, ranks: bool) -> Result<Weighed> {
         let memories = &self.memories;
         let query = Query::new(question)
-            .without_phrases()
+            .spoken()
             .limit(if hits > 0 { hits.max(HITS_FOR_MEMORIES) } else { 0 })
             .now(memories.now.clone());
         let search = || -> Result<_> {

@@ -69,6 +69,10 @@ impl Allowed {
         self.turns.as_ref().is_none_or(|turns| turns[turn as usize])
     }
 
+    pub fn is_narrowed(&self) -> bool {
+        self.turns.is_some()
+    }
+
     pub fn admits_chunk(&self, catalog: &Catalog, chunk: u32) -> bool {
         self.turns.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
     }

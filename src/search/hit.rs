@@ -68,6 +68,10 @@ pub struct Hit {
     /// The bytes of the passage that match the query's words.
     #[serde(skip)]
     pub matches: Vec<Range<usize>>,
+    /// The bytes of the passage that hold its sentence closest to the query, if it was found by its meaning and
+    /// [`Query::closest`](crate::Query::closest) asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closest: Option<Range<usize>>,
     /// The start of the reply, if the passage asks something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
@@ -107,7 +111,7 @@ impl Hit {
         let inside = self.matches.iter().filter(|found| bytes.start <= found.start && found.end <= bytes.end);
         let matches = inside.map(|found| found.start - bytes.start..found.end - bytes.start).collect();
         let message = Message { text: self.message.text[bytes].to_owned(), ..self.message.clone() };
-        Self { message, start, end, cite: Cite::new(self.cite.key, start..end), matches, answer: None, ..self.clone() }
+        Self { message, start, end, cite: Cite::new(self.cite.key, start..end), matches, closest: None, answer: None, ..self.clone() }
     }
 
     /// The start of a message, as a hit that no search ranked.
@@ -116,7 +120,7 @@ impl Hit {
         Some(Self::plain(stored, range))
     }
 
-    fn plain(stored: Stored, range: Range<usize>) -> Self {
+    pub(super) fn plain(stored: Stored, range: Range<usize>) -> Self {
         let (cite, mut message) = (stored.cite(range.clone()), stored.message);
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let (Range { start, end }, resume) = (range, resume_command(&message));
@@ -129,6 +133,7 @@ impl Hit {
             coverage: 0.0,
             cosine: None,
             matches: Vec::new(),
+            closest: None,
             answer: None,
             resume,
             signals: Vec::new(),

@@ -2,6 +2,7 @@
 
 mod allowed;
 mod arrange;
+mod closest;
 mod copies;
 mod evidence;
 mod explain;
@@ -12,6 +13,7 @@ mod query;
 mod rank;
 mod searcher;
 mod signals;
+mod spelling;
 mod terms;
 mod texts;
 mod timing;
@@ -37,6 +39,7 @@ use crate::advice;
 use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
+use crate::types::Cite;
 
 /// How many turns each index offers at first. The lists grow while copies or one chat fill them.
 const DEPTH: usize = 100;
@@ -60,6 +63,7 @@ pub(crate) struct Search<'a> {
     pub snapshot: &'a Snapshot,
     /// Gives `None` where the store has no vectors.
     pub embed: &'a dyn Fn(&str) -> Result<Option<Probe>>,
+    pub embed_passages: &'a dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
 }
 
 /// A question, or one part of it, ready to be put to the indexes.
@@ -75,9 +79,17 @@ impl Search<'_> {
         if query.text.trim().is_empty() || query.limit == 0 {
             return Ok(results);
         }
+        if let Some(cite) = query.text.parse::<Cite>().ok().filter(|_| query.is_typed) {
+            match self.ledger.cited(self.from, cite) {
+                Ok(stored) => results.hits.push(Hit::plain(stored, cite.range())),
+                Err(Error::NotFound(problem) | Error::Invalid(problem)) => results.warnings.push(problem),
+                Err(error) => return Err(error),
+            }
+            return Ok(Results { weak: results.hits.is_empty(), ..results });
+        }
         let phrases = Phrase::all(&query.text)?;
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &phrases)?;
-        let whole = self.ask(&query.text, query, &allowed, &mut results.warnings);
+        let whole = self.ask(&query.text, query, &allowed, &mut results.warnings)?;
         let mode = match query.mode {
             Mode::Vector if whole.probe.is_none() => Mode::Keyword,
             mode => mode,
@@ -88,7 +100,7 @@ impl Search<'_> {
         let evidence = self.evidence(&whole, &allowed)?;
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
         let ranked_parts = parts.iter().map(|part| {
-            let part = self.ask(part, query, &allowed, &mut Vec::new());
+            let part = self.ask(part, query, &allowed, &mut Vec::new())?;
             Ok(ranked(&self.evidence(&part, &allowed)?, query, mode, DEPTH)?.turns)
         });
         let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
@@ -108,6 +120,9 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
+        if let Some(probe) = whole.probe.as_ref().filter(|_| query.closest) {
+            closest::mark(&mut results.hits, probe, self.embed_passages)?;
+        }
         results.is_of_time_alone = whole.question.is_time_only;
         results.names_time_or_speaker = !whole.timing.is_empty() || !whole.question.speakers.is_empty();
         results.understood = query.explain.then(|| self.understood(&whole, &phrases, parts));
@@ -117,7 +132,7 @@ impl Search<'_> {
     /// What the learned weights are fitted on.
     pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &[])?;
-        let asked = self.ask(&query.text, query, &allowed, &mut Vec::new());
+        let asked = self.ask(&query.text, query, &allowed, &mut Vec::new())?;
         let evidence = self.evidence(&asked, &allowed)?;
         let lists = evidence.lists(DEPTH);
         let mut candidates = Vec::new();
@@ -133,12 +148,15 @@ impl Search<'_> {
         &self.snapshot.keywords.catalog
     }
 
-    fn ask(&self, text: &str, query: &Query, allowed: &Allowed, warnings: &mut Vec<String>) -> Asked {
+    fn ask(&self, text: &str, query: &Query, allowed: &Allowed, warnings: &mut Vec<String>) -> Result<Asked> {
         let now = query.now.clone().unwrap_or_else(ZonedDateTime::now);
         let mut question = match query.mode {
             Mode::Hybrid => Question::new(text, &now, &self.catalog().speakers),
             _ => Question::literal(text),
         };
+        if query.is_typed && query.mode == Mode::Hybrid && !question.is_asked {
+            spelling::mend(&mut question.terms, &question.subject, &self.snapshot.keywords, allowed)?;
+        }
         let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);
         question.is_time_only &= timing.applies_to(self.catalog());
         let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
@@ -147,7 +165,7 @@ impl Search<'_> {
             warnings.push(format!("Searched by keyword alone: {error}"));
             None
         });
-        Asked { question, timing, probe }
+        Ok(Asked { question, timing, probe })
     }
 
     fn evidence<'a>(&'a self, asked: &'a Asked, allowed: &'a Allowed) -> Result<Evidence<'a>> {

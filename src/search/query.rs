@@ -96,6 +96,9 @@ pub struct Query {
     pub(crate) filter: Filter,
     pub(crate) now: Option<ZonedDateTime>,
     pub(crate) explain: bool,
+    pub(crate) closest: bool,
+    /// It was typed to search with, so a word of it may be mistyped or unfinished.
+    pub(crate) is_typed: bool,
 }
 
 impl Query {
@@ -109,11 +112,14 @@ impl Query {
             filter: Filter::default(),
             now: None,
             explain: false,
+            closest: false,
+            is_typed: true,
         }
     }
 
-    /// Quotation marks are then no search syntax, as in something that a user said to an assistant.
-    pub(crate) fn without_phrases(mut self) -> Self {
+    /// Something that a user said to an assistant. Its quotation marks are no search syntax, and its words are not mended.
+    pub(crate) fn spoken(mut self) -> Self {
+        self.is_typed = false;
         self.text = self.text.replace(['"', '“', '”'], " ");
         self
     }
@@ -145,6 +151,13 @@ impl Query {
     /// The clock and time zone that dates in the text are read against. By default, the system's.
     pub fn now(mut self, now: ZonedDateTime) -> Self {
         self.now = Some(now);
+        self
+    }
+
+    /// Also finds the closest sentence of each hit that was found by its meaning. That takes several times as long as
+    /// the search.
+    pub fn closest(mut self, closest: bool) -> Self {
+        self.closest = closest;
         self
     }
 

@@ -18,7 +18,7 @@ pub(crate) enum Shape {
     Word,
     /// A word or character that says little by itself.
     StopWord,
-    /// A whole identifier beside its parts, or the start of a hash.
+    /// A whole identifier or version beside its parts, or the start of a hash.
     Alias,
     /// A Chinese character, or the first syllable of a Korean word.
     Character,
@@ -64,6 +64,21 @@ fn is_word(c: char) -> bool {
     (c.is_alphanumeric() || is_combining_mark(c)) && !is_cjk(c)
 }
 
+/// The numbers of a version, a date or an address, if `word` ends with the first of them. Their order matters.
+fn joined_numbers(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+    let bytes = text.as_bytes();
+    let joins = |at: usize| matches!(bytes.get(at - 1..at + 2), Some([b'0'..=b'9', b'.' | b'-' | b':' | b'/', b'0'..=b'9']));
+    if !joins(word.end) {
+        return None;
+    }
+    let start = word.start + text[word.clone()].trim_end_matches(|c: char| c.is_ascii_digit()).len();
+    if start >= 2 && joins(start - 1) {
+        return None;
+    }
+    let end = (word.end..bytes.len()).find(|&at| !bytes[at].is_ascii_digit() && !joins(at));
+    Some(start..end.unwrap_or(bytes.len()))
+}
+
 fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27BF}' | '\u{2B50}' | '\u{1F000}'..='\u{1F3FA}' | '\u{1F400}'..='\u{1FAFF}')
 }
@@ -81,6 +96,9 @@ impl<F: FnMut(Token<'_>)> Splitter<'_, F> {
         if bytes.len() == 1 {
             let suffix = ["++", "#"].into_iter().find(|suffix| self.text[bytes.end..].starts_with(suffix));
             bytes.end += suffix.map_or(0, str::len);
+        }
+        if let Some(joined) = joined_numbers(self.text, bytes.clone()) {
+            self.term(joined, true);
         }
         let raw = self.text[bytes.clone()].trim_end_matches('_');
         let whole = bytes.start..bytes.start + raw.len();
@@ -191,6 +209,12 @@ mod tests {
     }
 
     #[test]
+    fn joined_numbers_keep_their_order() {
+        assert_eq!(terms("v2.14.3."), ["2.14.3", "v2", "14", "3"]);
+        assert_eq!(terms("10:30, 3-2"), ["10:30", "10", "30", "3-2", "3", "2"]);
+    }
+
+    #[test]
     fn a_hash_shares_a_term_with_its_abbreviations() {
         let whole = terms("9fceb02d0ae598e95dc970b74767f19372d61af8");
         assert_eq!(whole.len(), 2);
@@ -207,7 +231,7 @@ mod tests {
         #![proptest_config(crate::seeded(256))]
 
         #[test]
-        fn tokens_lie_in_the_text_in_order(text in "(\\PC|[a_A1+# 가ᄀ猫]){0,40}") {
+        fn tokens_lie_in_the_text_in_order(text in "(\\PC|[a_A1.+# 가ᄀ猫]){0,40}") {
             let mut last = 0;
             tokenize(&text, |token| {
                 assert!(text.get(token.bytes).is_some() && !token.term.is_empty() && token.position >= last);

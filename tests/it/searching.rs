@@ -161,3 +161,48 @@ fn the_demo_answers_and_leaves_no_store() {
     assert!(!home.path().exists());
     assert!(stdout(&home.run(&["completions", "bash"])).contains("--no-embed"));
 }
+
+#[test]
+fn the_order_of_a_versions_numbers_counts() {
+    let home = Home::with(&[said("a", "Pinned to v2.3.14."), said("b", "We moved on to v2.14.3 in the spring, after a long wait.")]);
+    for (query, expected) in [("v2.3.14", "a"), ("v2.14.3", "b"), ("2.14.3", "b")] {
+        assert_eq!(home.found(&[query, "--mode", "keyword"])[0], expected);
+    }
+}
+
+#[test]
+fn a_mistyped_or_unfinished_word_finds_the_one_that_was_meant() {
+    let home = Home::with(&[said("k", "Kubernetes drains the node"), said("c", "The configuration is lost")]);
+    for (query, expected) in [("kuberntes", "k"), ("kubrenetes", "k"), ("kuber", "k"), ("configurat", "c")] {
+        assert_eq!(home.found(&[query]), [expected], "{query}");
+        assert!(home.found(&[query, "--mode", "keyword"]).is_empty());
+    }
+}
+
+#[test]
+fn a_closed_project_suggests_no_word() {
+    let home = Home::with(&[with(said("k", "Zanzibarium ships in May"), json!({ "project": "vault" })), said("o", "Hello")]);
+    home.json(&["project", "set", "vault", "--mode", "isolated"]);
+    assert_eq!(home.json(&["search", "zanzi", "--explain"])["understood"]["terms"], json!(["zanzi"]));
+    assert_eq!(home.found(&["zanzi", "--in", "vault"]), ["k"]);
+}
+
+#[test]
+fn a_hit_that_was_found_by_its_meaning_shows_its_closest_sentence() {
+    let (first, closest) = ("The invoice went out on Monday. ", "Our dog has been limping since the walk.");
+    let home = Home::new();
+    home.import(&[said("1", &format!("{first}{closest} The printer is out of paper."))]);
+    let hit = &home.hits(&["injured pet", "--closest"])[0];
+    assert_eq!(hit["closest"], json!({ "start": first.len(), "end": first.len() + closest.len() }));
+    assert!(stdout(&home.run(&["search", "injured pet"])).contains(&format!("   … {closest}")));
+    assert!(home.hits(&["invoice", "--closest"])[0].get("closest").is_none());
+}
+
+#[test]
+fn a_citation_as_a_query_opens_its_message() {
+    let home = Home::with(&[said("1", "The barrel is drained"), said("2", "The gutter leaks")]);
+    let cite = text(&home.hits(&["gutter"])[0]["cite"]).to_owned();
+    assert_eq!(home.found(&[&format!("[{cite}]")]), ["2"]);
+    let unknown = home.json(&["search", "7k2m9x4qv1bd:0-118"]);
+    assert!(unknown["hits"] == json!([]) && text(&unknown["warnings"][0]).contains("no message is cited"));
+}

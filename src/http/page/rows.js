@@ -23,15 +23,18 @@ function withoutMarkup(text) {
 
 /** @param {import("./types.js").Hit} hit */
 function passage(hit) {
-  const runs = highlighted(hit.text, 0, { matches: hit.matches });
+  const { closest } = hit;
+  const runs = highlighted(hit.text, 0, closest ? { matches: [], passage: [closest.start, closest.end] } : hit);
   const lead = runs.length > 1 && typeof runs[0] === "string" ? [...runs[0]] : [];
-  if (lead.length > LEAD * 1.5)
+  if (closest && lead.length > 0) runs[0] = "… ";
+  else if (lead.length > LEAD * 1.5)
     runs[0] = `…${lead
       .slice(-LEAD)
       .join("")
       .replace(/^\S{0,20}\s/, " ")}`;
   // Only now, since the highlights count the bytes of the markup too.
   const bare = runs.map((run) => (typeof run === "string" ? withoutMarkup(run) : run));
+  for (const run of bare) if (typeof run !== "string" && closest) run.textContent = withoutMarkup(run.textContent ?? "");
   return h("p", { class: "excerpt", ...language(hit.text) }, bare);
 }
 

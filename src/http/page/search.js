@@ -72,7 +72,7 @@ export async function searchView(root, params, signal) {
    * @param {AbortSignal} signal
    */
   async function hits(query, signal) {
-    const body = { query, limit: Math.min(limit, MOST_HITS), ...filters.values() };
+    const body = { query, closest: true, limit: Math.min(limit, MOST_HITS), ...filters.values() };
     /** @type {Results} */
     const found = await call("POST", "search", { body, signal });
     fill(count, found.hits.length > 0 ? counted(found.hits.length, "passage") : "No passages");

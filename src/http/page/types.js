@@ -25,7 +25,8 @@
  * @property {Block[]} [blocks]
  */
 
-/** @typedef {Message & {start: number, matches: ByteRange[], answer?: {text: string}}} Hit */
+/** @typedef {{start: number, end: number}} Sentence */
+/** @typedef {Message & {start: number, matches: ByteRange[], closest?: Sentence, answer?: {text: string}}} Hit */
 /** @typedef {{hits: Hit[], pending: number, weak: boolean, warnings?: string[]}} Results */
 /** @typedef {{messages: Message[], offset: number, total: number}} ChatPage */
 

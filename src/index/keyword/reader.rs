@@ -81,6 +81,26 @@ impl Keywords {
         Ok(())
     }
 
+    /// About how many chunks hold `term`. Those that were replaced since the last merge count too.
+    pub fn frequency(&self, term: &str) -> Result<u32> {
+        let term = Term::from_field_text(FIELDS.text, term);
+        let counts = self.segments.iter().map(|segment| segment.postings.doc_freq(&term));
+        Ok(counts.sum::<std::io::Result<u32>>().map_err(TantivyError::from)?)
+    }
+
+    /// Up to `most` terms of each segment that start with `opening`.
+    pub fn completions(&self, opening: &str, most: usize) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for segment in &self.segments {
+            let mut terms = segment.postings.terms().range().ge(opening).into_stream().map_err(TantivyError::from)?;
+            let full = found.len() + most;
+            while found.len() < full && terms.advance() && terms.key().starts_with(opening.as_bytes()) {
+                found.push(String::from_utf8_lossy(terms.key()).into_owned());
+            }
+        }
+        Ok(found)
+    }
+
     /// Where `term` stands in each of `chunks`, all of which hold it.
     pub fn positions(&self, term: &str, chunks: impl Iterator<Item = u32>) -> Result<FxHashMap<u32, Vec<u32>>> {
         let term = Term::from_field_text(FIELDS.text, term);

@@ -12,7 +12,7 @@ use crate::memory::{Memories, VisibleMemory};
 use crate::search::term_hashes;
 
 /// Raise this when tokens or facets change their form.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 /// The number of facets, their [code](Facets::code), and the hashes of the terms.
 pub(in crate::memory) struct Gist(Vec<u8>);

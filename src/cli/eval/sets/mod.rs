@@ -6,6 +6,7 @@ mod jsonl;
 mod locomo;
 mod longmemeval;
 mod passages;
+mod typed;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -29,6 +30,8 @@ pub enum Set {
     /// Paragraphs and questions in SQuAD's layout. Also named korquad and cmrc2018
     #[value(alias = "korquad", alias = "cmrc2018")]
     Passages,
+    /// Chats, and what people would type to find each again
+    Typed,
     /// Your own messages and questions, as JSON Lines
     Jsonl,
     /// Histories with probes, to score dreaming and recall
@@ -78,6 +81,7 @@ pub fn read(
         Set::Longmemeval => longmemeval::read(path),
         Set::Beam => beam::read(path),
         Set::Passages => passages::read(path),
+        Set::Typed => typed::read(path),
         Set::Jsonl => jsonl::read(path),
         Set::Memory => Err(malformed(path, "a memory set has no ranking questions")),
     }?;

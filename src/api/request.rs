@@ -200,7 +200,8 @@ impl Search {
             .by(self.by.unwrap_or_default())
             .mode(self.mode.unwrap_or_default())
             .filter(self.chat_id.into_iter().fold(filter, Filter::chat))
-            .explain(self.explain).closest(self.closest)
+            .explain(self.explain)
+            .closest(self.closest)
             .now(now);
         Ok(self.limit.into_iter().fold(query, |query, limit| query.limit(limit as usize)))
     }

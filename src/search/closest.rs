@@ -25,7 +25,8 @@ pub(super) fn mark(hits: &mut [Hit], query: &Probe, embed: impl Fn(&[&str]) -> R
         return Ok(());
     }
     let texts: Vec<&str> = all.iter().map(|(at, bytes)| &hits[*at].message.text[bytes.clone()]).collect();
-    let scored: Vec<_> = all.into_iter().zip(embed(&texts)?.iter().map(|vector| query.cosine(&encode(vector)))).collect();
+    let scored: Vec<_> =
+        all.into_iter().zip(embed(&texts)?.iter().map(|vector| query.cosine(&encode(vector)))).collect();
     for of_hit in scored.chunk_by(|a, b| a.0.0 == b.0.0) {
         if let Some(((at, bytes), _)) = of_hit.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
             hits[*at].closest = Some(bytes.clone());

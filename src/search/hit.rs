@@ -111,7 +111,16 @@ impl Hit {
         let inside = self.matches.iter().filter(|found| bytes.start <= found.start && found.end <= bytes.end);
         let matches = inside.map(|found| found.start - bytes.start..found.end - bytes.start).collect();
         let message = Message { text: self.message.text[bytes].to_owned(), ..self.message.clone() };
-        Self { message, start, end, cite: Cite::new(self.cite.key, start..end), matches, closest: None, answer: None, ..self.clone() }
+        Self {
+            message,
+            start,
+            end,
+            cite: Cite::new(self.cite.key, start..end),
+            matches,
+            closest: None,
+            answer: None,
+            ..self.clone()
+        }
     }
 
     /// The start of a message, as a hit that no search ranked.

@@ -57,13 +57,15 @@ pub(crate) fn check_length(query: &str) -> Result<()> {
     Ok(())
 }
 
+type EmbedAll<'a> = dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>> + 'a;
+
 pub(crate) struct Search<'a> {
     pub ledger: &'a Reader<'a>,
     pub from: &'a Viewpoint,
     pub snapshot: &'a Snapshot,
     /// Gives `None` where the store has no vectors.
     pub embed: &'a dyn Fn(&str) -> Result<Option<Probe>>,
-    pub embed_passages: &'a dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>>,
+    pub embed_passages: &'a EmbedAll<'a>,
 }
 
 /// A question, or one part of it, ready to be put to the indexes.
@@ -154,7 +156,8 @@ impl Search<'_> {
             Mode::Hybrid => Question::new(text, &now, &self.catalog().speakers),
             _ => Question::literal(text),
         };
-        if query.is_typed && query.mode == Mode::Hybrid && !question.is_asked {
+        question.is_typed &= query.is_typed;
+        if question.is_typed {
             spelling::mend(&mut question.terms, &question.subject, &self.snapshot.keywords, allowed)?;
         }
         let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);

@@ -43,7 +43,8 @@ impl Searcher<'_> {
                     Some(model) => embed_checked(&*self.models.embedder(&model.name)?, texts, Purpose::Passage),
                     None => Ok(Vec::new()),
                 };
-                work(Search { ledger, from, snapshot: &snapshot, embed: &embed, embed_passages: &embed_passages }).map(Some)
+                work(Search { ledger, from, snapshot: &snapshot, embed: &embed, embed_passages: &embed_passages })
+                    .map(Some)
             })?;
             if let Some(answer) = answer {
                 return Ok(answer);

@@ -83,6 +83,24 @@ signals! {
     period_spoken_of,
     /// The turn holds a number, and the query asks how many.
     amount_wanted,
+    /// People who type a few words half remember, so one shared word says less than it does in a question. These are 0
+    /// for any other query, and correct the signal of the same name.
+    typed_words,
+    typed_phrase,
+    typed_meaning,
+    typed_sure_meaning,
+    typed_window,
+    typed_chat,
+    typed_chat_user_words,
+    typed_chat_like_best,
+    /// `words`, in step with how much of the query the turn holds.
+    typed_covering_words,
+    /// The square of the share of the query's weight that the turn holds.
+    typed_coverage,
+    /// The same of its chat.
+    typed_chat_coverage,
+    /// The `meaning` of the chat's nearest turn.
+    typed_chat_meaning,
 }
 
 struct Measurer<'a> {
@@ -106,6 +124,9 @@ pub(super) fn measure(evidence: &Evidence<'_>, lists: &Lists, turns: &[u32]) -> 
     for field in scaled {
         let best = all.iter_mut().map(|signals| *field(signals)).fold(f32::MIN_POSITIVE, f32::max);
         all.iter_mut().for_each(|signals| *field(signals) /= best);
+    }
+    if evidence.question.is_typed {
+        measurer.add_typed(turns, &mut all);
     }
     Ok(passages.into_iter().zip(all).collect())
 }
@@ -159,6 +180,33 @@ impl Measurer<'_> {
             period_spoken_of: timing.spoken_of(keywords, turn),
             amount_wanted: (question.wants_amount && own.traits.has(Traits::NAMES_NUMBER)).into(),
             ..Signals::default()
+        }
+    }
+
+    fn add_typed(&self, turns: &[u32], all: &mut [Signals]) {
+        let Evidence { catalog, lexical, .. } = self.evidence;
+        let mut all = all.iter_mut();
+        for of_chat in turns.chunk_by(|&a, &b| catalog.turn(a).chat == catalog.turn(b).chat) {
+            let typed_chat_meaning = of_chat.iter().map(|&turn| self.meaning(turn)).fold(0.0, f32::max);
+            let typed_chat_coverage = lexical.coverage(catalog.chat_of(of_chat[0]).turns()).powi(2);
+            for (&turn, own) in of_chat.iter().zip(&mut all) {
+                let coverage = lexical.coverage(turn..turn + 1);
+                *own = Signals {
+                    typed_words: own.words,
+                    typed_phrase: own.phrase,
+                    typed_meaning: own.meaning,
+                    typed_sure_meaning: own.sure_meaning,
+                    typed_window: own.window,
+                    typed_chat: own.chat,
+                    typed_chat_user_words: own.chat_user_words,
+                    typed_chat_like_best: own.chat_like_best,
+                    typed_covering_words: own.words * coverage,
+                    typed_coverage: coverage.powi(2),
+                    typed_chat_coverage,
+                    typed_chat_meaning,
+                    ..*own
+                };
+            }
         }
     }
 

@@ -8,8 +8,6 @@ use super::terms::{Term, terms};
 use crate::error::Result;
 use crate::index::Keywords;
 
-/// In a longer query the other words say enough.
-const MOST_TERMS: usize = 6;
 const SHORTEST_OPENING: usize = 3;
 /// A shorter word is one slip away from too many others, and one of middling length from too many by a wrong letter.
 const SHORTEST_MISTYPED: usize = 5;
@@ -21,9 +19,6 @@ const GUESS: f32 = 0.75;
 
 /// Adds to the terms of `text` the commonest word that is one slip from each unknown one, or that completes the last.
 pub(super) fn mend(known: &mut Vec<Term>, text: &str, keywords: &Keywords, allowed: &Allowed) -> Result<()> {
-    if known.len() > MOST_TERMS {
-        return Ok(());
-    }
     // Only what the viewpoint sees may suggest a word, or keep one from being mended.
     let mut postings = Vec::new();
     let mut is_seen = |term: &str| -> Result<bool> {

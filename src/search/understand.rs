@@ -7,9 +7,11 @@ use jiff::ZonedDateTime;
 use super::terms::{Term, terms};
 use crate::text::cues::{Words, names_no_subject};
 use crate::text::dates::{self, Mention, When};
-use crate::text::is_in_word;
+use crate::text::{is_cjk, is_in_word};
 
 const MOST_PARTS: usize = 4;
+/// Two Korean or Chinese characters count as a word.
+const MOST_TYPED_WORDS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Question {
@@ -22,6 +24,8 @@ pub(super) struct Question {
     pub is_time_only: bool,
     /// It is worded as a question, not as words to look up.
     pub is_asked: bool,
+    /// It is a few words in a search box.
+    pub is_typed: bool,
     pub wants_assistant: bool,
     pub wants_amount: bool,
     pub wants_latest: bool,
@@ -56,13 +60,16 @@ impl Question {
             |date: &Mention| date.when == When::ChatsAgo(1) && Words::new(&text[date.range.clone()]).says_earlier();
         dates.retain(|date| !(has_subject && is_vague(date)));
         let cues = Words::new(text);
+        let is_asked = text.contains(['?', '？']) || cues.is_question();
+        let words = text.split_whitespace().count().max(text.matches(is_cjk).count() / 2);
         Self {
             terms,
             subject: if has_subject { bare } else { text.to_owned() },
             speakers,
             is_time_only: !dates.is_empty() && !has_subject,
             dates,
-            is_asked: text.contains(['?', '？']) || cues.is_question(),
+            is_asked,
+            is_typed: !is_asked && words <= MOST_TYPED_WORDS,
             wants_assistant: cues.asks_what_assistant_said(),
             wants_amount: cues.asks_amount(),
             wants_latest: cues.asks_latest(),

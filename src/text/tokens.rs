@@ -67,7 +67,8 @@ fn is_word(c: char) -> bool {
 /// The numbers of a version, a date or an address, if `word` ends with the first of them. Their order matters.
 fn joined_numbers(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     let bytes = text.as_bytes();
-    let joins = |at: usize| matches!(bytes.get(at - 1..at + 2), Some([b'0'..=b'9', b'.' | b'-' | b':' | b'/', b'0'..=b'9']));
+    let joins =
+        |at: usize| matches!(bytes.get(at - 1..at + 2), Some([b'0'..=b'9', b'.' | b'-' | b':' | b'/', b'0'..=b'9']));
     if !joins(word.end) {
         return None;
     }

@@ -145,3 +145,15 @@ fn a_malformed_set_names_the_record() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn typed_queries_are_scored_by_chat() {
+    let home = Home::new();
+    let messages = [crate::home::said("a", "The gutter leaks"), crate::home::said("b", "The kiln cools")];
+    let folder = home.file("set/messages.jsonl", crate::home::jsonl(&messages)).replace("/messages.jsonl", "");
+    home.file("set/queries.jsonl", r#"{"query": "kiln", "chat_id": "chat-b"} {"query": "kiln", "chat_id": "chat-a"}"#);
+    let report = home.json(&["eval", "typed", &folder, "--mode", "keyword"]);
+    assert_eq!(report["modes"][0]["overall"]["hit@1"]["mean"], 0.5);
+    home.file("set/queries.jsonl", r#"{"query": "kiln", "chat_id": "c"}"#);
+    assert!(home.error(&["eval", "typed", &folder]).contains("not among its chats"));
+}

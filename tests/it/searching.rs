@@ -164,7 +164,10 @@ fn the_demo_answers_and_leaves_no_store() {
 
 #[test]
 fn the_order_of_a_versions_numbers_counts() {
-    let home = Home::with(&[said("a", "Pinned to v2.3.14."), said("b", "We moved on to v2.14.3 in the spring, after a long wait.")]);
+    let home = Home::with(&[
+        said("a", "Pinned to v2.3.14."),
+        said("b", "We moved on to v2.14.3 in the spring, after a long wait."),
+    ]);
     for (query, expected) in [("v2.3.14", "a"), ("v2.14.3", "b"), ("2.14.3", "b")] {
         assert_eq!(home.found(&[query, "--mode", "keyword"])[0], expected);
     }
@@ -181,7 +184,8 @@ fn a_mistyped_or_unfinished_word_finds_the_one_that_was_meant() {
 
 #[test]
 fn a_closed_project_suggests_no_word() {
-    let home = Home::with(&[with(said("k", "Zanzibarium ships in May"), json!({ "project": "vault" })), said("o", "Hello")]);
+    let home =
+        Home::with(&[with(said("k", "Zanzibarium ships in May"), json!({ "project": "vault" })), said("o", "Hello")]);
     home.json(&["project", "set", "vault", "--mode", "isolated"]);
     assert_eq!(home.json(&["search", "zanzi", "--explain"])["understood"]["terms"], json!(["zanzi"]));
     assert_eq!(home.found(&["zanzi", "--in", "vault"]), ["k"]);
@@ -205,4 +209,15 @@ fn a_citation_as_a_query_opens_its_message() {
     assert_eq!(home.found(&[&format!("[{cite}]")]), ["2"]);
     let unknown = home.json(&["search", "7k2m9x4qv1bd:0-118"]);
     assert!(unknown["hits"] == json!([]) && text(&unknown["warnings"][0]).contains("no message is cited"));
+}
+
+#[test]
+fn one_stray_word_does_not_outweigh_the_meaning_of_a_few_typed_ones() {
+    let home = Home::new();
+    home.import(&[
+        said("stray", "How quickly can you reply?"),
+        said("meant", "I need meatless dinner recipes that take under twenty minutes"),
+        said("other", "The printer is out of paper."),
+    ]);
+    assert_eq!(home.found(&["vegetarian quick meals"])[0], "meant");
 }

@@ -43,6 +43,9 @@ pub struct FitArgs {
     /// Write the weights here. The build reads models/ranker.json
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Fit only the signals whose names start so, and keep the built-in weights of the others
+    #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
+    only: String,
     /// Also fit without each set and each signal, and report the change in loss on the set left out
     #[arg(long)]
     judge: bool,
@@ -98,7 +101,8 @@ fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
                 .questions
                 .iter()
                 .try_for_each(|question| examples.add(name, &store.ibid, question, history.unit))?;
-            let mut lookups = (0..LOOKUPS_PER_HISTORY).filter_map(|_| lookup(&history, &mut random));
+            let count = if *set == Set::Typed { history.questions.len() / 2 } else { LOOKUPS_PER_HISTORY };
+            let mut lookups = (0..count).filter_map(|_| lookup(&history, &mut random));
             Ok(lookups.try_for_each(|lookup| examples.add(LOOKUPS, &store.ibid, &lookup, By::Message))?)
         })?;
     }
@@ -113,7 +117,7 @@ fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
         )
         .into());
     }
-    let report = examples.fit(args.judge);
+    let report = examples.fit(&args.only, args.judge);
     if let Some(out) = &args.out {
         let json = serde_json::to_string_pretty(&report.weights).map_err(io::Error::from)?;
         std::fs::write(out, json + "\n").map_err(|error| unwritable(out, &error))?;
@@ -143,13 +147,15 @@ fn lookup(history: &History, random: &mut fastrand::Rng) -> Option<Question> {
 impl Examples {
     fn add(&mut self, set: &str, ibid: &Ibid, question: &Question, unit: By) -> ibid::Result<()> {
         let gold = if unit == By::Chat { &question.answer_turns } else { &question.gold };
-        let mut example = Example { evidence: Vec::new(), others: Vec::new(), weight: 1.0 / gold.len().max(1) as f64 };
+        let is_pooled = gold.is_empty() && question.gold.len() == 1;
+        let mut example =
+            Example { evidence: Vec::new(), others: Vec::new(), is_pooled, weight: 1.0 / gold.len().max(1) as f64 };
         for (chat_id, message_id, signals) in ibid.candidates(&Query::new(&question.query).now(question.now.clone()))? {
             if self.signals.is_empty() {
                 self.signals = signals.iter().map(|signal| signal.name).collect();
             }
             let row = signals.iter().map(|signal| signal.value).collect();
-            if gold.contains(&message_id) {
+            if gold.contains(&message_id) || (is_pooled && question.gold.contains(&chat_id)) {
                 example.evidence.push(row);
             } else if unit != By::Chat || !question.gold.contains(&chat_id) {
                 // The other turns of a right chat are neither right nor wrong.
@@ -166,19 +172,26 @@ impl Examples {
         self.by_set.iter().filter(|(name, _)| pick(name)).flat_map(|(_, examples)| examples).collect()
     }
 
-    fn fit(&self, judge: bool) -> Report {
+    fn fit(&self, only: &str, judge: bool) -> Report {
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-        let fitted = newton::fit(&self.of_sets(|_| true), vec![0.0; self.signals.len()], None);
+        let held: Vec<usize> = (0..self.signals.len()).filter(|&at| !self.signals[at].starts_with(only)).collect();
+        let built_in: BTreeMap<&str, f64> =
+            serde_json::from_str(include_str!("../../../models/ranker.json")).unwrap_or_default();
+        let start = self
+            .signals
+            .iter()
+            .map(|name| built_in.get(name).copied().filter(|_| !name.starts_with(only)).unwrap_or(0.0));
+        let fitted = newton::fit(&self.of_sets(|_| true), start.collect(), &held, None);
         let weights = self.signals.iter().copied().zip(fitted.iter().copied().map(rounded)).collect();
         let mut report = Report { weights, recall: BTreeMap::new(), worth: BTreeMap::new() };
         for name in self.by_set.keys() {
             let (unseen, others) = (self.of_sets(|set| set == name), self.of_sets(|set| set != name));
-            let blind = newton::fit(&others, fitted.clone(), None);
+            let blind = newton::fit(&others, fitted.clone(), &held, None);
             report
                 .recall
                 .insert(name.clone(), [&fitted, &blind].map(|weights| rounded(newton::recall(&unseen, weights, 10))));
             for (number, signal) in self.signals.iter().enumerate().filter(|_| judge) {
-                let without = newton::fit(&others, blind.clone(), Some(number));
+                let without = newton::fit(&others, blind.clone(), &held, Some(number));
                 let rise = newton::loss(&unseen, &without) - newton::loss(&unseen, &blind);
                 report.worth.entry(signal).or_default().insert(name.clone(), rounded(rise));
             }

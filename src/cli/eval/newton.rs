@@ -1,7 +1,7 @@
 //! Fits linear weights so that each question's evidence outscores its other candidates.
 //!
-//! The loss is the softmax cross-entropy of each piece of evidence against the candidates that are none. It is convex,
-//! so Newton's method finds the same weights from any start.
+//! The loss is the softmax cross-entropy of each piece of evidence against the candidates that are none. Unless
+//! evidence is pooled it is convex, so Newton's method finds the same weights from any start.
 
 use rayon::prelude::*;
 
@@ -15,6 +15,8 @@ const NEGLIGIBLE: f64 = 2e-3;
 pub struct Example {
     pub evidence: Vec<Vec<f32>>,
     pub others: Vec<Vec<f32>>,
+    /// The evidence is the turns of one right chat, and any of them will do.
+    pub is_pooled: bool,
     /// What each piece of evidence counts for in the whole fit.
     pub weight: f64,
 }
@@ -23,25 +25,37 @@ fn score(weights: &[f64], signals: &[f32]) -> f64 {
     weights.iter().zip(signals).map(|(weight, &signal)| weight * f64::from(signal)).sum()
 }
 
+/// The log of the rows' summed odds, and each one's share of that sum.
+fn odds(weights: &[f64], rows: &[Vec<f32>]) -> (f64, Vec<f64>) {
+    let mut shares: Vec<f64> = rows.iter().map(|row| score(weights, row)).collect();
+    let top = shares.iter().copied().fold(f64::MIN, f64::max);
+    shares.iter_mut().for_each(|share| *share = (*share - top).exp());
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
+    (top + total.ln(), shares)
+}
+
 impl Example {
-    /// The log of the other candidates' summed odds, and each one's share of that sum.
-    fn rivals(&self, weights: &[f64]) -> (f64, Vec<f64>) {
-        let mut shares: Vec<f64> = self.others.iter().map(|row| score(weights, row)).collect();
-        let top = shares.iter().copied().fold(f64::MIN, f64::max);
-        shares.iter_mut().for_each(|share| *share = (*share - top).exp());
-        let total: f64 = shares.iter().sum();
-        shares.iter_mut().for_each(|share| *share /= total);
-        (top + total.ln(), shares)
+    /// Each piece of evidence with its score. Pooled turns count as one, at their mean by their odds.
+    fn pieces(&self, weights: &[f64]) -> Vec<(f64, Vec<f32>)> {
+        if !self.is_pooled {
+            return self.evidence.iter().map(|row| (score(weights, row), row.clone())).collect();
+        }
+        let (pooled, shares) = odds(weights, &self.evidence);
+        let mean = |signal| {
+            self.evidence.iter().zip(&shares).map(|(row, share): (&Vec<f32>, _)| row[signal] * *share as f32).sum()
+        };
+        vec![(pooled, (0..weights.len()).map(mean).collect())]
     }
 
     fn loss(&self, weights: &[f64]) -> f64 {
-        let (rivals, _) = self.rivals(weights);
-        self.weight * self.evidence.iter().map(|row| (rivals - score(weights, row)).exp().ln_1p()).sum::<f64>()
+        let (rivals, _) = odds(weights, &self.others);
+        self.weight * self.pieces(weights).iter().map(|(own, _)| (rivals - own).exp().ln_1p()).sum::<f64>()
     }
 
     /// Adds to the rows of a linear system: the curvature, then the gradient as the last column.
     fn add_derivatives(&self, weights: &[f64], system: &mut [Vec<f64>]) {
-        let (rivals, shares) = self.rivals(weights);
+        let (rivals, shares) = odds(weights, &self.others);
         let mut mean = vec![0.0; weights.len()];
         for (row, share) in self.others.iter().zip(&shares) {
             mean.iter_mut().zip(row).for_each(|(mean, &signal)| *mean += share * f64::from(signal));
@@ -54,8 +68,8 @@ impl Example {
             }
         };
         let mut missed = 0.0;
-        for row in &self.evidence {
-            let miss = 1.0 / (1.0 + (score(weights, row) - rivals).exp());
+        for (own, row) in &self.pieces(weights) {
+            let miss = 1.0 / (1.0 + (own - rivals).exp());
             add(row, self.weight * miss * (1.0 - miss), self.weight * miss);
             missed += self.weight * miss;
         }
@@ -75,8 +89,10 @@ pub fn loss(examples: &[&Example], weights: &[f64]) -> f64 {
 pub fn recall(examples: &[&Example], weights: &[f64], top: usize) -> f64 {
     let (mut found, mut all) = (0.0, 0.0);
     for example in examples {
-        let scores: Vec<f64> = example.evidence.iter().chain(&example.others).map(|row| score(weights, row)).collect();
-        for own in &scores[..example.evidence.len()] {
+        let mut scores: Vec<f64> = example.pieces(weights).iter().map(|(own, _)| *own).collect();
+        let pieces = scores.len();
+        scores.extend(example.others.iter().map(|row| score(weights, row)));
+        for own in &scores[..pieces] {
             all += example.weight;
             found += example.weight * f64::from(scores.iter().filter(|&other| other > own).count() < top);
         }
@@ -84,8 +100,9 @@ pub fn recall(examples: &[&Example], weights: &[f64], top: usize) -> f64 {
     found / all
 }
 
-/// The best weights, searched for from `weights`, with that of the signal `without` held at zero.
-pub fn fit(examples: &[&Example], mut weights: Vec<f64>, without: Option<usize>) -> Vec<f64> {
+/// The best weights, searched for from `weights`. Those of the signals in `held` stay as they are, and that of the
+/// signal `without` at zero.
+pub fn fit(examples: &[&Example], mut weights: Vec<f64>, held: &[usize], without: Option<usize>) -> Vec<f64> {
     let size = weights.len();
     without.into_iter().for_each(|signal| weights[signal] = 0.0);
     let cost = |weights: &[f64]| {
@@ -96,11 +113,11 @@ pub fn fit(examples: &[&Example], mut weights: Vec<f64>, without: Option<usize>)
         let mut system = vec![vec![0.0; size + 1]; size];
         examples.iter().for_each(|example| example.add_derivatives(&weights, &mut system));
         for (signal, equation) in system.iter_mut().enumerate() {
-            if without == Some(signal) {
+            equation[size] += RIDGE * weights[signal];
+            if without == Some(signal) || held.contains(&signal) {
                 equation.fill(0.0);
             }
             equation[signal] += RIDGE;
-            equation[size] += RIDGE * weights[signal];
         }
         let step = solve(system);
         let tries = (0..12).map(|halvings| {
@@ -137,11 +154,15 @@ mod tests {
 
     #[test]
     fn the_telling_signal_gets_the_weight_unless_it_is_left_out() {
-        let example =
-            |noise: f32| Example { evidence: vec![vec![1.0, noise]], others: vec![vec![0.0, -noise]], weight: 1.0 };
+        let example = |noise: f32| Example {
+            evidence: vec![vec![1.0, noise]],
+            others: vec![vec![0.0, -noise]],
+            is_pooled: false,
+            weight: 1.0,
+        };
         let examples = [example(1.0), example(-1.0)];
-        let weights = fit(&examples.each_ref(), vec![0.0, 3.0], None);
+        let weights = fit(&examples.each_ref(), vec![0.0, 3.0], &[], None);
         assert!(weights[0] > 4.0 && weights[1].abs() < 0.05, "{weights:?}");
-        assert_eq!(fit(&examples.each_ref(), weights, Some(0))[0], 0.0);
+        assert_eq!(fit(&examples.each_ref(), weights, &[], Some(0))[0], 0.0);
     }
 }

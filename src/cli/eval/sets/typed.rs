@@ -20,12 +20,22 @@ struct Typed {
 pub fn read(folder: &Path) -> ibid::Result<Histories> {
     let messages: Vec<Message> = lines(folder, "messages.jsonl")?;
     let chats: BTreeSet<&String> = messages.iter().map(|message| &message.chat_id).collect();
-    let (name, now) = (files::name(folder), messages.iter().filter_map(|message| message.time).max().unwrap_or_else(Timestamp::now));
+    let (name, now) =
+        (files::name(folder), messages.iter().filter_map(|message| message.time).max().unwrap_or_else(Timestamp::now));
     let question = |(number, Typed { query, chat_id, kind })| {
         if !chats.contains(&chat_id) {
-            return Err(files::malformed(folder, format!("query {number} looks for {chat_id}, which is not among its chats")));
+            return Err(files::malformed(
+                folder,
+                format!("query {number} looks for {chat_id}, which is not among its chats"),
+            ));
         }
-        Ok(Question::new(format!("{name}:{number}"), query, now, [chat_id].into(), kind.unwrap_or_else(|| "untyped".into())))
+        Ok(Question::new(
+            format!("{name}:{number}"),
+            query,
+            now,
+            [chat_id].into(),
+            kind.unwrap_or_else(|| "untyped".into()),
+        ))
     };
     let questions = (1u32..).zip(lines(folder, "queries.jsonl")?).map(question).collect::<ibid::Result<_>>()?;
     Ok(Box::new(std::iter::once(Ok(History { name, messages, questions, unit: By::Chat }))))

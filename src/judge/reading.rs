@@ -25,7 +25,8 @@ const KINDS: [&str; 5] = ["profile", "preference", "instruction", "fact", "plan"
 
 /// The probabilities of lasting from which a sentence is suggested, and from which it is kept.
 const LIKELY_FROM: f32 = 0.35;
-const SURE_FROM: f32 = 0.58;
+/// By language. The multilingual encoder has seen far less real text, and has no second opinion.
+const SURE_FROM: [f32; 2] = [0.58, 0.66];
 /// An instruction enters every pack, and words after "translate this:" are seldom the user's, so both need more.
 const BEYOND_DOUBT: f32 = 0.85;
 /// Missing a food allergy can hurt someone.
@@ -96,8 +97,9 @@ pub(super) fn read<'t>(
     let filed: Vec<&str> = all().filter(|&(.., is_filed)| is_filed).map(|(piece, ..)| piece.text.trim()).collect();
     let vectors = if filed.is_empty() { Vec::new() } else { embed(&filed)? };
     let mut facets = filed.iter().zip(vectors).map(|(text, vector)| Facets::of(language, text, &vector));
-    let mut verdicts = all()
-        .map(|(piece, scores, is_filed)| verdict(piece, is_filed.then(|| facets.next()).flatten().as_ref(), scores));
+    let mut verdicts = all().map(|(piece, scores, is_filed)| {
+        verdict(piece, language, is_filed.then(|| facets.next()).flatten().as_ref(), scores)
+    });
     Ok(scores.iter().map(|of_window| verdicts.by_ref().take(of_window.len()).collect()).collect())
 }
 
@@ -156,7 +158,7 @@ fn chance(score: f32) -> f32 {
     1.0 / (1.0 + (-score).exp())
 }
 
-fn verdict(piece: &Shown<'_>, facets: Option<&Facets>, mut scores: &[f32]) -> Verdict {
+fn verdict(piece: &Shown<'_>, language: Language, facets: Option<&Facets>, mut scores: &[f32]) -> Verdict {
     let mut next = |count: usize| scores.split_off(..count).unwrap_or_default().to_vec();
     let lasting = chance(next(1)[0]);
     let is_vital = piece.is_plain && !piece.is_with_agent && is_food_allergy(piece.text);
@@ -177,7 +179,7 @@ fn verdict(piece: &Shown<'_>, facets: Option<&Facets>, mut scores: &[f32]) -> Ve
     let needs_more = kind == MemoryKind::Instruction || !piece.is_plain;
     let belief = match lasting {
         chance if is_vital && chance >= VITAL_FROM => Belief::Sure,
-        chance if chance >= if needs_more { BEYOND_DOUBT } else { SURE_FROM } => Belief::Sure,
+        chance if chance >= if needs_more { BEYOND_DOUBT } else { SURE_FROM[language as usize] } => Belief::Sure,
         chance if chance >= LIKELY_FROM => Belief::Likely,
         _ => Belief::Unlikely,
     };

@@ -58,7 +58,9 @@ pub(crate) fn windows<'a>(chat: &Conversation<'a>) -> Vec<Window<'a>> {
     for (turn, &(_, message)) in chat.turns.iter().enumerate().filter(|(_, (is_user, _))| *is_user) {
         let words = Words::new(message);
         let stops = words.has(cues::END_OF_PLAY);
-        is_playing &= !stops;
+        if is_playing && stops {
+            (is_playing, opening) = (false, "");
+        }
         let read = if chat.wanted.binary_search(&turn).is_ok() && message.len() >= SHORTEST_MESSAGE {
             both_ends(pieces(message))
         } else {

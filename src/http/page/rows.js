@@ -34,7 +34,8 @@ function passage(hit) {
       .replace(/^\S{0,20}\s/, " ")}`;
   // Only now, since the highlights count the bytes of the markup too.
   const bare = runs.map((run) => (typeof run === "string" ? withoutMarkup(run) : run));
-  for (const run of bare) if (typeof run !== "string" && closest) run.textContent = withoutMarkup(run.textContent ?? "");
+  for (const run of bare)
+    if (typeof run !== "string" && closest) run.textContent = withoutMarkup(run.textContent ?? "");
   return h("p", { class: "excerpt", ...language(hit.text) }, bare);
 }
 

@@ -104,4 +104,5 @@ def page(context: BrowserContext, server: Server) -> Iterator[Page]:
     expect(page.get_by_text("Recent chats")).to_be_visible()
     yield page
     page.close()
-    assert problems == []
+    # It also reports the 409 by which the server has the page ask before erasing.
+    assert [problem for problem in problems if "409 (Conflict)" not in problem] == []

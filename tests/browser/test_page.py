@@ -99,7 +99,7 @@ def test_a_memory_is_added_edited_restored_muted_and_forgotten(page: Page, ibid:
     press(page, "Restore version 1")
     expect(words).to_have_text("I drink oolong")
     press(page, "Pin")
-    expect(page.locator("summary .tag")).to_have_text("pinned")
+    expect(page.locator("summary .tag").first).to_have_text("pinned")
     press(page, "Mute")
     expect(words).to_have_count(0)
     page.get_by_role("link", name="Muted").click()

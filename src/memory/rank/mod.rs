@@ -80,6 +80,7 @@ pub(crate) struct Relevance {
     pub coverage: f32,
     pub cosine: f32,
     needed: f32,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the fit reads them"))]
     pub signs: [f32; MEMORY_SIGNS.len()],
     /// The probability that it is the very memory that the question needs.
     pub chance: f32,

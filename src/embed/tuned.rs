@@ -26,12 +26,13 @@ impl Tuned {
     /// For each sequence of ids, the mean of the final token states over each of its ranges. The means are not
     /// normalised, and an empty range gives zeros.
     pub fn pool(&self, inputs: &[Sequence]) -> Result<Vec<Vec<Vec<f32>>>> {
+        let has_roles = inputs.first().is_some_and(|first| !first.roles.is_empty());
         for Sequence { ids, ranges, roles } in inputs {
             let (length, positions) = (ids.len(), self.bert.positions());
             if length > positions {
                 return Err(Error::Invalid(format!("{length} tokens are more than the model's {positions} positions")));
             }
-            if roles.len() != if inputs.iter().take(1).all(|first| first.roles.is_empty()) { 0 } else { length } {
+            if roles.len() != if has_roles { length } else { 0 } {
                 return Err(Error::Invalid("either every token has a role, or none".into()));
             }
             if let Some(range) = ranges.iter().find(|&range| ids.get(range.clone()).is_none()) {

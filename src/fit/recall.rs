@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::examples::{Corpus, Line, Person};
 use crate::error::{AtPath, Error, Result};
+use crate::judge::needs::linear::chance;
 use crate::memory::rank::MEMORY_SIGNS;
-use crate::memory::rank::weights::{MEMORY_BEARS_FROM, PASSAGE_BEARS_FROM, Weights, chance};
+use crate::memory::rank::weights::{MEMORY_BEARS_FROM, PASSAGE_BEARS_FROM, Weights};
 use crate::recall::{PASSAGE_SIGNS, Recaller};
 use crate::{DreamOptions, Ibid, Message, Role};
 

@@ -47,7 +47,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
             |_| Command::Deny,
             vec![
                 format!(
-                    r"^{POLITE}(?:(?:that|this|it)(?:['’]?s| is) (?:just |all )?(?:wrong|incorrect|false|out ?dated|out of date|(?:not|no longer) (?:right|true|correct|the case))|(?:that|this) isn['’]?t (?:right|true|correct|the case)|you(?:['’]re| are| got that| have that) wrong|wrong|not true)(?: any ?more)?(?:[,;].*)?{END}"
+                    r"^{POLITE}(?:(?:that|this|it)(?:['’]?s| is) (?:just |all )?(?:wrong|incorrect|false|out ?dated|out of date|(?:not|no longer) (?:right|true|correct|the case))|(?:that|this) isn['’]?t (?:right|true|correct|the case)|you(?:['’]re| are| got that| have that) wrong|wrong|not true)(?: any ?more)?{REASON}{END}"
                 ),
                 format!(
                     r"^(?:아니[야요]?[, ]+)?(?:그거|그건|그게)? ?(?:틀렸(?:어요?|는데|습니다)|사실이 아니(?:야|에요)|잘못 알고 있(?:어요?|네)|아닌데요?)(?:,.*)?{END}"
@@ -61,9 +61,7 @@ static PATTERNS: LazyLock<Vec<(Regex, Make)>> = LazyLock::new(|| {
         (
             |_| Command::Retract,
             vec![
-                format!(
-                    r"^{POLITE}(?:(?:cancel|scratch|never mind) that|that['’]?s (?:off|cancell?ed))(?:[,;].*)?{END}"
-                ),
+                format!(r"^{POLITE}(?:(?:cancel|scratch|never mind) that|that['’]?s (?:off|cancell?ed)){REASON}{END}"),
                 format!(r"^(?:아 )?(?:(?:그거|그건) 취소|那个取消|刚才说的不算)\w{{0,4}}(?:[，,].*)?{END}"),
             ],
         ),

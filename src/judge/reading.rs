@@ -6,7 +6,7 @@ use half::f16;
 use rayon::prelude::*;
 
 use super::needs::Facets;
-use super::needs::linear::{highest, softmax};
+use super::needs::linear::{chance, highest, softmax};
 use super::safeguards::{is_food_allergy, is_plainly_sensitive};
 use super::topics::{TOPICS, topic};
 use super::tuned::Task;
@@ -152,10 +152,6 @@ fn by_wording(weights: &Wording, ids: &[u32], piece: &Shown<'_>) -> f32 {
     let by_signs: f32 =
         (PLACES..).zip(piece.signs.iter().chain(&[1.0])).map(|(place, sign)| sign * weight(place)).sum();
     places.iter().map(|&place| weight(place)).sum::<f32>() / (places.len().max(16) as f32).sqrt() + by_signs
-}
-
-fn chance(score: f32) -> f32 {
-    1.0 / (1.0 + (-score).exp())
 }
 
 fn verdict(piece: &Shown<'_>, language: Language, facets: Option<&Facets>, mut scores: &[f32]) -> Verdict {

@@ -1,7 +1,8 @@
 //! Which hits bear on a request. A search always has a best hit, and a pack need not.
 
 use crate::judge::needs::Needs;
-use crate::memory::rank::weights::{PASSAGE_BEARS_FROM, Weights, chance};
+use crate::judge::needs::linear::chance;
+use crate::memory::rank::weights::{PASSAGE_BEARS_FROM, Weights};
 use crate::search::{Hit, Results};
 use crate::text::cues::Words;
 use crate::types::Role;

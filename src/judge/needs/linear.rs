@@ -64,6 +64,10 @@ pub(crate) fn dense_scores(bias: &[f32], weights: &[f32], values: &[f32]) -> Vec
     bias.iter().enumerate().map(|(class, bias)| bias + dot(&weights[class * width..][..width], values)).collect()
 }
 
+pub(crate) fn chance(score: f32) -> f32 {
+    1.0 / (1.0 + (-score).exp())
+}
+
 pub(crate) fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
     let top = scores.iter().copied().fold(f32::MIN, f32::max);
     scores.iter_mut().for_each(|score| *score = (*score - top).exp());

@@ -9,7 +9,7 @@ use crate::ledger::{Author, Body, Record};
 use crate::llm::{Decision, Known};
 use crate::memory::{Arrival, Candidate};
 use crate::text::terms;
-use crate::types::{MemoryKind, MemoryStatus, words_hash};
+use crate::types::{Cite, MemoryKind, MemoryStatus, words_hash};
 
 /// One statement seldom replaces more.
 const MOST_REPLACED: usize = 2;
@@ -65,11 +65,8 @@ impl Learner<'_> {
     ) -> Bearing {
         let (records, quote, said) = (&self.known.records, &candidate.quote, self.when_said(candidate).timestamp());
         let is_here = |place: &usize| lives_in(&records[*place], candidate.home());
-        let quotes_it = |place: &usize| {
-            let mut cites =
-                records[*place].evidence.iter().map(|evidence| evidence.cite).filter(|cite| cite.key == quote.key);
-            cites.any(|cite| cite.range().start < quote.start + quote.text.len() && quote.start < cite.range().end)
-        };
+        let quotes_it =
+            |place: &usize| records[*place].quotes(Cite::new(quote.key, quote.start..quote.start + quote.text.len()));
         let is_same = |place: &usize| {
             let record = &records[*place];
             let quoted = record.evidence.iter().map(|evidence| evidence.quote.as_str());

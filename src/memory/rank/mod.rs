@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::index::Probe;
 use crate::judge::Language;
 use crate::judge::needs::Needs;
+use crate::judge::needs::linear::chance;
 use crate::search::{Hit, by_words_alone, check_length, coverages};
 use crate::text::cues::Words;
 use crate::types::{Memory, MemoryKind, MemoryStatus};
@@ -145,7 +146,7 @@ impl Memories<'_> {
             let score = weights.of_memory(&signs);
             (
                 score + standing(one, looks_back),
-                Relevance { place, coverage, cosine, needed, signs, chance: weights::chance(score) },
+                Relevance { place, coverage, cosine, needed, signs, chance: chance(score) },
             )
         };
         let mut ranked: Vec<_> = Top::of(WEIGHED, nearness).into_iter().map(weigh).collect();

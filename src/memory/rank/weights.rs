@@ -39,7 +39,3 @@ impl Weights {
 fn sum(weights: &[(String, f32)], signs: &[f32]) -> f32 {
     weights.iter().zip(signs).map(|((_, weight), sign)| weight * sign).sum()
 }
-
-pub(crate) fn chance(score: f32) -> f32 {
-    1.0 / (1.0 + (-score).exp())
-}

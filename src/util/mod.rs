@@ -3,8 +3,12 @@
 mod agent;
 mod beside;
 pub(crate) mod files;
+mod helper;
+mod prefetch;
 mod top;
 
 pub(crate) use self::agent::{agent_config, proxy_for};
 pub(crate) use self::beside::beside;
+pub(crate) use self::helper::{has_helper, share, with_helper};
+pub(crate) use self::prefetch::prefetch;
 pub(crate) use self::top::Top;

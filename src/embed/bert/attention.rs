@@ -23,16 +23,17 @@ pub(super) struct Scratch {
 
 vectorized! {
     /// `projected` has a row for each token: its query, key and value, each `width` long. With `reach`, a token
-    /// attends only to so many on either side.
+    /// attends only to so many on either side. `context` has a row for each token from `from` on, as far as is wanted.
     pub(super) fn attend(
         projected: &[f32],
         width: usize,
         heads: usize,
         reach: Option<usize>,
+        from: usize,
         context: &mut [f32],
         scratch: &mut Scratch,
     ) {
-        let (tokens, size, stride) = (context.len() / width, width / heads, 3 * width);
+        let (tokens, size, stride) = (projected.len() / (3 * width), width / heads, 3 * width);
         let reach = reach.unwrap_or(tokens).min(tokens);
         let Scratch { queries, keys, values, weights } = scratch;
         // What lies in a lane or a group past the last token is computed, and never used.
@@ -51,8 +52,8 @@ vectorized! {
                     values[index * tokens + token] = group;
                 }
             }
-            let blocks = projected.chunks(LANES * stride).zip(context.chunks_mut(LANES * width));
-            for (first, (rows, context)) in (0..tokens).step_by(LANES).zip(blocks) {
+            let blocks = projected[from * stride..].chunks(LANES * stride).zip(context.chunks_mut(LANES * width));
+            for (first, (rows, context)) in (from..tokens).step_by(LANES).zip(blocks) {
                 for (lane, row) in (0..LANES).zip(rows.chunks_exact(stride)) {
                     for (query, value) in queries.iter_mut().zip(&row[head..]) {
                         query[lane] = value * scale;
@@ -139,7 +140,10 @@ mod tests {
         for (tokens, reach) in (1..=53).rev().flat_map(|tokens| reaches.map(|reach| (tokens, reach))) {
             let projected: Vec<_> = (0..tokens * 3 * width).map(|_| random.f32() * 4.0 - 2.0).collect();
             let mut context = vec![0.0; tokens * width];
-            attend(&projected, width, width / size, reach, &mut context, &mut scratch);
+            let split = random.usize(..tokens);
+            let (front, back) = context.split_at_mut(split * width);
+            attend(&projected, width, width / size, reach, 0, front, &mut scratch);
+            attend(&projected, width, width / size, reach, split, back, &mut scratch);
             let at = |token: usize, part: usize, column: usize| projected[(token * 3 + part) * width + column];
             for (index, found) in context.iter().enumerate() {
                 let (query, column) = (index / width, index % width);

@@ -1,9 +1,7 @@
 //! The forward pass of BERT and ModernBERT.
 
 use std::path::Path;
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, LazyLock};
-use std::thread;
+use std::sync::Arc;
 
 use super::adapter::{Adapter, Roles};
 use super::attention::{self, attend};
@@ -13,15 +11,12 @@ use super::layout::{self, POSITIONS, TOKEN_TYPES};
 use super::linear::{self, Kernel};
 use super::math::{add, add_and_normalize, gelu, multiply, silu};
 use super::weights::{Layer, Norm, Source};
+use crate::util::{has_helper, with_helper};
 
 /// Tokens that go through the dense layers together. Their activations stay in the processor's cache.
 const BLOCK: usize = 96;
 /// With fewer tokens, a second thread costs what it saves.
 const SHARED_FROM: usize = 8;
-/// The other half is seldom far behind, and waking a thread takes longer than asking this often.
-const POLLS: usize = 1000;
-static HAS_TWO_CORES: LazyLock<bool> =
-    LazyLock::new(|| thread::available_parallelism().is_ok_and(|cores| cores.get() > 1));
 
 pub(super) struct Encoder {
     pub config: Config,
@@ -42,6 +37,8 @@ pub(super) struct Scratch {
     /// The sum of all updates so far, which ModernBERT's norms read and leave as it is. BERT does not use it.
     residual: Vec<f32>,
     projected: Vec<f32>,
+    /// The same of both halves, where two threads share a text.
+    joined: Vec<f32>,
     context: Vec<f32>,
     expanded: Vec<f32>,
     ungated: Vec<f32>,
@@ -136,35 +133,41 @@ impl Encoder {
         let (width, tokens) = (self.config.hidden_size, hidden.len() / self.config.hidden_size);
         // A rayon worker must not block here: rten-gemm, on the other half, may be waiting for that very worker.
         let is_busy = Arc::strong_count(&self.runs) > 2 || rayon::current_thread_index().is_some();
-        if tokens < SHARED_FROM || is_busy || !*HAS_TWO_CORES {
+        if tokens < SHARED_FROM || is_busy || !has_helper() {
             return false;
         }
-        let (front, back) = hidden.split_at_mut(tokens.div_ceil(2) * width);
-        let ((to_front, from_back), (to_back, from_front)) = (channel(), channel());
-        thread::scope(|scope| {
-            let helper =
-                thread::Builder::new().spawn_scoped(scope, move || self.run_half(back, false, to_front, from_front));
-            helper.map(|_| self.run_half(front, true, to_back, from_back)).is_ok()
-        })
+        let (front, back) = hidden.split_at(tokens.div_ceil(2) * width);
+        let starting_from =
+            |states: &[f32]| Scratch { hidden: states.to_vec(), residual: states.to_vec(), ..Scratch::default() };
+        let (mut front, mut back, middle) = (starting_from(front), starting_from(back), tokens.div_ceil(2));
+        let mut projected = [Vec::new(), Vec::new()];
+        for number in 0..=self.layers.len() {
+            let advance = |half: &mut Scratch, first_token| {
+                if let Some(layer) = self.layers[..number].last() {
+                    self.attend_to_both(layer, &projected, first_token, half);
+                    self.feed_forward(layer, half);
+                }
+                self.layers.get(number).inspect(|layer| self.project(layer, half));
+            };
+            with_helper(|| advance(&mut front, 0), || advance(&mut back, middle));
+            std::mem::swap(&mut projected[0], &mut front.projected);
+            std::mem::swap(&mut projected[1], &mut back.projected);
+        }
+        hidden.copy_from_slice(&[front.hidden, back.hidden].concat());
+        true
     }
 
-    fn run_half(&self, hidden: &mut [f32], is_front: bool, to_other: Sender<Vec<f32>>, from_other: Receiver<Vec<f32>>) {
-        let mut scratch = Scratch { hidden: hidden.to_vec(), residual: hidden.to_vec(), ..Scratch::default() };
-        let width = self.config.hidden_size;
-        for layer in &self.layers {
-            self.project(layer, &mut scratch);
-            // Either fails only if the other half has panicked, which its scope then reports.
-            let Some(other) = to_other.send(scratch.projected.clone()).ok().and_then(|()| awaited(&from_other)) else {
-                return;
-            };
-            let (own, start) = (&scratch.projected[..], if is_front { 0 } else { other.len() / 3 });
-            scratch.projected = if is_front { [own, &other] } else { [&other, own] }.concat();
-            scratch.context.resize(scratch.projected.len() / 3, 0.0);
-            self.attend(layer, [scratch.context.len() / width].into_iter(), &mut scratch);
-            scratch.context.copy_within(start..start + hidden.len(), 0);
-            self.feed_forward(layer, &mut scratch);
+    /// Fills the `context` of one half of a text, which starts at `first_token`, from what both halves have `projected`.
+    fn attend_to_both(&self, layer: &Layer, projected: &[Vec<f32>; 2], first_token: usize, half: &mut Scratch) {
+        let Scratch { hidden, joined, context, attention, .. } = half;
+        let (width, heads) = (self.config.hidden_size, self.config.num_attention_heads);
+        joined.clear();
+        projected.iter().for_each(|rows| joined.extend_from_slice(rows));
+        if let Some(rotary) = &layer.rotary {
+            rotary.apply(joined, width);
         }
-        hidden.copy_from_slice(&scratch.hidden);
+        context.resize(hidden.len(), 0.0);
+        attend(joined, width, heads, layer.reach, first_token, context, attention);
     }
 
     /// Fills `projected` with each token's query, key and value.
@@ -190,7 +193,7 @@ impl Encoder {
             if let Some(rotary) = &layer.rotary {
                 rotary.apply(projected, width);
             }
-            attend(projected, width, heads, layer.reach, &mut context[start..end], attention);
+            attend(projected, width, heads, layer.reach, 0, &mut context[start..end], attention);
             start = end;
         }
     }
@@ -234,9 +237,4 @@ impl Encoder {
         }
         add_and_normalize(hidden, update, &norm.gain, &norm.bias, self.config.epsilon());
     }
-}
-
-fn awaited<T>(from: &Receiver<T>) -> Option<T> {
-    let poll = |_| from.try_recv().inspect_err(|_| thread::yield_now()).ok();
-    (0..POLLS).find_map(poll).or_else(|| from.recv().ok())
 }

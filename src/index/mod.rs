@@ -11,6 +11,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+#[cfg(test)]
+pub(crate) use self::catalog::Place;
 pub(crate) use self::catalog::{Catalog, NONE};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;

@@ -1,5 +1,7 @@
 //! What the two indexes say about one question, and which turns are worth weighing.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashSet;
 
 use super::DEPTH;
@@ -9,15 +11,13 @@ use super::timing::Timing;
 use super::understand::Question;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords, Probe, Snapshot, Vectors};
-use crate::util::{Top, beside};
+use crate::util::{Top, with_helper};
 
 /// The turns around this share of each list are weighed too, as an answer often sits next to its match.
 const WITH_NEIGHBOURS: usize = 4;
 /// A turn this near to a named period is searched for apart, so that other times cannot crowd it out.
 const NEAR_ENOUGH: f32 = 0.4;
 const SMALLEST_SAMPLE: usize = 16;
-/// From this many chunks on, the two indexes are searched at once.
-const TWO_THREADS_FROM: usize = 20_000;
 
 pub(super) struct Evidence<'a> {
     pub question: &'a Question,
@@ -28,7 +28,8 @@ pub(super) struct Evidence<'a> {
     pub timing: &'a Timing,
     pub lexical: Lexical<'a>,
     pub probe: Option<&'a Probe>,
-    /// The nearest chunks, to the usual depth.
+    /// The best turns by words and the nearest chunks, both to the usual depth.
+    by_words: Vec<(u32, f32)>,
     nearest: Vec<(u32, f32)>,
     background: Vec<f32>,
 }
@@ -66,23 +67,27 @@ impl Scale {
 }
 
 impl<'a> Evidence<'a> {
+    /// The keyword index is read while `embed` runs.
     pub fn new(
         snapshot: &'a Snapshot,
         question: &'a Question,
         allowed: &'a Allowed,
         timing: &'a Timing,
-        probe: Option<&'a Probe>,
+        embed: impl FnOnce() -> Option<&'a Probe>,
     ) -> Result<Self> {
         let (keywords, vectors) = (&*snapshot.keywords, &snapshot.vectors);
         let catalog = &*keywords.catalog;
-        let by_words = || Lexical::new(keywords, &question.terms);
-        let by_meaning = || {
-            let nearest = |probe| vectors.nearest(probe, DEPTH, |chunk| allowed.admits_chunk(catalog, chunk));
-            probe.map(|probe| (nearest(probe), vectors.background(probe))).unwrap_or_default()
+        let by_words = || -> Result<_> {
+            let lexical = Lexical::new(keywords, &question.terms)?;
+            Ok((lexical.best(DEPTH, |turn| allowed.admits(turn)), lexical))
         };
-        let is_worth_a_thread = probe.is_some() && catalog.totals.chunks >= TWO_THREADS_FROM;
-        let ((nearest, background), lexical) =
-            if is_worth_a_thread { beside(by_meaning, by_words) } else { (by_meaning(), by_words()) };
+        let by_meaning = || {
+            let probe = embed();
+            let nearest = |probe| vectors.nearest(probe, DEPTH, |chunk| allowed.admits_chunk(catalog, chunk));
+            (probe, probe.map(|probe| (nearest(probe), vectors.background(probe))).unwrap_or_default())
+        };
+        let ((probe, (nearest, background)), found) = with_helper(by_meaning, by_words);
+        let (by_words, lexical) = found?;
         Ok(Self {
             question,
             keywords,
@@ -90,44 +95,67 @@ impl<'a> Evidence<'a> {
             vectors,
             allowed,
             timing,
-            lexical: lexical?,
+            lexical,
             probe,
+            by_words,
             nearest,
             background,
         })
     }
 
     pub fn lists(&self, depth: usize) -> Lists {
-        let admits = |turn| self.allowed.admits(turn);
-        if depth == DEPTH { self.lists_with(depth, admits, &self.nearest) } else { self.lists_among(depth, admits) }
+        if depth == DEPTH {
+            return self.lists_of(depth, self.by_words.clone(), &self.nearest);
+        }
+        self.lists_among(depth, None, |turn| self.allowed.admits(turn))
     }
 
-    fn lists_among(&self, depth: usize, admits: impl Fn(u32) -> bool + Sync) -> Lists {
-        let catalog = self.catalog;
-        let nearest = |probe| self.vectors.nearest(probe, depth, |chunk| admits(catalog.chunk(chunk).turn));
-        self.lists_with(depth, &admits, &self.probe.map_or_else(Vec::new, nearest))
+    /// If `stretches` are given, `admits` lets through no turn outside them.
+    fn lists_among(
+        &self,
+        depth: usize,
+        stretches: Option<&[Range<u32>]>,
+        admits: impl Fn(u32) -> bool + Sync,
+    ) -> Lists {
+        let Self { catalog, vectors, .. } = self;
+        let few = stretches.filter(|stretches| vectors.are_few(stretches.iter().map(Range::len).sum()));
+        let nearest = |probe| match few {
+            Some(stretches) => {
+                let turns = stretches.iter().cloned().flatten().filter(|&turn| admits(turn));
+                vectors.nearest_of(probe, depth, turns.flat_map(|turn| catalog.turn(turn).chunks()))
+            }
+            None => vectors.nearest(probe, depth, |chunk| admits(catalog.chunk(chunk).turn)),
+        };
+        let (nearest, by_words) =
+            with_helper(|| self.probe.map_or_else(Vec::new, nearest), || self.lexical.best(depth, &admits));
+        self.lists_of(depth, by_words, &nearest)
     }
 
-    fn lists_with(&self, depth: usize, admits: impl Fn(u32) -> bool, nearest: &[(u32, f32)]) -> Lists {
-        let by_words = self.lexical.best(depth, admits);
+    fn lists_of(&self, depth: usize, by_words: Vec<(u32, f32)>, nearest: &[(u32, f32)]) -> Lists {
         let are_cut = by_words.len() == depth || nearest.len() == depth;
         let mut seen = FxHashSet::default();
         let by_meaning = nearest.iter().map(|&(chunk, cosine)| (self.catalog.chunk(chunk).turn, cosine));
         Lists { by_words, by_meaning: by_meaning.filter(|&(turn, _)| seen.insert(turn)).collect(), are_cut }
     }
 
+    /// The best turns of the time that the question names, if anything was said around then.
+    fn lists_of_time(&self, depth: usize) -> Option<Lists> {
+        let Self { catalog, allowed, timing, .. } = self;
+        let chats = (!timing.is_empty()).then(|| timing.chats_in_reach(catalog, NEAR_ENOUGH));
+        let chats = chats.filter(|chats| !chats.is_empty())?;
+        let mut in_reach = vec![false; catalog.turn_limit()];
+        chats.iter().for_each(|turns| in_reach[turns.start as usize..turns.end as usize].fill(true));
+        let is_timely = |turn| timing.near(catalog, turn) >= NEAR_ENOUGH || timing.in_named_chat(catalog, turn);
+        let admits = |turn| in_reach[turn as usize] && allowed.admits(turn) && is_timely(turn);
+        Some(self.lists_among(depth, Some(&chats), admits))
+    }
+
     /// The turns of both lists, their neighbours, and the best of a named time and of the own project, in the catalog's order.
     pub fn candidates(&self, lists: &Lists, depth: usize) -> Vec<u32> {
-        let (catalog, allowed, timing) = (self.catalog, self.allowed, self.timing);
-        let among = |belongs: &(dyn Fn(u32) -> bool + Sync)| {
-            self.lists_among(depth / 2, |turn| allowed.admits(turn) && belongs(turn))
-        };
-        let reach = timing.reach(NEAR_ENOUGH);
-        let in_reach = |turn| catalog.turn(turn).time().is_some_and(|time| reach.contains(&time));
-        let timely =
-            |turn| (in_reach(turn) && timing.near(catalog, turn) >= NEAR_ENOUGH) || timing.in_named_chat(catalog, turn);
-        let of_time = (!timing.is_empty()).then(|| among(&timely));
-        let of_project = allowed.has_own_project().then(|| among(&|turn| allowed.is_own(turn)));
+        let Self { catalog, allowed, .. } = self;
+        let of_time = self.lists_of_time(depth / 2);
+        let is_own = |turn| allowed.admits(turn) && allowed.is_own(turn);
+        let of_project = allowed.has_own_project().then(|| self.lists_among(depth / 2, None, is_own));
         let mut turns = Vec::new();
         for list in [lists]
             .into_iter()

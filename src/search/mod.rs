@@ -8,6 +8,7 @@ mod evidence;
 mod explain;
 mod hit;
 mod lexical;
+mod matching;
 mod phrase;
 mod query;
 mod rank;
@@ -18,6 +19,8 @@ mod terms;
 mod texts;
 mod timing;
 mod understand;
+
+use std::cell::OnceCell;
 
 use jiff::ZonedDateTime;
 use rustc_hash::FxHashSet;
@@ -72,7 +75,9 @@ pub(crate) struct Search<'a> {
 struct Asked {
     question: Question,
     timing: Timing,
-    probe: Option<Probe>,
+    needs_vector: bool,
+    /// Made while the evidence is gathered.
+    probe: OnceCell<Option<Probe>>,
 }
 
 impl Search<'_> {
@@ -91,19 +96,19 @@ impl Search<'_> {
         }
         let phrases = Phrase::all(&query.text)?;
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &phrases)?;
-        let whole = self.ask(&query.text, query, &allowed, &mut results.warnings)?;
+        let whole = self.ask(&query.text, query, &allowed)?;
+        let evidence = self.evidence(&whole, &allowed, &mut results.warnings)?;
         let mode = match query.mode {
-            Mode::Vector if whole.probe.is_none() => Mode::Keyword,
+            Mode::Vector if evidence.probe.is_none() => Mode::Keyword,
             mode => mode,
         };
         if mode != query.mode && results.pending > 0 && results.warnings.is_empty() {
             results.warnings.push(format!("Searched by keyword, as nothing is embedded yet. {}", advice::EMBED));
         }
-        let evidence = self.evidence(&whole, &allowed)?;
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
         let ranked_parts = parts.iter().map(|part| {
-            let part = self.ask(part, query, &allowed, &mut Vec::new())?;
-            Ok(ranked(&self.evidence(&part, &allowed)?, query, mode, DEPTH)?.turns)
+            let part = self.ask(part, query, &allowed)?;
+            Ok(ranked(&self.evidence(&part, &allowed, &mut Vec::new())?, query, mode, DEPTH)?.turns)
         });
         let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
 
@@ -122,7 +127,7 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
-        if let Some(probe) = whole.probe.as_ref().filter(|_| query.closest) {
+        if let Some(probe) = evidence.probe.filter(|_| query.closest) {
             closest::mark(&mut results.hits, probe, self.embed_passages)?;
         }
         results.is_of_time_alone = whole.question.is_time_only;
@@ -134,8 +139,8 @@ impl Search<'_> {
     /// What the learned weights are fitted on.
     pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &[])?;
-        let asked = self.ask(&query.text, query, &allowed, &mut Vec::new())?;
-        let evidence = self.evidence(&asked, &allowed)?;
+        let asked = self.ask(&query.text, query, &allowed)?;
+        let evidence = self.evidence(&asked, &allowed, &mut Vec::new())?;
         let lists = evidence.lists(DEPTH);
         let mut candidates = Vec::new();
         for (chunk, signals) in signals::measure(&evidence, &lists, &evidence.candidates(&lists, DEPTH))? {
@@ -150,7 +155,7 @@ impl Search<'_> {
         &self.snapshot.keywords.catalog
     }
 
-    fn ask(&self, text: &str, query: &Query, allowed: &Allowed, warnings: &mut Vec<String>) -> Result<Asked> {
+    fn ask(&self, text: &str, query: &Query, allowed: &Allowed) -> Result<Asked> {
         let now = query.now.clone().unwrap_or_else(ZonedDateTime::now);
         let mut question = match query.mode {
             Mode::Hybrid => Question::new(text, &now, &self.catalog().speakers),
@@ -163,16 +168,24 @@ impl Search<'_> {
         let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);
         question.is_time_only &= timing.applies_to(self.catalog());
         let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
-        let probe = if needs_vector { (self.embed)(&question.subject) } else { Ok(None) };
-        let probe = probe.unwrap_or_else(|error| {
-            warnings.push(format!("Searched by keyword alone: {error}"));
-            None
-        });
-        Ok(Asked { question, timing, probe })
+        Ok(Asked { question, timing, needs_vector, probe: OnceCell::new() })
     }
 
-    fn evidence<'a>(&'a self, asked: &'a Asked, allowed: &'a Allowed) -> Result<Evidence<'a>> {
-        Evidence::new(self.snapshot, &asked.question, allowed, &asked.timing, asked.probe.as_ref())
+    fn evidence<'a>(
+        &'a self,
+        asked: &'a Asked,
+        allowed: &'a Allowed,
+        warnings: &mut Vec<String>,
+    ) -> Result<Evidence<'a>> {
+        let embed = || {
+            let probe = if asked.needs_vector { (self.embed)(&asked.question.subject) } else { Ok(None) };
+            probe.unwrap_or_else(|error| {
+                warnings.push(format!("Searched by keyword alone: {error}"));
+                None
+            })
+        };
+        let probe = || asked.probe.get_or_init(embed).as_ref();
+        Evidence::new(self.snapshot, &asked.question, allowed, &asked.timing, probe)
     }
 
     /// The best hits, with near copies only after all the others, and how many copies it took to fill the list.

@@ -79,6 +79,7 @@ impl Timing {
             }
         }
         self.chats.sort_unstable();
+        self.chats.dedup();
     }
 
     pub fn is_empty(&self) -> bool {
@@ -109,12 +110,15 @@ impl Timing {
         })
     }
 
-    /// The seconds outside which no turn is as near as `least`.
-    pub fn reach(&self, least: f32) -> Range<i64> {
+    /// The turns of each chat that is named, or may have a turn as near as `least`.
+    pub fn chats_in_reach(&self, catalog: &Catalog, least: f32) -> Vec<Range<u32>> {
         let seconds = |days: f32| ((1.0 / least - 1.0).sqrt() * days * DAY as f32) as i64 + 1;
-        let periods = || self.periods.iter().map(|(period, _)| period);
-        let (start, end) = (periods().map(|period| period.start).min(), periods().map(|period| period.end).max());
-        start.map_or(0, |start| start - seconds(DAYS_BEFORE))..end.map_or(0, |end| end + seconds(DAYS_AFTER))
+        let widened = |period: &Range<i64>| period.start - seconds(DAYS_BEFORE)..period.end + seconds(DAYS_AFTER);
+        let reaches: Vec<Range<i64>> = self.periods.iter().map(|(period, _)| widened(period)).collect();
+        let is_reached = |[first, last]: [i64; 2]| reaches.iter().any(|reach| first < reach.end && reach.start <= last);
+        let named = self.chats.iter().map(|&number| &catalog.chats()[number as usize]);
+        let reached = catalog.chats().iter().filter(|chat| chat.times().is_some_and(is_reached));
+        named.chain(reached).map(|chat| chat.turns()).collect()
     }
 
     /// How surely the turn speaks of a named period, as "yesterday" does on the day after.

@@ -74,9 +74,19 @@ pub(crate) struct Chat {
     pub row: i64,
     pub length: u64,
     turns: [u32; 2],
+    times: [i64; 2],
 }
 
 impl Chat {
+    fn empty(row: i64) -> Self {
+        Self { row, length: 0, turns: [0; 2], times: [i64::MAX, i64::MIN] }
+    }
+
+    /// The earliest and the latest of its turns' times, in seconds since 1970.
+    pub fn times(&self) -> Option<[i64; 2]> {
+        (self.times[0] <= self.times[1]).then_some(self.times)
+    }
+
     pub fn turns(&self) -> Range<u32> {
         self.turns[0]..self.turns[1]
     }
@@ -125,7 +135,7 @@ impl Catalog {
     /// Takes a chat out, and returns the documents that it had.
     pub(super) fn unlist(&mut self, row: i64) -> Vec<u32> {
         let Some(number) = self.chat_of_row(row) else { return Vec::new() };
-        let chat = std::mem::replace(&mut self.chats.writable()[number], Chat { row, length: 0, turns: [0; 2] });
+        let chat = std::mem::replace(&mut self.chats.writable()[number], Chat::empty(row));
         let chunks = chat.turns().flat_map(|turn| self.turn(turn).chunks());
         let chunks: Vec<Chunk> = chunks.map(|chunk| *self.chunk(chunk)).collect();
         for chunk in &chunks {
@@ -150,7 +160,10 @@ impl Catalog {
             let number = self.chat_of_row(row).unwrap_or(self.chats.len());
             let turns = of_chat.chunk_by(|a, b| a.message == b.message);
             let length = turns.map(|turn| self.push_turn(turn, number as u32)).sum();
-            let chat = Chat { row, length, turns: [first_turn, self.turns.len() as u32] };
+            let mut chat = Chat { length, turns: [first_turn, self.turns.len() as u32], ..Chat::empty(row) };
+            for time in chat.turns().filter_map(|turn| self.turn(turn).time()) {
+                chat.times = [chat.times[0].min(time), chat.times[1].max(time)];
+            }
             self.chats.grow(number + 1, chat);
             self.chats.writable()[number] = chat;
             self.totals.chats += 1;

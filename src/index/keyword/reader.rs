@@ -16,6 +16,7 @@ use super::segments::{KeywordFiles, Tail};
 use crate::error::Result;
 use crate::index::catalog::{Catalog, NONE, Place};
 use crate::ledger::{Change, Position, Reader};
+use crate::util::prefetch;
 
 /// Sizes the tail's first hash table, which grows as needed.
 const TAIL_MEMORY: usize = 1 << 20;
@@ -65,19 +66,29 @@ impl Keywords {
     pub fn postings(&self, term: &str, found: &mut Vec<Posting>) -> Result<()> {
         let term = Term::from_field_text(FIELDS.text, term);
         found.clear();
+        let mut lists = Vec::with_capacity(self.segments.len());
         for segment in &self.segments {
             let blocks = segment.postings.read_block_postings(&term, IndexRecordOption::WithFreqs);
-            let Some(mut blocks) = blocks.map_err(TantivyError::from)? else { continue };
-            let places = self.catalog.places().get(segment.first_doc as usize..).unwrap_or_default();
-            found.reserve(blocks.doc_freq() as usize);
+            lists.extend(blocks.map_err(TantivyError::from)?.map(|blocks| (segment.first_doc, blocks)));
+        }
+        found.reserve(lists.iter().map(|(_, blocks)| blocks.doc_freq() as usize).sum());
+        let (mut last, mut is_in_order) = (0, true);
+        for (first_doc, blocks) in &mut lists {
+            let places = self.catalog.places().get(*first_doc as usize..).unwrap_or_default();
             while !blocks.docs().is_empty() {
-                let placed = |(&doc, &count)| Some(Posting { place: *places.get(doc as usize)?, count });
-                found.extend(blocks.docs().iter().zip(blocks.freqs()).filter_map(placed));
+                blocks.docs().iter().filter_map(|&doc| places.get(doc as usize)).for_each(prefetch);
+                for (&doc, &count) in blocks.docs().iter().zip(blocks.freqs()) {
+                    if let Some(&place) = places.get(doc as usize).filter(|place| place.chunk != NONE) {
+                        is_in_order &= std::mem::replace(&mut last, place.chunk) <= place.chunk;
+                        found.push(Posting { place, count });
+                    }
+                }
                 blocks.advance();
             }
         }
-        found.retain(|posting| posting.place.chunk != NONE);
-        found.sort_by_key(|posting| posting.place.chunk);
+        if !is_in_order {
+            found.sort_by_key(|posting| posting.place.chunk);
+        }
         Ok(())
     }
 
@@ -101,7 +112,7 @@ impl Keywords {
         Ok(found)
     }
 
-    /// Where `term` stands in each of `chunks`, all of which hold it.
+    /// Where `term` stands in each of `chunks` that holds it.
     pub fn positions(&self, term: &str, chunks: impl Iterator<Item = u32>) -> Result<FxHashMap<u32, Vec<u32>>> {
         let term = Term::from_field_text(FIELDS.text, term);
         let mut docs: Vec<(u32, u32)> = chunks.map(|chunk| (self.catalog.chunk(chunk).doc, chunk)).collect();

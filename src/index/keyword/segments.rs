@@ -36,6 +36,9 @@ pub(super) struct Tail {
     pub segments: Vec<SegmentReader>,
 }
 
+/// Raise this when the catalog's tables change, and every store saves its catalog again.
+const CATALOG_LAYOUT: u32 = 2;
+
 /// A smaller catalog is made faster than it is mapped.
 const SAVED_FROM_DOCS: u32 = 2048;
 
@@ -109,6 +112,7 @@ impl Saved {
 /// Changes whenever a document's number or life may have.
 fn signature(segments: &[SegmentReader]) -> u64 {
     let mut hasher = DefaultHasher::new();
+    CATALOG_LAYOUT.hash(&mut hasher);
     segments.iter().for_each(|one| (one.segment_id(), one.num_deleted_docs()).hash(&mut hasher));
     hasher.finish()
 }

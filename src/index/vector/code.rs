@@ -1,5 +1,9 @@
 //! A vector as it is stored: a little-endian `f32` scale, then one signed byte for each dimension.
 
+use std::sync::OnceLock;
+
+use super::survey::Survey;
+
 const SCALE_BYTES: usize = 4;
 
 /// The code of `vector`, scaled to unit length. One that has no direction becomes zero.
@@ -40,13 +44,16 @@ pub(crate) struct Probe {
     scale: f32,
     levels: Vec<i16>,
     pub(super) code: Vec<u8>,
+    /// A probe searches one snapshot, perhaps again under another filter or deeper, and reads its sketch only once.
+    pub(super) survey: OnceLock<Survey>,
 }
 
 impl Probe {
     pub fn new(vector: &[f32]) -> Self {
         let without_overflow = (i32::MAX as usize / 128 / vector.len().max(1)).min(i16::MAX as usize);
         let (step, scale) = steps(vector, without_overflow as f32);
-        Self { scale, levels: vector.iter().map(|value| (value / step).round() as i16).collect(), code: encode(vector) }
+        let levels = vector.iter().map(|value| (value / step).round() as i16).collect();
+        Self { scale, levels, code: encode(vector), survey: OnceLock::new() }
     }
 
     /// The direction that several stored vectors share.

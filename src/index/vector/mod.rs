@@ -5,10 +5,11 @@ mod files;
 mod graph;
 mod sketch;
 mod sketched;
+mod survey;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -20,7 +21,7 @@ use super::catalog::Catalog;
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
 use crate::progress::{Observer, Progress};
-use crate::util::Top;
+use crate::util::{Top, prefetch};
 
 /// A process that has searched this often counts as long-lived.
 const GRAPH_FROM_SEARCHES: usize = 16;
@@ -35,6 +36,8 @@ const ERRORS_BELOW_LAST: f32 = 0.8;
 const NARROW: usize = 48;
 const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
+/// A row is asked for this many rows before it is scored.
+const ROWS_AHEAD: usize = 12;
 
 pub(crate) struct VectorIndex {
     /// Outlives snapshots.
@@ -58,6 +61,8 @@ pub(crate) struct Vectors {
     /// Of the rows that the sketch does not cover.
     row_of_id: FxHashMap<i64, usize>,
     catalog: Arc<Catalog>,
+    /// An even sample of the chunks, each with its row if it has a vector.
+    sample: OnceLock<Vec<(u32, Option<usize>)>>,
     usage: Arc<Usage>,
     /// Chunks that have no vector yet.
     pub pending: u64,
@@ -102,8 +107,8 @@ impl VectorIndex {
 
 impl Vectors {
     fn new(files: Option<Arc<VectorFiles>>, tail: Vec<(i64, Vec<u8>)>, catalog: &Arc<Catalog>) -> Self {
-        let (row_of_id, usage) = Default::default();
-        let mut vectors = Self { files, tail, row_of_id, catalog: Arc::clone(catalog), usage, pending: 0 };
+        let (row_of_id, sample, usage) = Default::default();
+        let mut vectors = Self { files, tail, row_of_id, catalog: Arc::clone(catalog), sample, usage, pending: 0 };
         vectors.row_of_id = (vectors.sketched_rows()..vectors.rows()).map(|row| (vectors.id(row), row)).collect();
         vectors
     }
@@ -123,7 +128,8 @@ impl Vectors {
 
     /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
     pub fn background(&self, probe: &Probe) -> Vec<f32> {
-        let mut cosines: Vec<f32> = self.catalog.sample(SAMPLE).filter_map(|chunk| self.cosine(probe, chunk)).collect();
+        let sample: Vec<(u32, usize)> = self.sample().iter().filter_map(|&(chunk, row)| Some((chunk, row?))).collect();
+        let mut cosines: Vec<f32> = self.scored(probe, &sample).map(|(_, cosine)| cosine).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
     }
@@ -131,10 +137,9 @@ impl Vectors {
     /// The `count` nearest of the chunks that `allowed` admits, with their cosines, nearest first.
     pub fn nearest(&self, probe: &Probe, count: usize, allowed: impl Fn(u32) -> bool + Sync) -> Vec<(u32, f32)> {
         let is_narrow =
-            |sample: Vec<u32>| sample.iter().filter(|&&chunk| allowed(chunk)).count() * NARROW <= sample.len();
-        if self.sketched_rows() > 0 && is_narrow(self.catalog.sample(SAMPLE).collect()) {
-            let admitted = self.catalog.current_chunks().filter(|&chunk| allowed(chunk));
-            return Top::of(count, admitted.filter_map(|chunk| Some((chunk, self.cosine(probe, chunk)?))));
+            || self.sample().iter().filter(|(chunk, _)| allowed(*chunk)).count() * NARROW <= self.sample().len();
+        if self.sketched_rows() > 0 && is_narrow() {
+            return self.nearest_of(probe, count, self.catalog.current_chunks().filter(|&chunk| allowed(chunk)));
         }
         let by_graph = self.graph().and_then(|graph| self.nearest_by_graph(&graph, probe, count, &allowed));
         if by_graph.is_some()
@@ -146,14 +151,30 @@ impl Vectors {
         by_graph.unwrap_or_else(|| self.nearest_by_sketch(probe, count, &allowed)).into_sorted()
     }
 
+    /// Whether so many turns are searched sooner by [`nearest_of`](Self::nearest_of) than through a filter.
+    pub fn are_few(&self, turns: usize) -> bool {
+        turns * NARROW <= self.catalog.totals.turns
+    }
+
+    /// The `count` nearest of `chunks`, by an exact scan.
+    pub fn nearest_of(&self, probe: &Probe, count: usize, chunks: impl Iterator<Item = u32>) -> Vec<(u32, f32)> {
+        let rows: Vec<(u32, usize)> = chunks.filter_map(|chunk| Some((chunk, self.row_of(chunk)?))).collect();
+        Top::of(count, self.scored(probe, &rows))
+    }
+
+    fn sample(&self) -> &[(u32, Option<usize>)] {
+        self.sample.get_or_init(|| self.catalog.sample(SAMPLE).map(|chunk| (chunk, self.row_of(chunk))).collect())
+    }
+
     /// Rows that the filter rejects never raise the bar, so a filter costs time and no recall.
     fn nearest_by_sketch(&self, probe: &Probe, count: usize, allowed: &(impl Fn(u32) -> bool + Sync)) -> Top {
         let mut top = self.scan(self.sketched_rows()..self.rows(), probe, count, allowed);
         if let Some(sketched) = self.files.as_ref().and_then(|files| files.sketched.as_ref()) {
-            sketched.search(&probe.unit_vector(), count.saturating_mul(3), |rows, error| {
-                self.offer(&mut top, rows.iter().map(|&row| row as usize), probe, allowed);
-                let first = top.score_at(FIRST_HITS.min(count)) - ERRORS_BELOW_FIRST * error;
-                first.min(top.score_at(count) - ERRORS_BELOW_LAST * error)
+            let survey = probe.survey.get_or_init(|| sketched.survey(&probe.unit_vector()));
+            survey.descend(count.saturating_mul(3), |rows| {
+                self.offer(&mut top, rows.iter().copied(), probe, allowed);
+                let first = top.score_at(FIRST_HITS.min(count)) - ERRORS_BELOW_FIRST * survey.error;
+                first.min(top.score_at(count) - ERRORS_BELOW_LAST * survey.error)
             });
         }
         top
@@ -210,11 +231,22 @@ impl Vectors {
     }
 
     fn offer(&self, top: &mut Top, rows: impl Iterator<Item = usize>, probe: &Probe, allowed: impl Fn(u32) -> bool) {
-        for row in rows {
-            if let Some(chunk) = self.catalog.chunk_of_id(self.id(row)).filter(|&chunk| allowed(chunk)) {
-                top.offer(chunk, probe.cosine(self.code(row)));
-            }
-        }
+        // Each step is a loop of its own, so that its reads of memory overlap.
+        let ids: Vec<(i64, usize)> = rows.map(|row| (self.id(row), row)).collect();
+        let mut rows: Vec<(u32, usize)> =
+            ids.into_iter().filter_map(|(id, row)| Some((self.catalog.chunk_of_id(id)?, row))).collect();
+        rows.retain(|&(chunk, _)| allowed(chunk));
+        self.scored(probe, &rows).for_each(|(chunk, cosine)| top.offer(chunk, cosine));
+    }
+
+    /// Each of some chunks, given with their rows, and its cosine.
+    fn scored(&self, probe: &Probe, rows: &[(u32, usize)]) -> impl Iterator<Item = (u32, f32)> {
+        let mut ahead = rows.iter().map(|&(_, row)| prefetch(self.code(row)));
+        ahead.by_ref().take(ROWS_AHEAD).for_each(drop);
+        rows.iter().map(move |&(chunk, row)| {
+            ahead.next();
+            (chunk, probe.cosine(self.code(row)))
+        })
     }
 
     fn rows(&self) -> usize {
@@ -244,9 +276,13 @@ impl Vectors {
     }
 
     fn code_of(&self, chunk: u32) -> Option<&[u8]> {
+        self.row_of(chunk).map(|row| self.code(row))
+    }
+
+    fn row_of(&self, chunk: u32) -> Option<usize> {
         let id = self.catalog.chunk(chunk).id;
         let in_sketch = self.files.as_ref().and_then(|files| files.sketched.as_ref()?.row_of(id));
-        in_sketch.or_else(|| self.row_of_id.get(&id).copied()).map(|row| self.code(row))
+        in_sketch.or_else(|| self.row_of_id.get(&id).copied())
     }
 }
 

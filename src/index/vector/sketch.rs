@@ -5,8 +5,14 @@
 
 use bytemuck::{cast_slice, pod_read_unaligned};
 
+use crate::util::prefetch;
+
 pub(super) const BLOCK: usize = 32;
-pub(super) type Estimates = [f32; BLOCK];
+/// A block's estimates, in steps that are far finer than their error.
+pub(super) type Levels = [i16; BLOCK];
+pub(super) const LEVELS_IN_ONE: f32 = 8192.0;
+/// The processor does not read ahead from one page into the next.
+const BLOCKS_AHEAD: usize = 3;
 
 /// For each value of four bits, what they add to a row's sum. Four entries add up within a byte.
 type Lookup = [u8; 16];
@@ -20,7 +26,7 @@ fn width(dimensions: usize) -> usize {
 }
 
 pub(super) fn block_bytes(dimensions: usize) -> usize {
-    width(dimensions) * BLOCK + 2 * size_of::<Estimates>()
+    width(dimensions) * BLOCK + 2 * size_of::<[f32; BLOCK]>()
 }
 
 /// The block for 32 vectors: their signs, then for each a factor and an offset that turn its sum into a cosine.
@@ -76,36 +82,36 @@ impl Estimator {
         }
     }
 
-    /// Hands each block's estimates to `visit`.
-    pub fn each<'a>(&self, blocks: impl Iterator<Item = &'a [u8]>, visit: impl FnMut(&Estimates)) {
+    /// Writes the estimates of each block of `sketch`, and the highest of each.
+    pub fn fill(&self, sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
-            fn wide<'a>(of: &Estimator, blocks: impl Iterator<Item = &'a [u8]>, visit: impl FnMut(&Estimates)) {
-                of.each_by(|lookups, signs| sums_avx2(lookups, signs), blocks, visit);
+            fn wide(of: &Estimator, sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
+                of.fill_by(|signs| sums_avx2(&of.lookups, signs), sketch, levels, highest);
             }
             // SAFETY: the processor has AVX2, which is all that `wide` requires.
-            return unsafe { wide(self, blocks, visit) };
+            return unsafe { wide(self, sketch, levels, highest) };
         }
-        self.each_by(sums_portable, blocks, visit);
+        self.fill_by(|signs| sums_portable(&self.lookups, signs), sketch, levels, highest);
     }
 
     #[inline(always)]
-    fn each_by<'a>(
-        &self,
-        sums: impl Fn(&[[Lookup; 4]], &[u8]) -> [u16; BLOCK],
-        blocks: impl Iterator<Item = &'a [u8]>,
-        mut visit: impl FnMut(&Estimates),
-    ) {
-        for block in blocks {
+    fn fill_by(&self, sums: impl Fn(&[u8]) -> [u16; BLOCK], sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
+        // Adding this leaves the nearest integer in the low bits, where a cast would keep the loop from being vectorised.
+        const ROUNDER: f32 = 12_582_912.0;
+        let blocks = sketch.chunks_exact(block_bytes(self.lookups.len() * 16));
+        let mut ahead = blocks.clone().skip(BLOCKS_AHEAD);
+        for (block, (levels, highest)) in blocks.zip(levels.iter_mut().zip(highest)) {
+            ahead.next().into_iter().for_each(prefetch);
             let (signs, floats) = block.split_at(self.lookups.len() * 2 * BLOCK);
-            let ([factors, offsets], sums) = (pod_read_unaligned::<[Estimates; 2]>(floats), sums(&self.lookups, signs));
-            let mut estimates = [0.0; BLOCK];
+            let ([factors, offsets], sums) = (pod_read_unaligned::<[[f32; BLOCK]; 2]>(floats), sums(signs));
             for row in 0..BLOCK {
                 let product = f32::from(sums[row]) * self.step - self.lowest;
-                estimates[row] = self.with_centre + offsets[row] + factors[row] * product;
+                let estimate = (self.with_centre + offsets[row] + factors[row] * product).clamp(-3.0, 3.0);
+                levels[row] = (estimate * LEVELS_IN_ONE + ROUNDER).to_bits() as i16;
             }
-            visit(&estimates);
+            *highest = levels.iter().copied().fold(i16::MIN, i16::max);
         }
     }
 }
@@ -164,10 +170,11 @@ mod tests {
             let centre = vec![rows.iter().flatten().sum::<f32>() / (BLOCK * dimensions) as f32; dimensions];
             let (block, estimator) = (block(&centre, rows.iter().cloned()), Estimator::new(&centre, &query));
             assert_eq!(block.len(), block_bytes(dimensions));
-            let (mut best, mut portable) = ([0.0; BLOCK], [0.0; BLOCK]);
-            estimator.each([&block[..]].into_iter(), |found| best = *found);
-            estimator.each_by(sums_portable, [&block[..]].into_iter(), |found| portable = *found);
-            assert_eq!(best, portable);
+            let (mut best, mut portable, mut highest) = ([[0; BLOCK]], [[0; BLOCK]], [0]);
+            estimator.fill_by(|signs| sums_portable(&estimator.lookups, signs), &block, &mut portable, &mut [0]);
+            estimator.fill(&block, &mut best, &mut highest);
+            assert_eq!((best, highest.first()), (portable, portable[0].iter().max()));
+            let best = best[0].map(|level| f32::from(level) / LEVELS_IN_ONE);
             let exact = rows.iter().map(|row| row.iter().zip(&query).map(|(a, b)| a * b).sum::<f32>());
             let error = (exact.zip(best).map(|(exact, found)| (exact - found).powi(2)).sum::<f32>() / 32.0).sqrt();
             assert!(error < 1.4 * estimator.error, "{dimensions}: {error} against {}", estimator.error);

@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::code::{decode, dimensions};
 use super::files::{VectorFiles, append_at, map};
 use super::sketch::{self, BLOCK, Estimator, MOST_DIMENSIONS, block_bytes};
+use super::survey::Survey;
 use crate::error::{AtPath, Result};
 use crate::index::NONE;
-use crate::util::{beside, files};
+use crate::util::files;
 
 /// The store's centre, and then the blocks. It only grows.
 pub(super) const SKETCH: &str = "sketch";
@@ -20,8 +21,6 @@ pub(super) const SKETCH: &str = "sketch";
 pub(super) const ROWS: &str = "rows";
 /// An exact scan of fewer rows takes no longer. The centre is that of the first so many.
 const SKETCHED_FROM: usize = 4096;
-/// In blocks. Memory is the limit, so more threads than two gain little.
-const TWO_THREADS_FROM: usize = 4096;
 
 /// How much of the files counts.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -102,57 +101,9 @@ impl Sketched {
         cast_slice(&self.sketch[..self.dimensions * size_of::<f32>()])
     }
 
-    fn block(&self, number: usize) -> &[u8] {
-        let bytes = block_bytes(self.dimensions);
-        &self.sketch[self.dimensions * size_of::<f32>() + number * bytes..][..bytes]
+    /// The estimated cosine of every row with `query`.
+    pub fn survey(&self, query: &[f32]) -> Survey {
+        let blocks = &self.sketch[self.dimensions * size_of::<f32>()..];
+        Survey::new(&Estimator::new(self.centre(), query), blocks, block_bytes(self.dimensions))
     }
-
-    /// Hands rows to `rescore` in rounds, from the highest estimates down, until the rest are too low to matter.
-    ///
-    /// `rescore` gets a round's rows and the estimates' error, and returns the lowest estimate that is still of use.
-    pub fn search(&self, query: &[f32], first_round: usize, mut rescore: impl FnMut(&[u32], f32) -> f32) {
-        let estimator = Estimator::new(self.centre(), query);
-        let highest = self.highest_of_blocks(&estimator);
-        let (mut ordered, mut rows) = (highest.clone(), Vec::new());
-        let (mut blocks, mut ceiling, mut of_use) = (first_round, f32::INFINITY, f32::NEG_INFINITY);
-        while of_use < ceiling {
-            let nth =
-                (blocks < ordered.len()).then(|| *ordered.select_nth_unstable_by(blocks, |a, b| b.total_cmp(a)).1);
-            let floor = nth.map_or(of_use, |nth| nth.max(of_use));
-            let chosen: Vec<usize> = (0..highest.len()).filter(|&block| highest[block] >= floor).collect();
-            let mut first_rows = chosen.iter().map(|&block| (block * BLOCK) as u32);
-            rows.clear();
-            estimator.each(chosen.iter().map(|&block| self.block(block)), |estimates| {
-                let numbered = estimates.iter().zip(first_rows.next().unwrap_or(0)..);
-                rows.extend(numbered.filter(|(estimate, _)| (floor..ceiling).contains(estimate)).map(|(_, row)| row));
-            });
-            (blocks, ceiling, of_use) = (blocks.saturating_mul(4).max(1), floor, rescore(&rows, estimator.error));
-        }
-    }
-
-    fn highest_of_blocks(&self, estimator: &Estimator) -> Vec<f32> {
-        let mut highest = vec![0.0; self.extent.blocks];
-        let fill = |first: usize, highest: &mut [f32]| {
-            let blocks = (first..first + highest.len()).map(|block| self.block(block));
-            let mut slots = highest.iter_mut();
-            estimator.each(blocks, |estimates| slots.next().into_iter().for_each(|slot| *slot = largest(estimates)));
-        };
-        if highest.len() < TWO_THREADS_FROM {
-            fill(0, &mut highest);
-        } else {
-            let half = highest.len() / 2;
-            let (front, back) = highest.split_at_mut(half);
-            beside(|| fill(0, front), || fill(half, back));
-        }
-        highest
-    }
-}
-
-/// By halves, which the compiler turns into vector instructions.
-#[inline(always)]
-fn largest(estimates: &sketch::Estimates) -> f32 {
-    let larger = |a: f32, b: f32| if a > b { a } else { b };
-    let half: [f32; 16] = std::array::from_fn(|lane| larger(estimates[lane], estimates[lane + 16]));
-    let quarter: [f32; 8] = std::array::from_fn(|lane| larger(half[lane], half[lane + 8]));
-    quarter.into_iter().fold(f32::NEG_INFINITY, larger)
 }

@@ -10,5 +10,5 @@ mod top;
 pub(crate) use self::agent::{agent_config, proxy_for};
 pub(crate) use self::beside::beside;
 pub(crate) use self::helper::{has_helper, share, with_helper};
-pub(crate) use self::prefetch::prefetch;
+pub(crate) use self::prefetch::{prefetch, prefetch_line};
 pub(crate) use self::top::Top;

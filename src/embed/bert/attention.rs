@@ -13,8 +13,8 @@ type Group = [f32; GROUP];
 pub(super) struct Scratch {
     /// For each dimension of a head.
     queries: Vec<Lanes>,
-    /// For each group of keys, and within it each dimension.
-    keys: Vec<Group>,
+    /// For each token, and within it each dimension.
+    keys: Vec<f32>,
     /// For each group of dimensions, and within it each token.
     values: Vec<Group>,
     /// For each key.
@@ -38,32 +38,37 @@ vectorized! {
         let Scratch { queries, keys, values, weights } = scratch;
         // What lies in a lane or a group past the last token is computed, and never used.
         queries.resize(size, [0.0; LANES]);
-        keys.resize(tokens.div_ceil(GROUP) * size, [0.0; GROUP]);
+        keys.resize(tokens.next_multiple_of(GROUP) * size, 0.0);
         values.resize(size / GROUP * tokens, [0.0; GROUP]);
         weights.resize(tokens.next_multiple_of(GROUP), [0.0; LANES]);
         let scale = std::f32::consts::LOG2_E / (size as f32).sqrt();
         for head in (0..width).step_by(size) {
             // Where they lie, a head's keys and values are so far apart that they evict each other from the cache.
             for (token, row) in projected.chunks_exact(stride).enumerate() {
-                for (group, &key) in keys[token / GROUP * size..][..size].iter_mut().zip(&row[width + head..]) {
-                    group[token % GROUP] = key;
-                }
+                keys[token * size..][..size].copy_from_slice(&row[width + head..][..size]);
                 for (index, &group) in row[2 * width + head..][..size].as_chunks().0.iter().enumerate() {
                     values[index * tokens + token] = group;
                 }
             }
             let blocks = projected[from * stride..].chunks(LANES * stride).zip(context.chunks_mut(LANES * width));
             for (first, (rows, context)) in (from..tokens).step_by(LANES).zip(blocks) {
-                for (lane, row) in (0..LANES).zip(rows.chunks_exact(stride)) {
-                    for (query, value) in queries.iter_mut().zip(&row[head..]) {
-                        query[lane] = value * scale;
+                let wanted = context.len() / width;
+                for lane in (0..wanted).step_by(GROUP) {
+                    let row = |offset: usize| &rows[(lane + offset).min(wanted - 1) * stride + head..][..size];
+                    let [a, b, c, d] = [0, 1, 2, 3].map(|offset| row(offset).as_chunks::<GROUP>().0);
+                    for (at, queries) in queries.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
+                        for (query, group) in queries.iter_mut().zip(transposed([a[at], b[at], c[at], d[at]])) {
+                            query[lane..lane + GROUP].copy_from_slice(&group.map(|value| value * scale));
+                        }
                     }
                 }
                 // The keys that any of these queries reaches, from the start of a group.
                 let (start, end) = (first.saturating_sub(reach) / GROUP * GROUP, tokens.min(first + LANES + reach));
-                let reached = keys[start / GROUP * size..end.div_ceil(GROUP) * size].chunks_exact(size);
+                let reached = keys[start * size..end.next_multiple_of(GROUP) * size].chunks_exact(GROUP * size);
                 for (scores, keys) in weights.as_chunks_mut().0.iter_mut().zip(reached) {
-                    *scores = product::<FMA>(keys, queries);
+                    let [a, b, c, d] = [0, 1, 2, 3].map(|key| &keys[key * size..][..size]);
+                    let columns = a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]);
+                    *scores = product::<FMA>(columns, queries);
                 }
                 let weights = &mut weights[..end - start];
                 if reach + 1 < tokens {
@@ -71,10 +76,14 @@ vectorized! {
                 }
                 let shares = exponentiate::<FMA>(weights).map(f32::recip);
                 for (column, values) in (head..).step_by(GROUP).zip(values.chunks_exact(tokens)) {
-                    let mixed = product::<FMA>(&values[start..end], weights);
-                    for (lane, row) in (0..LANES).zip(context.chunks_exact_mut(width)) {
-                        for (value, lanes) in row[column..column + GROUP].iter_mut().zip(&mixed) {
-                            *value = lanes[lane] * shares[lane];
+                    let mut mixed = product::<FMA>(values[start..end].iter().copied(), weights);
+                    for lanes in &mut mixed {
+                        *lanes = std::array::from_fn(|lane| lanes[lane] * shares[lane]);
+                    }
+                    for (four, rows) in context.chunks_mut(GROUP * width).enumerate() {
+                        let groups = transposed(mixed.each_ref().map(|lanes| lanes.as_chunks().0[four]));
+                        for (row, group) in rows.chunks_exact_mut(width).zip(groups) {
+                            row[column..column + GROUP].copy_from_slice(&group);
                         }
                     }
                 }
@@ -83,12 +92,17 @@ vectorized! {
     }
 }
 
+#[inline(always)]
+fn transposed([a, b, c, d]: [Group; GROUP]) -> [Group; GROUP] {
+    [[a[0], b[0], c[0], d[0]], [a[1], b[1], c[1], d[1]], [a[2], b[2], c[2], d[2]], [a[3], b[3], c[3], d[3]]]
+}
+
 /// For each member of a group, the sum of `vectors` weighted by its `factors`.
 #[inline(always)]
-fn product<const FMA: bool>(factors: &[Group], vectors: &[Lanes]) -> [Lanes; GROUP] {
+fn product<const FMA: bool>(factors: impl Iterator<Item = Group>, vectors: &[Lanes]) -> [Lanes; GROUP] {
     let mut sums = [[0.0; LANES]; GROUP];
-    for (factors, vector) in factors.iter().zip(vectors) {
-        for (sum, &factor) in sums.iter_mut().zip(factors) {
+    for (factors, vector) in factors.zip(vectors) {
+        for (sum, factor) in sums.iter_mut().zip(factors) {
             for lane in 0..LANES {
                 sum[lane] = mul_add::<FMA>(factor, vector[lane], sum[lane]);
             }

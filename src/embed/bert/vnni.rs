@@ -8,10 +8,13 @@ use bytemuck::{cast, cast_slice};
 
 use super::levels::Levels;
 use super::linear::{PANEL, Weights};
+use crate::util::{prefetch, prefetch_line};
 
 /// A tile's 24 sums, four vectors of weights and an input fit the 32 registers.
 const ROWS: usize = 6;
 const PANELS: usize = 4;
+/// A query has so few tokens that it would wait for memory, so its first tiles each fetch so many of the next panels.
+const FETCHED: usize = 2;
 
 /// Four inputs' weights for each output of a panel.
 type Step = [i8; 4 * PANEL];
@@ -79,13 +82,23 @@ fn tiles<const P: usize>(
     output: &mut [f32],
     dot: impl Fn(__m512i, i32, &Step) -> __m512i + Copy,
 ) {
-    let (tokens, mut first) = (input.steps.len(), 0);
-    while first < tokens {
-        first += match tokens - first {
-            1 => tile::<1, P>(weights, panel, input, first, output, dot),
-            2 => tile::<2, P>(weights, panel, input, first, output, dot),
-            3..ROWS => tile::<3, P>(weights, panel, input, first, output, dot),
-            _ => tile::<ROWS, P>(weights, panel, input, first, output, dot),
+    let (tokens, depth, mut first) = (input.steps.len(), weights.inputs / 4, 0);
+    // Tiles of nearly one height, since a low one leaves the multipliers waiting.
+    let tiles = tokens.div_ceil(ROWS);
+    // The weights that follow these in the file are the next to be used, past the end of this layer too.
+    let next = weights.values.as_ptr().cast::<Step>().wrapping_add((panel + P) * depth);
+    let outputs = panel * PANEL..(panel + P) * PANEL;
+    [&weights.scales[outputs.clone()], &weights.bias[outputs.clone()]].into_iter().for_each(prefetch);
+    prefetch(&cast_slice::<_, i32>(weights.sums)[outputs]);
+    for (done, left) in (1..=tiles).rev().enumerate() {
+        let ahead = (done * FETCHED < P).then(|| next.wrapping_add(done * FETCHED * depth));
+        first += match (tokens - first).div_ceil(left) {
+            1 => tile::<1, P>(weights, panel, input, first, output, ahead, dot),
+            2 => tile::<2, P>(weights, panel, input, first, output, ahead, dot),
+            3 => tile::<3, P>(weights, panel, input, first, output, ahead, dot),
+            4 => tile::<4, P>(weights, panel, input, first, output, ahead, dot),
+            5 => tile::<5, P>(weights, panel, input, first, output, ahead, dot),
+            _ => tile::<ROWS, P>(weights, panel, input, first, output, ahead, dot),
         };
     }
 }
@@ -98,6 +111,7 @@ fn tile<const N: usize, const P: usize>(
     input: &Levels,
     first: usize,
     output: &mut [f32],
+    ahead: Option<*const Step>,
     dot: impl Fn(__m512i, i32, &Step) -> __m512i,
 ) -> usize {
     let (depth, outputs) = (weights.inputs / 4, weights.bias.len());
@@ -105,6 +119,9 @@ fn tile<const N: usize, const P: usize>(
     let quads = &input.quads[first * depth..][..N * depth];
     let mut sums: [[__m512i; P]; N] = [[cast([0; PANEL]); P]; N];
     for index in 0..depth {
+        if let Some(ahead) = ahead {
+            (0..FETCHED).for_each(|step| prefetch_line(ahead.wrapping_add(index * FETCHED + step)));
+        }
         for (row, sums) in sums.iter_mut().enumerate() {
             for (part, sum) in sums.iter_mut().enumerate() {
                 // SAFETY: `row < N`, `part < P` and `index < depth`, and both slices were cut to match above.

@@ -114,6 +114,8 @@ fn one_shot(home: &Path, data_kib: Option<u32>, args: &[&str]) -> Result<bool> {
     let mut command = Command::new(data_kib.map_or(env!("CARGO_BIN_EXE_ibid"), |_| "sh"));
     if let Some(kib) = data_kib {
         command.args(["-c", &format!("ulimit -c 0; ulimit -d {kib}; \"$0\" \"$@\""), env!("CARGO_BIN_EXE_ibid")]);
+        // Printing a backtrace with no memory left can wait for ever on its own lock.
+        command.env("RUST_BACKTRACE", "0");
     }
     let output = command.arg("--home").arg(home).args(args).stdout(Stdio::null()).output()?;
     Ok(output.status.success() && output.stderr.is_empty())

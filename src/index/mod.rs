@@ -16,7 +16,7 @@ pub(crate) use self::catalog::Place;
 pub(crate) use self::catalog::{Catalog, NONE};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;
-pub(crate) use self::keyword::{Keywords, Posting};
+pub(crate) use self::keyword::{Keywords, Located, Posting};
 pub(crate) use self::model::wanted_model;
 pub(crate) use self::traits::Traits;
 use self::vector::VectorIndex;

@@ -5,12 +5,13 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::terms::Term;
-use crate::text::tokens::{Shape, tokenize};
+use crate::text::tokens::{Shape, Token, tokenize};
 
 /// Passages that share this much of their word pairs are copies.
 const SHARED: f32 = 0.8;
 /// From this many pairs on, a passage that stands inside a longer one is a copy too.
 const QUOTABLE: usize = 12;
+const BYTES_A_WORD: usize = 5;
 
 pub(super) struct Wording {
     pairs: FxHashSet<(u64, u64)>,
@@ -19,8 +20,10 @@ pub(super) struct Wording {
 }
 
 impl Wording {
-    pub fn new(text: &str, query: &[Term]) -> Self {
-        let mut wording = Self { pairs: FxHashSet::default(), terms: vec![false; query.len()] };
+    /// `visit` sees each token, which spares the caller splitting the text again.
+    pub fn new(text: &str, query: &[Term], mut visit: impl FnMut(Token<'_>)) -> Self {
+        let pairs = FxHashSet::with_capacity_and_hasher(text.len() / BYTES_A_WORD, FxBuildHasher);
+        let mut wording = Self { pairs, terms: vec![false; query.len()] };
         let mut previous = 0;
         tokenize(text, |token| {
             if let Some(place) = query.iter().position(|term| term.text == token.term) {
@@ -30,15 +33,19 @@ impl Wording {
                 let word = FxBuildHasher.hash_one(token.term);
                 wording.pairs.insert((std::mem::replace(&mut previous, word), word));
             }
+            visit(token);
         });
         wording
     }
 
     /// A passage with a word of the query that `shown` lacks is never its copy.
     pub fn repeats(&self, shown: &Self) -> bool {
-        let shared = self.pairs.intersection(&shown.pairs).count();
-        let (fewer, more) = (self.pairs.len().min(shown.pairs.len()), self.pairs.len().max(shown.pairs.len()));
+        let [fewer, more] =
+            if self.pairs.len() <= shown.pairs.len() { [self, shown] } else { [shown, self] }.map(|own| &own.pairs);
+        let needed = (SHARED * if fewer.len() >= QUOTABLE { fewer.len() } else { more.len() } as f32).ceil() as usize;
         let adds_term = self.terms.iter().zip(&shown.terms).any(|(own, theirs)| *own && !theirs);
-        !adds_term && shared > 0 && shared as f32 >= SHARED * if fewer >= QUOTABLE { fewer } else { more } as f32
+        // Most passages differ, which their first few pairs show.
+        let spare = fewer.len().checked_sub(needed.max(1));
+        !adds_term && spare.is_some_and(|spare| fewer.difference(more).nth(spare).is_none())
     }
 }

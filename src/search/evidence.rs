@@ -171,7 +171,18 @@ impl<'a> Evidence<'a> {
         turns.sort_unstable();
         turns.dedup();
         turns.retain(|&turn| allowed.admits(turn));
+        self.prefetch(&turns);
         turns
+    }
+
+    /// Ranking reads these turns and their neighbours one by one, and would wait for memory each time.
+    fn prefetch(&self, turns: &[u32]) {
+        let last = self.catalog.turn_limit() as u32;
+        let mut around: Vec<u32> = turns.iter().flat_map(|&turn| turn.saturating_sub(1)..last.min(turn + 2)).collect();
+        around.sort_unstable();
+        around.dedup();
+        let chunks: Vec<Range<u32>> = around.iter().map(|&turn| self.catalog.turn(turn).chunks()).collect();
+        self.vectors.prefetch(chunks.into_iter().flatten().filter(|_| self.probe.is_some()));
     }
 
     /// Whether even the best turns share few words with the question, and little meaning.

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::ledger::{Reader, Stored, Viewpoint};
 use crate::text::asks;
 use crate::text::chunk::chunks;
-use crate::text::tokens::tokenize;
+use crate::text::tokens::Token;
 use crate::types::{Cite, Message, Role, resume_command};
 
 /// How much of an answer a hit on its question carries.
@@ -149,6 +149,7 @@ impl Hit {
         }
     }
 
+    /// Its `matches` are left to the caller.
     pub(super) fn new(
         ledger: &Reader<'_>,
         from: &Viewpoint,
@@ -160,15 +161,7 @@ impl Hit {
         let hit = Self::plain(stored, range);
         let (coverage, cosine) =
             (evidence.lexical.coverage(turn..turn + 1), evidence.probe.and_then(|probe| evidence.cosine(probe, turn)));
-        Ok(Self {
-            score,
-            coverage,
-            cosine,
-            matches: matches(&hit.message.text, &evidence.question.terms),
-            answer,
-            signals,
-            ..hit
-        })
+        Ok(Self { score, coverage, cosine, answer, signals, ..hit })
     }
 }
 
@@ -195,16 +188,13 @@ fn answer(ledger: &Reader<'_>, from: &Viewpoint, question: &Stored) -> Result<Op
     }))
 }
 
-fn matches(text: &str, terms: &[Term]) -> Vec<Range<usize>> {
-    let mut matches: Vec<Range<usize>> = Vec::new();
-    tokenize(text, |token| {
-        if terms.iter().any(|term| term.is_shown && term.text == token.term) {
-            let mut bytes = token.bytes;
-            while let Some(touching) = matches.pop_if(|last| last.end >= bytes.start) {
-                bytes = touching.start.min(bytes.start)..touching.end.max(bytes.end);
-            }
-            matches.push(bytes);
+/// Adds a token to a passage's `matches` if it is one of `terms`.
+pub(super) fn note_match(matches: &mut Vec<Range<usize>>, token: Token<'_>, terms: &[Term]) {
+    if terms.iter().any(|term| term.is_shown && term.text == token.term) {
+        let mut bytes = token.bytes;
+        while let Some(touching) = matches.pop_if(|last| last.end >= bytes.start) {
+            bytes = touching.start.min(bytes.start)..touching.end.max(bytes.end);
         }
-    });
-    matches
+        matches.push(bytes);
+    }
 }

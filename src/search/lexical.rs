@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::matching::{Matching, Means, mark, saturated};
 use super::terms::Term;
 use crate::error::Result;
-use crate::index::{Keywords, Posting};
-use crate::util::Top;
+use crate::index::{Keywords, Located, Posting};
+use crate::util::{Top, with_helper};
 
 /// Two terms count as a phrase if the query has them at most this far apart, and the text hardly further.
 const PHRASE_REACH: u32 = 3;
@@ -22,6 +22,7 @@ pub(super) struct Lexical<'a> {
 
 struct Postings<'a> {
     term: &'a Term,
+    located: Located,
     mark: u32,
     weight: f32,
     weight_among_chats: f32,
@@ -103,41 +104,60 @@ impl<'a> Lexical<'a> {
 
     /// For each of `chunks`, the share of the query's neighbouring terms that are neighbours there too.
     pub fn phrases(&self, chunks: &[u32]) -> Result<FxHashMap<u32, f32>> {
-        let (mut shares, mut all) = (FxHashMap::<u32, f32>::default(), 0.0);
         let words: Vec<&Postings<'_>> = self.terms.iter().filter(|postings| postings.term.is_shown).collect();
-        let turns = chunks.iter().map(|&chunk| self.keywords.catalog.chunk(chunk).turn);
-        let marks: Vec<u32> = turns.map(|turn| self.marks(turn..turn + 1)).collect();
-        for pair in words.windows(2) {
-            let gap = pair[1].term.position - pair[0].term.position;
-            if !(1..=PHRASE_REACH).contains(&gap) {
-                continue;
-            }
-            let weight = pair[0].weight.min(pair[1].weight);
-            all += weight;
-            let wanted = pair[0].mark | pair[1].mark;
-            let holders = chunks.iter().zip(&marks).filter(|(_, marks)| *marks & wanted == wanted);
-            let both: Vec<u32> = holders.map(|(&chunk, _)| chunk).collect();
-            let second = self.keywords.positions(&pair[1].term.text, both.iter().copied())?;
-            for (chunk, first) in self.keywords.positions(&pair[0].term.text, both.into_iter())? {
-                let follows = |at: &u32| {
-                    second
-                        .get(&chunk)
-                        .is_some_and(|next| next.iter().any(|next| (at + 1..=at + gap + 1).contains(next)))
-                };
-                if first.iter().any(follows) {
-                    *shares.entry(chunk).or_default() += weight;
-                }
-            }
+        let pairs = words.array_windows().map(|&[first, second]| Pair { first, second });
+        let pairs: Vec<Pair<'_>> = pairs.filter(|pair| (1..=PHRASE_REACH).contains(&pair.gap())).collect();
+        let turn_of = |chunk| self.keywords.catalog.chunk(chunk).turn;
+        let marked = chunks.iter().map(|&chunk| (chunk, self.marks(turn_of(chunk)..turn_of(chunk) + 1)));
+        let marked: Vec<(u32, u32)> = marked.collect();
+        let holders = |pairs: &[Pair<'_>]| -> Result<Vec<Vec<u32>>> {
+            pairs.iter().map(|pair| pair.holders(self.keywords, &marked)).collect()
+        };
+        let (front, back) = pairs.split_at(pairs.len().div_ceil(2));
+        let (front, back) = with_helper(|| holders(front), || holders(back));
+        let mut shares = FxHashMap::<u32, f32>::default();
+        for (pair, holders) in pairs.iter().zip(front?.into_iter().chain(back?)) {
+            holders.into_iter().for_each(|chunk| *shares.entry(chunk).or_default() += pair.weight());
         }
+        let all = total(pairs.iter().map(Pair::weight));
         shares.values_mut().for_each(|share| *share /= all);
         Ok(shares)
+    }
+}
+
+/// Two terms that follow each other in the query.
+struct Pair<'a> {
+    first: &'a Postings<'a>,
+    second: &'a Postings<'a>,
+}
+
+impl Pair<'_> {
+    fn gap(&self) -> u32 {
+        self.second.term.position - self.first.term.position
+    }
+
+    fn weight(&self) -> f32 {
+        self.first.weight.min(self.second.weight)
+    }
+
+    /// Those of some chunks, each given with its turn's marks, in which the two are neighbours.
+    fn holders(&self, keywords: &Keywords, marked: &[(u32, u32)]) -> Result<Vec<u32>> {
+        let (wanted, gap) = (self.first.mark | self.second.mark, self.gap());
+        let both = || marked.iter().filter(|(_, marks)| marks & wanted == wanted).map(|&(chunk, _)| chunk);
+        let second = keywords.positions(&self.second.located, both())?;
+        let are_neighbours = |(chunk, first): &(u32, Vec<u32>)| {
+            let follows = |next: &u32| first.iter().any(|at| (at + 1..=at + gap + 1).contains(next));
+            second.get(chunk).is_some_and(|second| second.iter().any(follows))
+        };
+        let first = keywords.positions(&self.first.located, both())?;
+        Ok(first.into_iter().filter(are_neighbours).map(|(chunk, _)| chunk).collect())
     }
 }
 
 impl<'a> Postings<'a> {
     fn read(keywords: &Keywords, term: &'a Term, mark: u32) -> Result<Self> {
         let (mut chunks, totals) = (Vec::new(), keywords.catalog.totals);
-        keywords.postings(&term.text, &mut chunks)?;
+        let located = keywords.postings(&term.text, &mut chunks)?;
         let mut turns = chunks.len().min(1);
         let mut chats = turns;
         for [before, after] in chunks.array_windows() {
@@ -145,7 +165,7 @@ impl<'a> Postings<'a> {
             chats += usize::from(before.place.chat != after.place.chat);
         }
         let weight = term.weight * idf(turns, totals.turns);
-        Ok(Self { term, mark, weight, weight_among_chats: term.weight * idf(chats, totals.chats), chunks })
+        Ok(Self { term, located, mark, weight, weight_among_chats: term.weight * idf(chats, totals.chats), chunks })
     }
 
     fn count(&self, turns: &Range<u32>) -> u32 {

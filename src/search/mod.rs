@@ -43,6 +43,7 @@ use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
 use crate::types::Cite;
+use crate::util::with_helper;
 
 /// How many turns each index offers at first. The lists grow while copies or one chat fill them.
 const DEPTH: usize = 100;
@@ -199,12 +200,18 @@ impl Search<'_> {
         let (catalog, terms) = (self.catalog(), &evidence.question.terms);
         let (mut hits, mut copies, mut shown) = (Vec::<Hit>::new(), Vec::new(), Vec::<Wording>::new());
         let (mut texts, mut chats) = (FxHashSet::default(), FxHashSet::default());
-        let open = |ranked: &Ranked| -> Result<_> {
-            let found = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)?;
-            Ok(found.map(|(stored, range)| {
-                let range = Phrase::passage(phrases, &stored.message.text, range);
-                (stored, range)
-            }))
+        let open = |ranked: &Ranked| -> Result<Option<(Hit, Wording)>> {
+            let Some((stored, range)) = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)? else {
+                return Ok(None);
+            };
+            let range = Phrase::passage(phrases, &stored.message.text, range);
+            let (passage, mut matches) =
+                (stored.message.text.get(range.clone()).unwrap_or_default().to_owned(), Vec::new());
+            let (hit, wording) = with_helper(
+                || Hit::new(self.ledger, self.from, (stored, range), ranked.clone(), evidence),
+                || Wording::new(&passage, terms, |token| hit::note_match(&mut matches, token, terms)),
+            );
+            Ok(Some((Hit { matches, ..hit? }, wording)))
         };
         for ranked in ranked {
             let turn = catalog.turn(ranked.turn);
@@ -214,20 +221,19 @@ impl Search<'_> {
                 continue;
             } else if !texts.insert(turn.fingerprint) {
                 copies.push(ranked);
-            } else if let Some((stored, range)) = open(&ranked)? {
-                let wording = Wording::new(stored.message.text.get(range.clone()).unwrap_or_default(), terms);
+            } else if let Some((hit, wording)) = open(&ranked)? {
                 if shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
                     copies.push(ranked);
                 } else {
                     shown.push(wording);
-                    hits.push(Hit::new(self.ledger, self.from, (stored, range), ranked, evidence)?);
+                    hits.push(hit);
                 }
             }
         }
         let distinct = hits.len();
         for mut copy in copies.into_iter().take(query.limit - distinct) {
             copy.adjust("copy", hits.last().map_or(copy.score, |last| last.score.min(copy.score)));
-            hits.extend(open(&copy)?.map(|found| Hit::new(self.ledger, self.from, found, copy, evidence)).transpose()?);
+            hits.extend(open(&copy)?.map(|(hit, _)| hit));
         }
         let copies = hits.len() - distinct;
         Ok((hits, copies))

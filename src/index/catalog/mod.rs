@@ -103,7 +103,7 @@ pub(crate) struct Place {
     pub turn_length: u16,
 }
 
-const NOWHERE: Place = Place { chunk: NONE, turn: NONE, chat: NONE, chunk_length: 0, turn_length: 0 };
+pub(super) const NOWHERE: Place = Place { chunk: NONE, turn: NONE, chat: NONE, chunk_length: 0, turn_length: 0 };
 
 /// Of what is current. The arrays may also hold what a chat was before it was listed again.
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -189,10 +189,12 @@ impl Catalog {
         u64::from(length)
     }
 
+    #[inline]
     pub fn turn(&self, turn: u32) -> &IndexedTurn {
         &self.turns[turn as usize]
     }
 
+    #[inline]
     pub fn chunk(&self, chunk: u32) -> &Chunk {
         &self.chunks[chunk as usize]
     }
@@ -221,16 +223,19 @@ impl Catalog {
     }
 
     /// The turn `offset` places away in the same thread of the same chat.
+    #[inline]
     pub fn neighbour(&self, turn: u32, offset: i32) -> Option<u32> {
         let index = turn.checked_add_signed(offset).filter(|index| self.chat_of(turn).turns().contains(index))?;
         (self.turn(turn).traits.thread() == self.turn(index).traits.thread()).then_some(index)
     }
 
+    #[inline]
     pub fn chat_of(&self, turn: u32) -> &Chat {
         &self.chats[self.turn(turn).chat as usize]
     }
 
     /// The number of the chunk that the ledger calls `id`, if it is current.
+    #[inline]
     pub fn chunk_of_id(&self, id: i64) -> Option<u32> {
         self.chunk_of_id.get(id as usize).copied().filter(|&chunk| chunk != NONE)
     }

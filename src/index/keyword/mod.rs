@@ -12,7 +12,7 @@ use tantivy::index::SegmentComponent as Part;
 use tantivy::{Index, IndexMeta, IndexWriter, SegmentReader, TantivyError, Term};
 
 use self::document::{FIELDS, documents, tokenizers};
-pub(crate) use self::reader::{Keywords, Posting};
+pub(crate) use self::reader::{Keywords, Located, Posting};
 use self::segments::KeywordFiles;
 use super::follow::{Derived, damaged, needs_checking};
 use crate::advice;

@@ -7,16 +7,15 @@ use rustc_hash::FxHashMap;
 use tantivy::columnar::Column;
 use tantivy::directory::RamDirectory;
 use tantivy::indexer::SingleSegmentIndexWriter;
-use tantivy::postings::Postings;
+use tantivy::postings::{Postings, TermInfo};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocSet, Index, InvertedIndexReader, SegmentReader, TantivyError, Term};
 
 use super::document::{FIELDS, documents, event_period, tokenizers};
 use super::segments::{KeywordFiles, Tail};
 use crate::error::Result;
-use crate::index::catalog::{Catalog, NONE, Place};
+use crate::index::catalog::{Catalog, NONE, NOWHERE, Place};
 use crate::ledger::{Change, Position, Reader};
-use crate::util::prefetch;
 
 /// Sizes the tail's first hash table, which grows as needed.
 const TAIL_MEMORY: usize = 1 << 20;
@@ -33,6 +32,9 @@ pub(crate) struct Posting {
     /// How often the chunk holds the term.
     pub count: u32,
 }
+
+/// Where a term lies in each segment.
+pub(crate) struct Located(Vec<Option<TermInfo>>);
 
 struct Segment {
     first_doc: u32,
@@ -63,33 +65,30 @@ impl Keywords {
     }
 
     /// Fills `found` with each chunk that holds `term`, in the catalog's order.
-    pub fn postings(&self, term: &str, found: &mut Vec<Posting>) -> Result<()> {
-        let term = Term::from_field_text(FIELDS.text, term);
+    pub fn postings(&self, term: &str, found: &mut Vec<Posting>) -> Result<Located> {
+        let locate = |segment: &Segment| segment.postings.terms().get(term);
+        let located: Vec<_> =
+            self.segments.iter().map(locate).collect::<std::io::Result<_>>().map_err(TantivyError::from)?;
         found.clear();
-        let mut lists = Vec::with_capacity(self.segments.len());
-        for segment in &self.segments {
-            let blocks = segment.postings.read_block_postings(&term, IndexRecordOption::WithFreqs);
-            lists.extend(blocks.map_err(TantivyError::from)?.map(|blocks| (segment.first_doc, blocks)));
-        }
-        found.reserve(lists.iter().map(|(_, blocks)| blocks.doc_freq() as usize).sum());
-        let (mut last, mut is_in_order) = (0, true);
-        for (first_doc, blocks) in &mut lists {
-            let places = self.catalog.places().get(*first_doc as usize..).unwrap_or_default();
+        found.reserve(located.iter().flatten().map(|info| info.doc_freq as usize).sum());
+        for (segment, info) in self.segments.iter().zip(&located) {
+            let Some(info) = info else { continue };
+            let blocks = segment.postings.read_block_postings_from_terminfo(info, IndexRecordOption::WithFreqs);
+            let mut blocks = blocks.map_err(TantivyError::from)?;
+            let places = self.catalog.places().get(segment.first_doc as usize..).unwrap_or_default();
             while !blocks.docs().is_empty() {
-                blocks.docs().iter().filter_map(|&doc| places.get(doc as usize)).for_each(prefetch);
-                for (&doc, &count) in blocks.docs().iter().zip(blocks.freqs()) {
-                    if let Some(&place) = places.get(doc as usize).filter(|place| place.chunk != NONE) {
-                        is_in_order &= std::mem::replace(&mut last, place.chunk) <= place.chunk;
-                        found.push(Posting { place, count });
-                    }
-                }
+                // Nothing here depends on what is read, so the reads of a block overlap.
+                let placed = |(&doc, &count)| Posting { place: *places.get(doc as usize).unwrap_or(&NOWHERE), count };
+                found.extend(blocks.docs().iter().zip(blocks.freqs()).map(placed));
                 blocks.advance();
             }
         }
-        if !is_in_order {
+        if !found.is_sorted_by_key(|posting| posting.place.chunk) {
+            found.retain(|posting| posting.place.chunk != NONE);
             found.sort_by_key(|posting| posting.place.chunk);
         }
-        Ok(())
+        found.truncate(found.partition_point(|posting| posting.place.chunk != NONE));
+        Ok(Located(located))
     }
 
     /// About how many chunks hold `term`. Those that were replaced since the last merge count too.
@@ -113,15 +112,15 @@ impl Keywords {
     }
 
     /// Where `term` stands in each of `chunks` that holds it.
-    pub fn positions(&self, term: &str, chunks: impl Iterator<Item = u32>) -> Result<FxHashMap<u32, Vec<u32>>> {
-        let term = Term::from_field_text(FIELDS.text, term);
+    pub fn positions(&self, term: &Located, chunks: impl Iterator<Item = u32>) -> Result<FxHashMap<u32, Vec<u32>>> {
         let mut docs: Vec<(u32, u32)> = chunks.map(|chunk| (self.catalog.chunk(chunk).doc, chunk)).collect();
         docs.sort_unstable();
         let mut found = FxHashMap::default();
-        for docs in docs.chunk_by(|a, b| self.segment(a.0).first_doc == self.segment(b.0).first_doc) {
-            let segment = self.segment(docs[0].0);
-            let postings = segment.postings.read_postings(&term, IndexRecordOption::WithFreqsAndPositions);
-            let Some(mut postings) = postings.map_err(TantivyError::from)? else { continue };
+        for docs in docs.chunk_by(|a, b| self.segment_of(a.0) == self.segment_of(b.0)) {
+            let number = self.segment_of(docs[0].0);
+            let (segment, Some(info)) = (&self.segments[number], &term.0[number]) else { continue };
+            let postings = segment.postings.read_postings_from_terminfo(info, IndexRecordOption::WithFreqsAndPositions);
+            let mut postings = postings.map_err(TantivyError::from)?;
             for &(doc, chunk) in docs {
                 let doc = doc - segment.first_doc;
                 if postings.doc() <= doc && postings.seek(doc) == doc {
@@ -135,12 +134,12 @@ impl Keywords {
     /// The periods that a turn speaks of, in seconds since 1970.
     pub fn events(&self, turn: u32) -> impl Iterator<Item = Range<i64>> {
         let doc = self.catalog.chunk(self.catalog.turn(turn).chunks().start).doc;
-        let segment = self.segment(doc);
+        let segment = &self.segments[self.segment_of(doc)];
         segment.events.values_for_doc(doc - segment.first_doc).map(event_period)
     }
 
-    fn segment(&self, doc: u32) -> &Segment {
-        &self.segments[self.segments.partition_point(|segment| segment.first_doc <= doc) - 1]
+    fn segment_of(&self, doc: u32) -> usize {
+        self.segments.partition_point(|segment| segment.first_doc <= doc) - 1
     }
 }
 

@@ -76,21 +76,36 @@ impl Probe {
     }
 }
 
-fn dot<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
-    #[inline(always)]
-    fn portable<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
-        a.iter().zip(b).fold(0, |sum: i32, (&a, &b)| sum.wrapping_add(a.into().wrapping_mul(b.into())))
-    }
+fn dot<T: Copy + Into<i16>>(a: &[T], b: &[i8]) -> i32 {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "avx2")]
-        fn wide<T: Copy + Into<i32>>(a: &[T], b: &[i8]) -> i32 {
-            portable(a, b)
-        }
-        // SAFETY: the processor has AVX2, which is all that `wide` requires.
-        return unsafe { wide(a, b) };
+        // SAFETY: the processor has AVX2, which is all that `dot_avx2` requires.
+        return unsafe { dot_avx2(a, b) };
     }
-    portable(a, b)
+    dot_portable(a, b)
+}
+
+#[inline(always)]
+fn dot_portable<T: Copy + Into<i16>>(a: &[T], b: &[i8]) -> i32 {
+    a.iter().zip(b).fold(0, |sum: i32, (&a, &b)| sum.wrapping_add(i32::from(a.into()) * i32::from(b)))
+}
+
+/// Left to itself, the compiler fills only half of each register.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+fn dot_avx2<T: Copy + Into<i16>>(a: &[T], b: &[i8]) -> i32 {
+    use std::arch::x86_64::*;
+
+    use bytemuck::cast;
+
+    let length = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..length].as_chunks::<16>(), b[..length].as_chunks::<16>());
+    let mut sums = _mm256_setzero_si256();
+    for (a, &b) in a.iter().zip(b) {
+        let a: [i16; 16] = a.map(Into::into);
+        sums = _mm256_add_epi32(sums, _mm256_madd_epi16(cast(a), _mm256_cvtepi8_epi16(cast(b))));
+    }
+    cast::<_, [i32; 8]>(sums).into_iter().fold(dot_portable(a_rest, b_rest), i32::wrapping_add)
 }
 
 #[cfg(test)]
@@ -106,6 +121,13 @@ mod tests {
         let exact = dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt();
         assert!((Probe::new(&a).cosine(&encode(&b)) - exact).abs() < 1e-3);
         assert!((cosine_of_codes(&encode(&a), &encode(&b)) - exact).abs() < 2e-3);
+    }
+
+    #[test]
+    fn the_product_is_the_same_on_every_path() {
+        let mut random = fastrand::Rng::with_seed(8);
+        let (a, b): (Vec<i16>, Vec<i8>) = (0..70).map(|_| (random.i16(..), random.i8(..))).unzip();
+        assert!((0..70).all(|length| dot(&a, &b[..length]) == dot_portable(&a, &b[..length])));
     }
 
     #[test]

@@ -48,6 +48,7 @@ impl VectorFiles {
         Ok(Self { manifest, chunks: chunks?, codes: codes?, sketched })
     }
 
+    #[inline]
     pub(super) fn chunk_id(&self, row: usize) -> i64 {
         i64::from_le_bytes(self.chunks.as_chunks().0[row])
     }
@@ -56,6 +57,7 @@ impl VectorFiles {
         self.sketched.as_ref().map_or(0, Sketched::rows)
     }
 
+    #[inline]
     pub(super) fn code(&self, row: usize) -> &[u8] {
         &self.codes[row * self.manifest.code_bytes..][..self.manifest.code_bytes]
     }

@@ -17,11 +17,11 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::code::{Probe, decode, encode};
 use self::files::VectorFiles;
 use self::graph::Graph;
-use super::catalog::Catalog;
+use super::catalog::{Catalog, NONE};
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
 use crate::progress::{Observer, Progress};
-use crate::util::{Top, prefetch};
+use crate::util::{Top, prefetch, with_helper};
 
 /// A process that has searched this often counts as long-lived.
 const GRAPH_FROM_SEARCHES: usize = 16;
@@ -37,7 +37,9 @@ const NARROW: usize = 48;
 const SAMPLE: usize = 256;
 const ROWS_PER_TASK: usize = 16_384;
 /// A row is asked for this many rows before it is scored.
-const ROWS_AHEAD: usize = 12;
+const ROWS_AHEAD: usize = 4;
+/// From this many rows on, a helper is offered half of the rescoring.
+const SHARED_FROM_ROWS: usize = 128;
 
 pub(crate) struct VectorIndex {
     /// Outlives snapshots.
@@ -121,6 +123,11 @@ impl Vectors {
         self.code_of(chunk).map(|code| probe.cosine(code))
     }
 
+    /// Brings the vectors of `chunks` into the processor's cache.
+    pub fn prefetch(&self, chunks: impl Iterator<Item = u32>) {
+        self.rows_of(chunks).into_iter().for_each(|(_, row)| prefetch(self.code(row)));
+    }
+
     /// A probe for what `chunks` have in common.
     pub fn probe_of(&self, chunks: impl IntoIterator<Item = u32>) -> Probe {
         Probe::between(chunks.into_iter().filter_map(|chunk| self.code_of(chunk)))
@@ -128,8 +135,7 @@ impl Vectors {
 
     /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
     pub fn background(&self, probe: &Probe) -> Vec<f32> {
-        let sample: Vec<(u32, usize)> = self.sample().iter().filter_map(|&(chunk, row)| Some((chunk, row?))).collect();
-        let mut cosines: Vec<f32> = self.scored(probe, &sample).map(|(_, cosine)| cosine).collect();
+        let mut cosines: Vec<f32> = self.scored(probe, &with_rows(self.sample())).map(|(_, cosine)| cosine).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
     }
@@ -158,8 +164,7 @@ impl Vectors {
 
     /// The `count` nearest of `chunks`, by an exact scan.
     pub fn nearest_of(&self, probe: &Probe, count: usize, chunks: impl Iterator<Item = u32>) -> Vec<(u32, f32)> {
-        let rows: Vec<(u32, usize)> = chunks.filter_map(|chunk| Some((chunk, self.row_of(chunk)?))).collect();
-        Top::of(count, self.scored(probe, &rows))
+        Top::of(count, self.scored(probe, &self.rows_of(chunks)))
     }
 
     fn sample(&self) -> &[(u32, Option<usize>)] {
@@ -172,7 +177,16 @@ impl Vectors {
         if let Some(sketched) = self.files.as_ref().and_then(|files| files.sketched.as_ref()) {
             let survey = probe.survey.get_or_init(|| sketched.survey(&probe.unit_vector()));
             survey.descend(count.saturating_mul(3), |rows| {
-                self.offer(&mut top, rows.iter().copied(), probe, allowed);
+                let score = |rows: &[usize]| {
+                    self.scored(probe, &self.admitted(rows.iter().copied(), allowed)).collect::<Vec<_>>()
+                };
+                let (front, back) = rows.split_at(rows.len() / 2);
+                let halves = if rows.len() < SHARED_FROM_ROWS {
+                    (score(front), score(back))
+                } else {
+                    with_helper(|| score(front), || score(back))
+                };
+                halves.0.into_iter().chain(halves.1).for_each(|(chunk, cosine)| top.offer(chunk, cosine));
                 let first = top.score_at(FIRST_HITS.min(count)) - ERRORS_BELOW_FIRST * survey.error;
                 first.min(top.score_at(count) - ERRORS_BELOW_LAST * survey.error)
             });
@@ -226,17 +240,18 @@ impl Vectors {
         allowed: impl Fn(u32) -> bool,
     ) -> Top {
         let mut top = Top::new(count);
-        self.offer(&mut top, rows, probe, allowed);
+        self.scored(probe, &self.admitted(rows, allowed)).for_each(|(chunk, cosine)| top.offer(chunk, cosine));
         top
     }
 
-    fn offer(&self, top: &mut Top, rows: impl Iterator<Item = usize>, probe: &Probe, allowed: impl Fn(u32) -> bool) {
+    /// Those of `rows` whose chunks are current and allowed, each after its chunk.
+    fn admitted(&self, rows: impl Iterator<Item = usize>, allowed: impl Fn(u32) -> bool) -> Vec<(u32, usize)> {
         // Each step is a loop of its own, so that its reads of memory overlap.
         let ids: Vec<(i64, usize)> = rows.map(|row| (self.id(row), row)).collect();
         let mut rows: Vec<(u32, usize)> =
-            ids.into_iter().filter_map(|(id, row)| Some((self.catalog.chunk_of_id(id)?, row))).collect();
-        rows.retain(|&(chunk, _)| allowed(chunk));
-        self.scored(probe, &rows).for_each(|(chunk, cosine)| top.offer(chunk, cosine));
+            ids.iter().map(|&(id, row)| (self.catalog.chunk_of_id(id).unwrap_or(NONE), row)).collect();
+        rows.retain(|&(chunk, _)| chunk != NONE && allowed(chunk));
+        rows
     }
 
     /// Each of some chunks, given with their rows, and its cosine.
@@ -261,6 +276,7 @@ impl Vectors {
         self.files.as_ref().map_or(0, |files| files.sketched_rows())
     }
 
+    #[inline]
     fn id(&self, row: usize) -> i64 {
         match &self.files {
             Some(files) if row < files.manifest.rows => files.chunk_id(row),
@@ -268,6 +284,7 @@ impl Vectors {
         }
     }
 
+    #[inline]
     fn code(&self, row: usize) -> &[u8] {
         match &self.files {
             Some(files) if row < files.manifest.rows => files.code(row),
@@ -279,11 +296,27 @@ impl Vectors {
         self.row_of(chunk).map(|row| self.code(row))
     }
 
+    /// Those of `chunks` that have a vector, each with its row.
+    fn rows_of(&self, chunks: impl Iterator<Item = u32>) -> Vec<(u32, usize)> {
+        // Each step is a loop of its own, so that its reads of memory overlap.
+        let chunks: Vec<u32> = chunks.collect();
+        let ids: Vec<(u32, i64)> = chunks.iter().map(|&chunk| (chunk, self.catalog.chunk(chunk).id)).collect();
+        with_rows(&ids.iter().map(|&(chunk, id)| (chunk, self.row_of_id(id))).collect::<Vec<_>>())
+    }
+
     fn row_of(&self, chunk: u32) -> Option<usize> {
-        let id = self.catalog.chunk(chunk).id;
+        self.row_of_id(self.catalog.chunk(chunk).id)
+    }
+
+    #[inline]
+    fn row_of_id(&self, id: i64) -> Option<usize> {
         let in_sketch = self.files.as_ref().and_then(|files| files.sketched.as_ref()?.row_of(id));
         in_sketch.or_else(|| self.row_of_id.get(&id).copied())
     }
+}
+
+fn with_rows(chunks: &[(u32, Option<usize>)]) -> Vec<(u32, usize)> {
+    chunks.iter().filter_map(|&(chunk, row)| Some((chunk, row?))).collect()
 }
 
 #[cfg(test)]

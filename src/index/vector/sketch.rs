@@ -3,16 +3,23 @@
 //! The bits are the signs of the vector less the store's centre. Rows go in blocks of 32, with the same byte of all 32
 //! side by side, so that one table look-up serves them all.
 
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
+#[cfg(target_arch = "x86_64")]
+use bytemuck::cast;
 use bytemuck::{cast_slice, pod_read_unaligned};
 
-use crate::util::prefetch;
+#[cfg(target_arch = "x86_64")]
+use crate::util::prefetch_line;
 
 pub(super) const BLOCK: usize = 32;
 /// A block's estimates, in steps that are far finer than their error.
 pub(super) type Levels = [i16; BLOCK];
 pub(super) const LEVELS_IN_ONE: f32 = 8192.0;
 /// The processor does not read ahead from one page into the next.
-const BLOCKS_AHEAD: usize = 3;
+#[cfg(target_arch = "x86_64")]
+const BYTES_AHEAD: usize = 4096;
 
 /// For each value of four bits, what they add to a row's sum. Four entries add up within a byte.
 type Lookup = [u8; 16];
@@ -85,6 +92,17 @@ impl Estimator {
     /// Writes the estimates of each block of `sketch`, and the highest of each.
     pub fn fill(&self, sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
         #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx512bw") {
+            #[target_feature(enable = "avx512bw")]
+            fn widest(of: &Estimator, sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
+                let spread = |&[a, b, c, d]: &[Lookup; 4]| cast([[a, a, c, c], [b, b, d, d]]);
+                let tables: Vec<[__m512i; 2]> = of.lookups.iter().map(spread).collect();
+                of.fill_by(|signs| sums_avx512(&tables, signs), sketch, levels, highest);
+            }
+            // SAFETY: the processor has AVX-512BW, which is all that `widest` requires.
+            return unsafe { widest(self, sketch, levels, highest) };
+        }
+        #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") {
             #[target_feature(enable = "avx2")]
             fn wide(of: &Estimator, sketch: &[u8], levels: &mut [Levels], highest: &mut [i16]) {
@@ -101,9 +119,7 @@ impl Estimator {
         // Adding this leaves the nearest integer in the low bits, where a cast would keep the loop from being vectorised.
         const ROUNDER: f32 = 12_582_912.0;
         let blocks = sketch.chunks_exact(block_bytes(self.lookups.len() * 16));
-        let mut ahead = blocks.clone().skip(BLOCKS_AHEAD);
         for (block, (levels, highest)) in blocks.zip(levels.iter_mut().zip(highest)) {
-            ahead.next().into_iter().for_each(prefetch);
             let (signs, floats) = block.split_at(self.lookups.len() * 2 * BLOCK);
             let ([factors, offsets], sums) = (pod_read_unaligned::<[[f32; BLOCK]; 2]>(floats), sums(signs));
             for row in 0..BLOCK {
@@ -130,12 +146,9 @@ fn sums_portable(lookups: &[[Lookup; 4]], signs: &[u8]) -> [u16; BLOCK] {
 #[target_feature(enable = "avx2")]
 #[inline]
 fn sums_avx2(lookups: &[[Lookup; 4]], signs: &[u8]) -> [u16; BLOCK] {
-    use std::arch::x86_64::*;
-
-    use bytemuck::cast;
-
     let (mut pairs, mut odd, nibble) = (_mm256_setzero_si256(), _mm256_setzero_si256(), _mm256_set1_epi8(15));
     for (lookups, bytes) in lookups.iter().zip(signs.as_chunks::<BLOCK>().0.as_chunks::<2>().0) {
+        prefetch_line(bytes.as_ptr().wrapping_byte_add(BYTES_AHEAD));
         let look_up = |table: usize, bits| {
             _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(cast(lookups[table])), _mm256_and_si256(bits, nibble))
         };
@@ -147,6 +160,31 @@ fn sums_avx2(lookups: &[[Lookup; 4]], signs: &[u8]) -> [u16; BLOCK] {
         // Each 16-bit lane holds two rows. The odd one is also summed alone, and taken out again at the end.
         (pairs, odd) = (_mm256_add_epi16(pairs, found), _mm256_add_epi16(odd, _mm256_srli_epi16(found, 8)));
     }
+    in_order(signs, pairs, odd)
+}
+
+/// The same with both bytes of a step in one register.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512bw")]
+#[inline]
+fn sums_avx512(tables: &[[__m512i; 2]], signs: &[u8]) -> [u16; BLOCK] {
+    let (mut pairs, mut odd, nibble) = (_mm512_setzero_si512(), _mm512_setzero_si512(), _mm512_set1_epi8(15));
+    for (&[low, high], bytes) in tables.iter().zip(signs.as_chunks::<{ 2 * BLOCK }>().0) {
+        prefetch_line(bytes.as_ptr().wrapping_add(BYTES_AHEAD));
+        let (look_up, bits) = (|table, bits| _mm512_shuffle_epi8(table, _mm512_and_si512(bits, nibble)), cast(*bytes));
+        let found = _mm512_add_epi8(look_up(low, bits), look_up(high, _mm512_srli_epi16(bits, 4)));
+        (pairs, odd) = (_mm512_add_epi16(pairs, found), _mm512_add_epi16(odd, _mm512_srli_epi16(found, 8)));
+    }
+    let halved = |sums| _mm256_add_epi16(_mm512_castsi512_si256(sums), _mm512_extracti64x4_epi64(sums, 1));
+    in_order(signs, halved(pairs), halved(odd))
+}
+
+/// The sums of the rows, from those of their pairs and of the odd ones. Also fetches ahead for the block's floats.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+fn in_order(signs: &[u8], pairs: __m256i, odd: __m256i) -> [u16; BLOCK] {
+    (0..4).for_each(|line| prefetch_line(signs.as_ptr_range().end.wrapping_add(BYTES_AHEAD + 64 * line)));
     let even = _mm256_sub_epi16(pairs, _mm256_slli_epi16(odd, 8));
     let (low, high) = (_mm256_unpacklo_epi16(even, odd), _mm256_unpackhi_epi16(even, odd));
     cast([_mm256_permute2x128_si256(low, high, 0x20), _mm256_permute2x128_si256(low, high, 0x31)])

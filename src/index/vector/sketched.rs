@@ -92,6 +92,7 @@ impl Sketched {
         self.extent.blocks * BLOCK
     }
 
+    #[inline]
     pub fn row_of(&self, id: i64) -> Option<usize> {
         let row = *cast_slice::<_, u32>(&self.row_of_id).get(id as usize)? as usize;
         (row < self.rows()).then_some(row)

@@ -22,8 +22,8 @@ use crate::ledger::Viewpoint;
 use crate::memory::Memories;
 use crate::store::{Input, Store};
 use crate::{
-    Chat, Cite, EmbedReport, Error, Excerpt, Filter, ImportOptions, ImportReport, Message, Query, Result, Results,
-    Signal, Status,
+    Chat, Cite, EmbedReport, Error, Excerpt, Filter, Hit, ImportOptions, ImportReport, Message, Query, Result, Results,
+    Status,
 };
 
 /// One user's store. Clones share it, and any number of threads and processes may use it at once.
@@ -119,11 +119,11 @@ impl Ibid {
         self.retained().searcher().search(&self.viewpoint, &query)
     }
 
-    /// Every message that a hybrid search would weigh, as its chat id, message id and signals.
+    /// Every message that a hybrid search would weigh, with a signal for each fitted weight.
     ///
     /// This serves `ibid fit`, and is not part of the stable API.
     #[doc(hidden)]
-    pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
+    pub fn candidates(&self, query: &Query) -> Result<Vec<Hit>> {
         self.retained().searcher().searching(&self.viewpoint, query, |search| search.candidates(query))
     }
 

@@ -72,6 +72,14 @@ pub trait Embedder: Send + Sync {
     /// A store passes some hundreds of texts a call, in no order of length. ibid's own engines ignore what lies
     /// beyond the model's limit of tokens.
     fn embed(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>>;
+
+    /// For each of `texts` and each of `words`, how nearly the text holds that word or one of like meaning, from 0 to 1.
+    ///
+    /// Every search asks this of some dozens of passages, so it is of use only if it costs far less than embedding
+    /// them. With `None`, the default, ranking goes by the words themselves.
+    fn resemblances(&self, _words: &[&str], _texts: &[&str]) -> Option<Vec<Vec<f32>>> {
+        None
+    }
 }
 
 /// What a text is for. Some models embed a question differently from the passage that answers it.

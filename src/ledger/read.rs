@@ -1,6 +1,7 @@
 //! Reads chats and messages, always from a viewpoint.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
@@ -90,6 +91,18 @@ impl Reader<'_> {
             return Ok(None);
         };
         Ok(self.message(from, message)?.map(|stored| (stored, start as usize..end as usize)))
+    }
+
+    /// A chunk's own text, at a fraction of the cost of its message.
+    pub fn chunk_text(&self, from: &Viewpoint, chunk: i64) -> Result<Option<String>> {
+        static SQL: LazyLock<String> = LazyLock::new(|| {
+            format!(
+                "SELECT CAST(substr(CAST(m.text AS BLOB), k.start_byte + 1, k.end_byte - k.start_byte) AS TEXT)
+                 FROM chunks k JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat
+                 WHERE k.id = ?2 AND {VISIBLE}"
+            )
+        });
+        Ok(self.rows(&SQL, params![from, chunk], |row| row.get(0))?.pop())
     }
 
     pub fn cited(&self, from: &Viewpoint, cite: Cite) -> Result<Stored> {

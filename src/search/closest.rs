@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Hit;
+use crate::embed::{Embedder, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{Probe, encode};
 use crate::text::sentences;
@@ -13,7 +14,7 @@ const FOUND_BY_WORDS: f32 = 0.6;
 const MOST_MARKED: usize = 20;
 const SHORTEST_SENTENCE: usize = 12;
 
-pub(super) fn mark(hits: &mut [Hit], query: &Probe, embed: impl Fn(&[&str]) -> Result<Vec<Vec<f32>>>) -> Result<()> {
+pub(super) fn mark(hits: &mut [Hit], query: &Probe, embedder: &dyn Embedder) -> Result<()> {
     let mut all: Vec<(usize, Range<usize>)> = Vec::new();
     for (at, hit) in hits.iter().enumerate().take(MOST_MARKED).filter(|(_, hit)| hit.coverage < FOUND_BY_WORDS) {
         let own: Vec<_> = sentences(&hit.message.text).filter(|bytes| bytes.len() >= SHORTEST_SENTENCE).collect();
@@ -25,8 +26,10 @@ pub(super) fn mark(hits: &mut [Hit], query: &Probe, embed: impl Fn(&[&str]) -> R
         return Ok(());
     }
     let texts: Vec<&str> = all.iter().map(|(at, bytes)| &hits[*at].message.text[bytes.clone()]).collect();
-    let scored: Vec<_> =
-        all.into_iter().zip(embed(&texts)?.iter().map(|vector| query.cosine(&encode(vector)))).collect();
+    let scored: Vec<_> = all
+        .into_iter()
+        .zip(embed_checked(embedder, &texts, Purpose::Passage)?.iter().map(|vector| query.cosine(&encode(vector))))
+        .collect();
     for of_hit in scored.chunk_by(|a, b| a.0.0 == b.0.0) {
         if let Some(((at, bytes), _)) = of_hit.iter().max_by(|a, b| a.1.total_cmp(&b.1)) {
             hits[*at].closest = Some(bytes.clone());

@@ -150,13 +150,14 @@ impl<'a> Evidence<'a> {
         Some(self.lists_among(depth, Some(&chats), admits))
     }
 
-    /// The turns of both lists, their neighbours, and the best of a named time and of the own project, in the catalog's order.
-    pub fn candidates(&self, lists: &Lists, depth: usize) -> Vec<u32> {
+    /// In the catalog's order: the turns of both lists, their neighbours, the best of a named time and of the own
+    /// project, and `others`.
+    pub fn candidates(&self, lists: &Lists, depth: usize, others: impl Iterator<Item = u32>) -> Vec<u32> {
         let Self { catalog, allowed, .. } = self;
         let of_time = self.lists_of_time(depth / 2);
         let is_own = |turn| allowed.admits(turn) && allowed.is_own(turn);
         let of_project = allowed.has_own_project().then(|| self.lists_among(depth / 2, None, is_own));
-        let mut turns = Vec::new();
+        let mut turns: Vec<u32> = others.collect();
         for list in [lists]
             .into_iter()
             .chain(&of_time)
@@ -194,7 +195,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    fn best_coverage(&self, lists: &Lists) -> f32 {
+    pub fn best_coverage(&self, lists: &Lists) -> f32 {
         lists.by_words.iter().take(10).map(|&(turn, _)| self.lexical.coverage(turn..turn + 1)).fold(0.0, f32::max)
     }
 

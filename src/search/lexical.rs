@@ -83,6 +83,21 @@ impl<'a> Lexical<'a> {
         total(held.map(|postings| postings.weight / all))
     }
 
+    /// The share of the query's weight that `turn` holds, and `other` does not.
+    pub fn coverage_beyond(&self, turn: u32, other: u32) -> f32 {
+        let all: f32 = self.terms.iter().map(|postings| postings.weight).sum();
+        let holds = |postings: &Postings<'_>, turn: u32| postings.count(&(turn..turn + 1)) > 0;
+        let added = self.marked(turn..turn + 1).filter(|postings| holds(postings, turn) && !holds(postings, other));
+        total(added.map(|postings| postings.weight / all))
+    }
+
+    /// The query's words as they were typed, each with its weight. One that is nowhere counts as merely rare.
+    pub fn weighted_words(&self) -> impl Iterator<Item = (&str, f32)> {
+        let most = (self.keywords.catalog.totals.turns as f32 / 3.0 + 2.0).ln();
+        let shown = self.terms.iter().filter(|postings| postings.term.is_shown);
+        shown.map(move |postings| (&*postings.term.word, postings.weight.min(most)))
+    }
+
     /// BM25 of a turn's chat, read as one text.
     pub fn chat_of(&self, turn: u32) -> f32 {
         let chat = self.keywords.catalog.chat_of(turn);

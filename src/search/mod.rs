@@ -6,21 +6,28 @@ mod closest;
 mod copies;
 mod evidence;
 mod explain;
+mod first_look;
+mod follow;
 mod hit;
+mod learned;
 mod lexical;
 mod matching;
+mod passages;
 mod phrase;
 mod query;
 mod rank;
 mod searcher;
+mod second_look;
 mod signals;
 mod spelling;
 mod terms;
 mod texts;
 mod timing;
 mod understand;
+mod weights;
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 use rustc_hash::FxHashSet;
@@ -31,6 +38,8 @@ use self::evidence::Evidence;
 pub use self::explain::{Signal, Understood};
 pub(crate) use self::hit::by_words_alone;
 pub use self::hit::{Answer, Hit, Results};
+use self::learned::Scorer;
+use self::passages::Passages;
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
@@ -39,6 +48,7 @@ pub(crate) use self::texts::{coverages, term_hashes};
 use self::timing::Timing;
 use self::understand::Question;
 use crate::advice;
+use crate::embed::Embedder;
 use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
@@ -61,15 +71,14 @@ pub(crate) fn check_length(query: &str) -> Result<()> {
     Ok(())
 }
 
-type EmbedAll<'a> = dyn Fn(&[&str]) -> Result<Vec<Vec<f32>>> + 'a;
-
 pub(crate) struct Search<'a> {
     pub ledger: &'a Reader<'a>,
     pub from: &'a Viewpoint,
     pub snapshot: &'a Snapshot,
     /// Gives `None` where the store has no vectors.
     pub embed: &'a dyn Fn(&str) -> Result<Option<Probe>>,
-    pub embed_passages: &'a EmbedAll<'a>,
+    /// The store's model, which is asked for only once it has embedded the query.
+    pub embedder: &'a dyn Fn() -> Option<Arc<dyn Embedder>>,
 }
 
 /// A question, or one part of it, ready to be put to the indexes.
@@ -109,13 +118,13 @@ impl Search<'_> {
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
         let ranked_parts = parts.iter().map(|part| {
             let part = self.ask(part, query, &allowed)?;
-            Ok(ranked(&self.evidence(&part, &allowed, &mut Vec::new())?, query, mode, DEPTH)?.turns)
+            Ok(ranked(&self.evidence(&part, &allowed, &mut Vec::new())?, self, query, mode, DEPTH)?.turns)
         });
         let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
 
         let mut depth = DEPTH.max(query.limit);
         loop {
-            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, query, mode, depth)?;
+            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, self, query, mode, depth)?;
             if !parts.is_empty() {
                 turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
             }
@@ -128,8 +137,10 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
-        if let Some(probe) = evidence.probe.filter(|_| query.closest) {
-            closest::mark(&mut results.hits, probe, self.embed_passages)?;
+        if let Some(probe) = evidence.probe.filter(|_| query.closest)
+            && let Some(embedder) = (self.embedder)()
+        {
+            closest::mark(&mut results.hits, probe, &*embedder)?;
         }
         results.is_of_time_alone = whole.question.is_time_only;
         results.names_time_or_speaker = !whole.timing.is_empty() || !whole.question.speakers.is_empty();
@@ -138,15 +149,20 @@ impl Search<'_> {
     }
 
     /// What the learned weights are fitted on.
-    pub fn candidates(&self, query: &Query) -> Result<Vec<(String, String, Vec<Signal>)>> {
+    pub fn candidates(&self, query: &Query) -> Result<Vec<Hit>> {
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &[])?;
         let asked = self.ask(&query.text, query, &allowed)?;
         let evidence = self.evidence(&asked, &allowed, &mut Vec::new())?;
         let lists = evidence.lists(DEPTH);
         let mut candidates = Vec::new();
-        for (chunk, signals) in signals::measure(&evidence, &lists, &evidence.candidates(&lists, DEPTH))? {
-            if let Some((stored, _)) = self.ledger.chunk(self.from, self.catalog().chunk(chunk).id)? {
-                candidates.push((stored.message.chat_id, stored.message.message_id, rank::fitted(&signals).collect()));
+        let scorer = Scorer::new(&evidence, &lists);
+        for one in scorer.shortlist(DEPTH, self)?.0 {
+            if let Some((stored, range)) = self.ledger.chunk(self.from, self.catalog().chunk(one.passage).id)? {
+                let (score, signals) = (
+                    scorer.effects(&one).map(|signal| signal.effect).sum(),
+                    scorer.weights(one.turn).by_key(&one.signals),
+                );
+                candidates.push(Hit { score, signals, ..Hit::plain(stored, range) });
             }
         }
         Ok(candidates)
@@ -254,6 +270,16 @@ impl Search<'_> {
     }
 }
 
+impl Passages for Search<'_> {
+    fn text(&self, chunk: u32) -> Result<String> {
+        Ok(self.ledger.chunk_text(self.from, self.catalog().chunk(chunk).id)?.unwrap_or_default())
+    }
+
+    fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {
+        (self.embedder)()?.resemblances(words, texts)
+    }
+}
+
 struct Ranking {
     turns: Vec<Ranked>,
     weak: bool,
@@ -261,15 +287,21 @@ struct Ranking {
     is_cut: bool,
 }
 
-fn ranked(evidence: &Evidence<'_>, query: &Query, mode: Mode, depth: usize) -> Result<Ranking> {
+fn ranked(
+    evidence: &Evidence<'_>,
+    passages: &dyn Passages,
+    query: &Query,
+    mode: Mode,
+    depth: usize,
+) -> Result<Ranking> {
     let question = evidence.question;
     let mut ranking = if question.is_time_only {
         let (turns, found) = rank::digest(evidence, query.limit, query.explain);
         Ranking { turns, weak: !found, is_cut: false }
     } else {
         let lists = evidence.lists(depth);
-        let turns = rank::rank(evidence, &lists, mode, depth, query.explain)?;
-        Ranking { turns, weak: evidence.is_weak(&lists), is_cut: lists.are_cut }
+        let (turns, is_cut) = rank::rank(evidence, &lists, passages, mode, depth, query.explain)?;
+        Ranking { turns, weak: evidence.is_weak(&lists), is_cut }
     };
     if query.by == By::Chat {
         ranking.turns =

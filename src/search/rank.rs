@@ -1,36 +1,18 @@
 //! Scores the candidates: by the learned weights, or by one of the plain baselines.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
 use rustc_hash::FxHashMap;
 
 use super::evidence::{Evidence, Lists};
 use super::explain::Signal;
+use super::learned::{ASIDE, OWN_PROJECT, Scorer};
+use super::passages::Passages;
 use super::query::Mode;
-use super::signals::{self, NAMES, Signals};
 use crate::error::Result;
 use crate::index::Traits;
 use crate::types::Role;
 use crate::util::Top;
 
-/// In the order of [`NAMES`]. `ibid fit` writes the file.
-static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
-    let fitted: BTreeMap<&str, f32> =
-        serde_json::from_str(include_str!("../../models/ranker.json")).unwrap_or_default();
-    NAMES.iter().map(|name| fitted.get(name).copied().unwrap_or(0.0)).collect()
-});
-
-// No evaluation set has branches, projects, feedback or "our last chat", so these weights are set by judgement.
-const ASIDE: f32 = -3.0;
-const OWN_PROJECT: f32 = 2.5;
-const FEEDBACK: f32 = 1.5;
-const NAMED_CHAT: f32 = 3.5;
-/// The sets mostly mark the user's turn even for "what did you recommend?", where a person wants the reply.
-const REPLY_WANTED: f32 = 2.5;
-/// Where the words of a question match nothing, its date is all there is to go by.
-const DATE_ALONE: f32 = 8.0;
-/// The same preferences as factors, for the baselines, whose scores have no common scale.
+/// [`ASIDE`] and [`OWN_PROJECT`] as factors, for the baselines, whose scores have no common scale.
 const ASIDE_FACTOR: f32 = 0.7;
 const OWN_PROJECT_FACTOR: f32 = 1.4;
 
@@ -47,16 +29,23 @@ pub(super) struct Ranked {
     pub signals: Vec<Signal>,
 }
 
-/// The candidates, best first.
+/// The best candidates, best first, and whether a greater depth would give more.
 pub(super) fn rank(
     evidence: &Evidence<'_>,
     lists: &Lists,
+    passages: &dyn Passages,
     mode: Mode,
     depth: usize,
     explain: bool,
-) -> Result<Vec<Ranked>> {
+) -> Result<(Vec<Ranked>, bool)> {
+    let mut is_cut = lists.are_cut;
     let mut ranked = match mode {
-        Mode::Hybrid => learned(evidence, lists, depth, explain)?,
+        Mode::Hybrid => {
+            let scorer = Scorer::new(evidence, lists);
+            let (best, has_more) = scorer.shortlist(depth, passages)?;
+            is_cut |= has_more;
+            best.iter().map(|one| Ranked::of(one.turn, one.passage, scorer.effects(one), explain)).collect()
+        }
         Mode::Keyword => baseline(evidence, lists.by_words.iter().copied()),
         Mode::Vector => baseline(evidence, lists.by_meaning.iter().copied()),
         Mode::Fusion => {
@@ -70,7 +59,7 @@ pub(super) fn rank(
         }
     };
     sort(&mut ranked);
-    Ok(ranked)
+    Ok((ranked, is_cut))
 }
 
 pub(super) fn sort(ranked: &mut [Ranked]) {
@@ -89,34 +78,6 @@ fn baseline(evidence: &Evidence<'_>, scored: impl Iterator<Item = (u32, f32)>) -
         }
     });
     ranked.collect()
-}
-
-pub(super) fn fitted(signals: &Signals) -> impl Iterator<Item = Signal> {
-    NAMES.iter().zip(signals.values()).zip(&*WEIGHTS).map(|((name, value), &weight)| Signal::new(name, value, weight))
-}
-
-fn learned(evidence: &Evidence<'_>, lists: &Lists, depth: usize, explain: bool) -> Result<Vec<Ranked>> {
-    let Evidence { catalog, timing, allowed, .. } = evidence;
-    let turns = evidence.candidates(lists, depth);
-    let wants_reply = evidence.question.wants_assistant;
-    let date_alone = f32::from(!timing.is_empty() && evidence.is_weak(lists));
-    let ranked = turns.iter().zip(signals::measure(evidence, lists, &turns)?).map(|(&turn, (chunk, signals))| {
-        let named_chat = f32::from(timing.in_named_chat(catalog, turn));
-        let judged = [
-            Signal::new("aside", catalog.turn(turn).traits.is_aside().into(), ASIDE),
-            Signal::new("own_project", allowed.is_own(turn).into(), OWN_PROJECT),
-            Signal::new("feedback", allowed.votes(turn) as f32, FEEDBACK),
-            Signal::new(
-                "reply_wanted",
-                (wants_reply && catalog.turn(turn).traits.role() == Role::Assistant).into(),
-                REPLY_WANTED,
-            ),
-            Signal::new("named_chat", named_chat, NAMED_CHAT),
-            Signal::new("date_alone", date_alone * timing.within(catalog, turn).max(named_chat), DATE_ALONE),
-        ];
-        Ranked::of(turn, chunk, fitted(&signals).chain(judged), explain)
-    });
-    Ok(ranked.collect())
 }
 
 /// For a question that names only a time: that period's most informative turns, spread over its chats.
@@ -178,18 +139,5 @@ impl Ranked {
             self.signals.push(Signal::new(name, 1.0, score - self.score));
         }
         self.score = score;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_weights_name_exactly_the_signals() {
-        let fitted: BTreeMap<&str, f32> = serde_json::from_str(include_str!("../../models/ranker.json")).unwrap();
-        let mut names = NAMES.to_vec();
-        names.sort_unstable();
-        assert_eq!(fitted.into_keys().collect::<Vec<_>>(), names);
     }
 }

@@ -1,7 +1,7 @@
 //! Runs a search on indexes and a ledger that agree.
 
 use super::{Query, Results, Search};
-use crate::embed::{Models, Purpose, embed_checked};
+use crate::embed::Models;
 use crate::error::Result;
 use crate::index::{Indexes, Probe};
 use crate::ledger::{Ledger, Viewpoint};
@@ -39,12 +39,8 @@ impl Searcher<'_> {
                     let Some(model) = &model else { return Ok(None) };
                     Ok(Some(Probe::new(&self.models.embed_query(&model.name, text)?)))
                 };
-                let embed_passages = |texts: &[&str]| match &model {
-                    Some(model) => embed_checked(&*self.models.embedder(&model.name)?, texts, Purpose::Passage),
-                    None => Ok(Vec::new()),
-                };
-                work(Search { ledger, from, snapshot: &snapshot, embed: &embed, embed_passages: &embed_passages })
-                    .map(Some)
+                let embedder = || self.models.embedder(&model.as_ref()?.name).ok();
+                work(Search { ledger, from, snapshot: &snapshot, embed: &embed, embedder: &embedder }).map(Some)
             })?;
             if let Some(answer) = answer {
                 return Ok(answer);

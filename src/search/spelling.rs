@@ -45,7 +45,7 @@ pub(super) fn mend(known: &mut Vec<Term>, text: &str, keywords: &Keywords, allow
         for (_, text) in counted.collect::<Result<BTreeSet<_>>>()?.into_iter().take_while(|(count, _)| count.0 > 0) {
             if known.iter().all(|term| term.text != text) && is_seen(&text)? {
                 let typed = known[at].clone();
-                known[at] = Term { text, weight: typed.weight * GUESS, ..typed };
+                known[at] = Term { word: text.clone(), text, weight: typed.weight * GUESS, ..typed };
                 known.push(Term { weight: typed.weight * (1.0 - GUESS), is_shown: false, ..typed });
                 break;
             }

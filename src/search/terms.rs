@@ -10,6 +10,8 @@ const CHARACTER_WEIGHT: f32 = 0.6;
 #[derive(Debug, Clone)]
 pub(super) struct Term {
     pub text: String,
+    /// As the query spells it.
+    pub word: String,
     pub weight: f32,
     pub position: u32,
     /// Whether to highlight it. A character is not, where the query has pairs.
@@ -30,7 +32,8 @@ pub(super) fn terms(text: &str) -> Vec<Term> {
         };
         if list.len() < MOST_TERMS && list.iter().all(|term| term.text != token.term) {
             let is_shown = token.shape != Shape::Character;
-            list.push(Term { text: token.term.to_owned(), weight, position: token.position, is_shown });
+            let word = text[token.bytes].to_owned();
+            list.push(Term { text: token.term.to_owned(), word, weight, position: token.position, is_shown });
         }
     });
     content.iter_mut().for_each(|term| term.is_shown |= !has_pairs);

@@ -26,7 +26,11 @@ pub(super) struct Question {
     pub is_asked: bool,
     /// It is a few words in a search box.
     pub is_typed: bool,
+    pub is_cjk: bool,
+    pub is_about_self: bool,
     pub wants_assistant: bool,
+    pub wants_several: bool,
+    pub wants_time: bool,
     pub wants_amount: bool,
     pub wants_latest: bool,
 }
@@ -70,6 +74,10 @@ impl Question {
             dates,
             is_asked,
             is_typed: !is_asked && words <= MOST_TYPED_WORDS,
+            is_cjk: text.contains(is_cjk),
+            is_about_self: cues.is_first_person(),
+            wants_several: cues.asks_several(),
+            wants_time: cues.asks_when(),
             wants_assistant: cues.asks_what_assistant_said(),
             wants_amount: cues.asks_amount(),
             wants_latest: cues.asks_latest(),
@@ -81,6 +89,8 @@ impl Question {
             ("time only", self.is_time_only),
             ("the assistant's words", self.wants_assistant),
             ("an amount", self.wants_amount),
+            ("a time", self.wants_time),
+            ("several things", self.wants_several),
             ("latest", self.wants_latest),
         ];
         wants.into_iter().filter_map(|(name, wanted)| wanted.then_some(name)).collect()

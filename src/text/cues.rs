@@ -91,6 +91,24 @@ impl Words {
         self.has("_how_many_|_how_much_|_how_old_|_how_long_|_how_often_|_몇|얼마|多少|多大|几个|幾個|几岁")
     }
 
+    pub fn asks_when(&self) -> bool {
+        self.opens("_when_")
+            || self.has("_how_long_|_what_year_|_what_month_|_what_date_|_what_day_|언제|什么时候|什麼時候")
+    }
+
+    /// It counts or lists: "which cities have I been to?"
+    pub fn asks_several(&self) -> bool {
+        let words: Vec<&str> = self.iter().collect();
+        let is_plural = |word: &&str| word.ends_with('s') && !word.ends_with("ss") && !super::words::is_stop_word(word);
+        let of_plural = |asked: &[&str]| {
+            let mut noun = asked.iter().take(3).take_while(|word| **word == "of" || !super::words::is_stop_word(word));
+            noun.any(is_plural)
+        };
+        (0..words.len()).any(|at| matches!(words[at], "what" | "which") && of_plural(&words[at + 1..]))
+            || self.has("_how_many_|_list_|_total_|_all_the_|_all_my_|_all_of_|_order_|_summar|_different_|_each_")
+            || self.has("_몇|모두|전부|_다_|들은|들이|几|幾|多少|哪些|都|所有|一共|总共|總共")
+    }
+
     pub fn asks_latest(&self) -> bool {
         self.has("_now_|_current_|_currently_|_latest_|_newest_|_most_recent|_nowadays_|_these_days_|_still_|_at_present_|_at_the_moment_")
             || self.has("지금|현재|요즘|최신|가장_최근|아직|现在|現在|目前|最新|如今|当前|當前")

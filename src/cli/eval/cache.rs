@@ -60,6 +60,10 @@ impl Embedder for CachingEmbedder {
         self.inner.dimensions()
     }
 
+    fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {
+        self.inner.resemblances(words, texts)
+    }
+
     fn embed(&self, texts: &[&str], purpose: Purpose) -> Result<Vec<Vec<f32>>> {
         // Embedding a query is part of the latency that is measured.
         if purpose != Purpose::Passage {

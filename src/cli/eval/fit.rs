@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use ibid::{By, Error, Ibid, Query};
+use ibid::{By, Error, Hit, Ibid, Message, Query};
 use serde::Serialize;
 
 use super::newton::{self, Example};
@@ -43,9 +43,6 @@ pub struct FitArgs {
     /// Write the weights here. The build reads models/ranker.json
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Fit only the signals whose names start so, and keep the built-in weights of the others
-    #[arg(long, value_name = "PREFIX", default_value = "", hide_default_value = true)]
-    only: String,
     /// Also fit without each set and each signal, and report the change in loss on the set left out
     #[arg(long)]
     judge: bool,
@@ -117,7 +114,7 @@ fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
         )
         .into());
     }
-    let report = examples.fit(&args.only, args.judge);
+    let report = examples.fit(args.judge);
     if let Some(out) = &args.out {
         let json = serde_json::to_string_pretty(&report.weights).map_err(io::Error::from)?;
         std::fs::write(out, json + "\n").map_err(|error| unwritable(out, &error))?;
@@ -150,7 +147,9 @@ impl Examples {
         let is_pooled = gold.is_empty() && question.gold.len() == 1;
         let mut example =
             Example { evidence: Vec::new(), others: Vec::new(), is_pooled, weight: 1.0 / gold.len().max(1) as f64 };
-        for (chat_id, message_id, signals) in ibid.candidates(&Query::new(&question.query).now(question.now.clone()))? {
+        for Hit { message: Message { chat_id, message_id, .. }, signals, .. } in
+            ibid.candidates(&Query::new(&question.query).now(question.now.clone()))?
+        {
             if self.signals.is_empty() {
                 self.signals = signals.iter().map(|signal| signal.name).collect();
             }
@@ -172,26 +171,19 @@ impl Examples {
         self.by_set.iter().filter(|(name, _)| pick(name)).flat_map(|(_, examples)| examples).collect()
     }
 
-    fn fit(&self, only: &str, judge: bool) -> Report {
+    fn fit(&self, judge: bool) -> Report {
         let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-        let held: Vec<usize> = (0..self.signals.len()).filter(|&at| !self.signals[at].starts_with(only)).collect();
-        let built_in: BTreeMap<&str, f64> =
-            serde_json::from_str(include_str!("../../../models/ranker.json")).unwrap_or_default();
-        let start = self
-            .signals
-            .iter()
-            .map(|name| built_in.get(name).copied().filter(|_| !name.starts_with(only)).unwrap_or(0.0));
-        let fitted = newton::fit(&self.of_sets(|_| true), start.collect(), &held, None);
+        let fitted = newton::fit(&self.of_sets(|_| true), vec![0.0; self.signals.len()], None);
         let weights = self.signals.iter().copied().zip(fitted.iter().copied().map(rounded)).collect();
         let mut report = Report { weights, recall: BTreeMap::new(), worth: BTreeMap::new() };
         for name in self.by_set.keys() {
             let (unseen, others) = (self.of_sets(|set| set == name), self.of_sets(|set| set != name));
-            let blind = newton::fit(&others, fitted.clone(), &held, None);
+            let blind = newton::fit(&others, fitted.clone(), None);
             report
                 .recall
                 .insert(name.clone(), [&fitted, &blind].map(|weights| rounded(newton::recall(&unseen, weights, 10))));
             for (number, signal) in self.signals.iter().enumerate().filter(|_| judge) {
-                let without = newton::fit(&others, blind.clone(), &held, Some(number));
+                let without = newton::fit(&others, blind.clone(), Some(number));
                 let rise = newton::loss(&unseen, &without) - newton::loss(&unseen, &blind);
                 report.worth.entry(signal).or_default().insert(name.clone(), rounded(rise));
             }
@@ -202,7 +194,7 @@ impl Examples {
 
 fn table(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut row = |label: &str, weight: String, cells: Vec<String>| {
-        writeln!(out, "{label:20}{weight:>8}{}", cells.iter().map(|cell| format!("{cell:>13}")).collect::<String>())
+        writeln!(out, "{label:30}{weight:>8}{}", cells.iter().map(|cell| format!("{cell:>13}")).collect::<String>())
     };
     row("", "weight".into(), report.recall.keys().cloned().collect())?;
     for (label, column) in [("recall@10, fitted", 0), ("recall@10, left out", 1)] {

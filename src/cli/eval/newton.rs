@@ -100,9 +100,8 @@ pub fn recall(examples: &[&Example], weights: &[f64], top: usize) -> f64 {
     found / all
 }
 
-/// The best weights, searched for from `weights`. Those of the signals in `held` stay as they are, and that of the
-/// signal `without` at zero.
-pub fn fit(examples: &[&Example], mut weights: Vec<f64>, held: &[usize], without: Option<usize>) -> Vec<f64> {
+/// The best weights, searched for from `weights`. That of the signal `without` stays at zero.
+pub fn fit(examples: &[&Example], mut weights: Vec<f64>, without: Option<usize>) -> Vec<f64> {
     let size = weights.len();
     without.into_iter().for_each(|signal| weights[signal] = 0.0);
     let cost = |weights: &[f64]| {
@@ -114,7 +113,7 @@ pub fn fit(examples: &[&Example], mut weights: Vec<f64>, held: &[usize], without
         examples.iter().for_each(|example| example.add_derivatives(&weights, &mut system));
         for (signal, equation) in system.iter_mut().enumerate() {
             equation[size] += RIDGE * weights[signal];
-            if without == Some(signal) || held.contains(&signal) {
+            if without == Some(signal) {
                 equation.fill(0.0);
             }
             equation[signal] += RIDGE;
@@ -161,8 +160,8 @@ mod tests {
             weight: 1.0,
         };
         let examples = [example(1.0), example(-1.0)];
-        let weights = fit(&examples.each_ref(), vec![0.0, 3.0], &[], None);
+        let weights = fit(&examples.each_ref(), vec![0.0, 3.0], None);
         assert!(weights[0] > 4.0 && weights[1].abs() < 0.05, "{weights:?}");
-        assert_eq!(fit(&examples.each_ref(), weights, &[], Some(0))[0], 0.0);
+        assert_eq!(fit(&examples.each_ref(), weights, Some(0))[0], 0.0);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::adapter::{Adapter, Roles};
 use super::attention::{self, attend};
-use super::checkpoint::Checkpoint;
+use super::checkpoint::{Checkpoint, Tensor};
 use super::config::{Activation, Config};
 use super::layout::{self, POSITIONS, TOKEN_TYPES};
 use super::linear::{self, Kernel};
@@ -68,10 +68,16 @@ impl Encoder {
         Ok(Self { config, checkpoint, input_norm, layers, roles, runs: Arc::default() })
     }
 
+    /// A vector for each token of the vocabulary.
+    pub fn words(&self) -> Result<Tensor<'_>, String> {
+        self.checkpoint.tensor(layout::words(&self.config), self.config.hidden_size)
+    }
+
     /// The final state of each token of the texts, one after another. `roles` has one for each token, or none at all.
     pub fn run<'s>(&self, texts: &[&[u32]], roles: &[u8], scratch: &'s mut Scratch) -> Result<&'s [f32], String> {
         let _running = Arc::clone(&self.runs);
-        self.look_up(texts, scratch)?;
+        let (types, roles) = if self.roles.vectors.is_empty() { (roles, &[][..]) } else { (&[][..], roles) };
+        self.look_up(texts, types, scratch)?;
         if !(texts.len() == 1 && roles.is_empty() && self.run_on_two_threads(&mut scratch.hidden)) {
             scratch.residual.clone_from(&scratch.hidden);
             for (number, layer) in self.layers.iter().enumerate() {
@@ -86,21 +92,28 @@ impl Encoder {
         Ok(&scratch.hidden)
     }
 
-    fn look_up(&self, texts: &[&[u32]], Scratch { hidden, context, .. }: &mut Scratch) -> Result<(), String> {
+    fn look_up(
+        &self,
+        texts: &[&[u32]],
+        types: &[u8],
+        Scratch { hidden, context, .. }: &mut Scratch,
+    ) -> Result<(), String> {
         let width = self.config.hidden_size;
         let table = |name| self.checkpoint.tensor(name, width);
         for buffer in [&mut *hidden, &mut *context] {
             buffer.clear();
             buffer.resize(texts.iter().map(|text| text.len()).sum::<usize>() * width, 0.0);
         }
-        let words = table(layout::words(&self.config))?;
+        let words = self.words()?;
         for (&id, word) in texts.iter().copied().flatten().zip(hidden.chunks_exact_mut(width)) {
             words.add_row(id as usize, word).ok_or("its tokenizer has more tokens than its weights")?;
         }
         if !self.config.is_modern() {
             let (positions, token_types) = (table(POSITIONS)?, table(TOKEN_TYPES)?);
+            let mut types = types.iter().copied().map(usize::from);
             for (position, place) in texts.iter().flat_map(|text| 0..text.len()).zip(context.chunks_exact_mut(width)) {
-                let placed = positions.add_row(position, place).and(token_types.add_row(0, place));
+                let placed =
+                    positions.add_row(position, place).and(token_types.add_row(types.next().unwrap_or(0), place));
                 placed.ok_or("its weights have fewer positions than config.json says")?;
             }
         }

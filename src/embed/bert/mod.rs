@@ -17,6 +17,7 @@ mod linear;
 mod math;
 mod merges;
 mod prepared;
+mod resemblance;
 mod rotary;
 mod tokenizer;
 mod trie;
@@ -34,10 +35,12 @@ pub(super) use self::adapter::Adapter;
 pub(super) use self::config::Architecture;
 use self::encoder::{Encoder, Scratch};
 pub(super) use self::linear::Kernel;
+use self::resemblance::Resemblance;
 use self::tokenizer::Tokenizer;
 use super::model::{Model, Pooling};
 use super::{Embedder, Purpose, unit_vector};
 use crate::Result;
+use crate::util::with_helper;
 
 /// Tokens that one thread takes at a time: enough to pay for reading the weights, and few enough to share out evenly.
 const BATCH_TOKENS: usize = 384;
@@ -47,7 +50,7 @@ pub(crate) struct Sequence {
     pub ids: Vec<u32>,
     /// The tokens whose mean state is wanted.
     pub ranges: Vec<Range<usize>>,
-    /// For each token, its row in the adapter's roles. Empty if that has none.
+    /// For each token, its row in the adapter's roles or, if that has none, its token type. It may be empty.
     pub roles: Vec<u8>,
 }
 
@@ -157,6 +160,17 @@ impl Embedder for Bert {
             _ => texts.par_iter().map(|text| self.sequence(text, purpose)).collect::<Result<_>>()?,
         };
         self.pool(&sequences)?.into_iter().flatten().map(|pooled| self.centred(pooled)).collect()
+    }
+
+    fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {
+        let of = |texts: &[&str]| -> Option<Vec<_>> {
+            let mut resemblance =
+                Resemblance::new(&self.tokenizer, self.encoder.words().ok()?, self.dimensions(), words);
+            Some(texts.iter().map(|text| resemblance.of(text)).collect())
+        };
+        let (front, back) = texts.split_at(texts.len() / 2);
+        let (front, back) = with_helper(|| of(front), || of(back));
+        Some([front?, back?].concat())
     }
 }
 

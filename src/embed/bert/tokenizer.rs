@@ -2,12 +2,13 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokenizers::{
     AddedToken, DecoderWrapper, Model, NormalizerWrapper, PostProcessor, PostProcessorWrapper, PreTokenizerWrapper,
-    TokenizerImpl, TruncationParams,
+    Token, TokenizerImpl, TruncationParams,
 };
 
 use super::merges::BytePairs;
@@ -17,7 +18,15 @@ use super::vocabulary::Vocabulary;
 type Pipeline<M> = TokenizerImpl<M, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
 type Encode = dyn Fn(&str, bool) -> tokenizers::Result<Vec<u32>> + Send + Sync;
 
-pub(super) struct Tokenizer(Box<Encode>);
+type Cut = dyn Fn(&str) -> tokenizers::Result<Vec<Token>> + Send + Sync;
+
+pub(super) struct Tokenizer {
+    encode: Box<Encode>,
+    /// The vocabulary alone, without the stages around it.
+    cut: Box<Cut>,
+    /// What the vocabulary has before a word's first letter, where a text has a space.
+    word_start: &'static str,
+}
 
 /// The parts of `tokenizer.json` besides its vocabulary, which are the first section of the prepared file.
 #[derive(Serialize, Deserialize)]
@@ -73,12 +82,31 @@ impl Tokenizer {
         }
         let truncation = TruncationParams { max_length: max_tokens, ..TruncationParams::default() };
         pipeline.with_padding(None).with_truncation(Some(truncation))?;
-        Ok(Self(Box::new(move |text, marked| Ok(pipeline.encode_fast(text, marked)?.get_ids().to_vec()))))
+        let word_start = ["Ġ", "▁"].into_iter().find(|mark| pipeline.token_to_id(&format!("{mark}a")).is_some());
+        let pipeline = Arc::new(pipeline);
+        let whole = Arc::clone(&pipeline);
+        Ok(Self {
+            encode: Box::new(move |text, marked| Ok(whole.encode_fast(text, marked)?.get_ids().to_vec())),
+            cut: Box::new(move |word| pipeline.get_model().tokenize(word)),
+            word_start: word_start.unwrap_or_default(),
+        })
     }
 
     /// With `marked`, the model's special tokens surround the text.
     pub fn encode(&self, text: &str, marked: bool) -> Result<Vec<u32>, String> {
-        self.0(text, marked).map_err(|error| format!("its tokenizer failed ({error})"))
+        (self.encode)(text, marked).map_err(|error| format!("its tokenizer failed ({error})"))
+    }
+
+    /// The tokens of a run of letters and digits, in lower case, or none if it cannot be cut.
+    pub fn word(&self, word: &str) -> Vec<u32> {
+        if !word.is_ascii() {
+            return (self.encode)(&word.to_lowercase(), false).unwrap_or_default();
+        }
+        // The stages would leave such a word as it is, and take many times as long as the vocabulary.
+        let mut spelled = [self.word_start, word].concat();
+        spelled.make_ascii_lowercase();
+        let tokens = (self.cut)(&spelled).ok().filter(|_| !word.is_empty());
+        tokens.into_iter().flatten().map(|token| token.id).collect()
     }
 }
 

@@ -34,6 +34,15 @@ fn split(code: &[u8]) -> (f32, &[i8]) {
         .map_or((0.0, &[]), |(scale, levels)| (f32::from_le_bytes(*scale), bytemuck::cast_slice(levels)))
 }
 
+fn sum<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Vec<f32> {
+    let mut sum = Vec::new();
+    for (scale, levels) in codes.map(split) {
+        sum.resize(levels.len(), 0.0);
+        sum.iter_mut().zip(levels).for_each(|(sum, &level)| *sum += scale * f32::from(level));
+    }
+    sum
+}
+
 pub(super) fn cosine_of_codes(a: &[u8], b: &[u8]) -> f32 {
     let ((a_scale, a), (b_scale, b)) = (split(a), split(b));
     a_scale * b_scale * dot(a, b) as f32
@@ -58,12 +67,13 @@ impl Probe {
 
     /// The direction that several stored vectors share.
     pub fn between<'a>(codes: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut sum = Vec::new();
-        for (scale, levels) in codes.map(split) {
-            sum.resize(levels.len(), 0.0);
-            sum.iter_mut().zip(levels).for_each(|(sum, &level)| *sum += scale * f32::from(level));
-        }
-        Self::new(&sum)
+        Self::new(&sum(codes))
+    }
+
+    /// With the direction that several stored vectors share, if there are any.
+    pub fn cosine_of_sum<'a>(&self, codes: impl Iterator<Item = &'a [u8]> + Clone) -> Option<f32> {
+        let length = sum(codes.clone()).iter().map(|value| value * value).sum::<f32>().sqrt();
+        length.is_normal().then(|| codes.map(|code| self.cosine(code)).sum::<f32>() / length)
     }
 
     pub(super) fn unit_vector(&self) -> Vec<f32> {

@@ -123,6 +123,15 @@ impl Vectors {
         self.code_of(chunk).map(|code| probe.cosine(code))
     }
 
+    pub fn cosine_between(&self, a: u32, b: u32) -> Option<f32> {
+        Some(code::cosine_of_codes(self.code_of(a)?, self.code_of(b)?))
+    }
+
+    /// The cosine with what `chunks` have in common, if any has a vector.
+    pub fn cosine_of_sum(&self, probe: &Probe, chunks: impl Iterator<Item = u32> + Clone) -> Option<f32> {
+        probe.cosine_of_sum(chunks.filter_map(|chunk| self.code_of(chunk)))
+    }
+
     /// Brings the vectors of `chunks` into the processor's cache.
     pub fn prefetch(&self, chunks: impl Iterator<Item = u32>) {
         self.rows_of(chunks).into_iter().for_each(|(_, row)| prefetch(self.code(row)));

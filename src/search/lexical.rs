@@ -57,7 +57,7 @@ impl<'a> Lexical<'a> {
             let Posting { place, count } = postings.chunks[at];
             Some(postings.weight * saturated(count, f32::from(place.chunk_length) / self.means.chunk))
         };
-        total(self.marked(turn..turn + 1).filter_map(score))
+        total(self.held(turn..turn + 1).filter_map(|(postings, _)| score(postings)))
     }
 
     pub fn best_chunk(&self, turn: u32) -> f32 {
@@ -66,21 +66,20 @@ impl<'a> Lexical<'a> {
 
     /// Half the whole message's BM25, and half its best chunk's.
     pub fn turn(&self, turn: u32) -> f32 {
-        self.matching.among(turn..turn + 1).next().map_or(0.0, |found| found.score)
+        self.matching.among(turn..turn + 1).first().map_or(0.0, |found| found.score)
     }
 
     /// BM25 of consecutive turns, read as one text.
     pub fn window(&self, turns: Range<u32>) -> f32 {
         let length: u32 = turns.clone().map(|turn| self.keywords.catalog.turn(turn).length).sum();
         let length = length as f32 / (self.means.turn * turns.len() as f32);
-        total(self.marked(turns.clone()).map(|postings| postings.weight * saturated(postings.count(&turns), length)))
+        total(self.held(turns).map(|(postings, count)| postings.weight * saturated(count, length)))
     }
 
     /// The share of the query's weight that these turns hold. A term that is nowhere counts against them too.
     pub fn coverage(&self, turns: Range<u32>) -> f32 {
         let all: f32 = self.terms.iter().map(|postings| postings.weight).sum();
-        let held = self.marked(turns.clone()).filter(|postings| postings.count(&turns) > 0);
-        total(held.map(|postings| postings.weight / all))
+        total(self.held(turns).map(|(postings, _)| postings.weight / all))
     }
 
     /// The share of the query's weight that `turn` holds, and `other` does not.
@@ -102,19 +101,25 @@ impl<'a> Lexical<'a> {
     pub fn chat_of(&self, turn: u32) -> f32 {
         let chat = self.keywords.catalog.chat_of(turn);
         let length = chat.length as f32 / self.means.chat;
-        let score =
-            |postings: &Postings<'_>| postings.weight_among_chats * saturated(postings.count(&chat.turns()), length);
-        total(self.marked(chat.turns()).map(score))
+        total(self.held(chat.turns()).map(|(postings, count)| postings.weight_among_chats * saturated(count, length)))
     }
 
-    fn marks(&self, turns: Range<u32>) -> u32 {
-        self.matching.among(turns).fold(0, |marks, found| marks | found.marks)
+    fn marks(&self, turn: u32) -> u32 {
+        self.matching.among(turn..turn + 1).first().map_or(0, |found| found.marks)
     }
 
-    /// The terms that these turns may hold. They hold no other.
-    fn marked(&self, turns: Range<u32>) -> impl Iterator<Item = &Postings<'a>> {
-        let marks = self.marks(turns);
-        self.terms.iter().filter(move |postings| postings.mark & marks != 0)
+    /// Each term that these turns hold, and how often.
+    #[inline]
+    fn held(&self, turns: Range<u32>) -> impl Iterator<Item = (&Postings<'a>, u32)> {
+        let matches = self.matching.among(turns.clone());
+        let (marks, repeated) =
+            matches.iter().fold((0, 0), |(marks, repeated), found| (marks | found.marks, repeated | found.repeated));
+        let count = move |postings: &Postings<'_>| match repeated & postings.mark {
+            0 => matches.iter().filter(|found| found.marks & postings.mark != 0).count() as u32,
+            _ => postings.count(&turns),
+        };
+        let marked = self.terms.iter().filter(move |postings| postings.mark & marks != 0);
+        marked.map(move |postings| (postings, count(postings))).filter(|&(_, count)| count > 0)
     }
 
     /// For each of `chunks`, the share of the query's neighbouring terms that are neighbours there too.
@@ -122,8 +127,7 @@ impl<'a> Lexical<'a> {
         let words: Vec<&Postings<'_>> = self.terms.iter().filter(|postings| postings.term.is_shown).collect();
         let pairs = words.array_windows().map(|&[first, second]| Pair { first, second });
         let pairs: Vec<Pair<'_>> = pairs.filter(|pair| (1..=PHRASE_REACH).contains(&pair.gap())).collect();
-        let turn_of = |chunk| self.keywords.catalog.chunk(chunk).turn;
-        let marked = chunks.iter().map(|&chunk| (chunk, self.marks(turn_of(chunk)..turn_of(chunk) + 1)));
+        let marked = chunks.iter().map(|&chunk| (chunk, self.marks(self.keywords.catalog.chunk(chunk).turn)));
         let marked: Vec<(u32, u32)> = marked.collect();
         let holders = |pairs: &[Pair<'_>]| -> Result<Vec<Vec<u32>>> {
             pairs.iter().map(|pair| pair.holders(self.keywords, &marked)).collect()

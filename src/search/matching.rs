@@ -8,9 +8,10 @@ use crate::index::{Catalog, Posting};
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
 /// Chunks whose sums are gathered together. They stay in the processor's nearest cache.
-const SWEEP: usize = 2048;
+const SWEEP: usize = 1024;
 /// Turns for each entry of the directory.
 const STRETCH: usize = 32;
+const MARKS: usize = u32::BITS as usize;
 
 pub(super) struct Matching {
     /// In the catalog's order.
@@ -26,6 +27,8 @@ pub(super) struct Match {
     pub score: f32,
     /// The [`mark`] of each term that it holds.
     pub marks: u32,
+    /// Those of the marks that may stand for more than one occurrence.
+    pub repeated: u32,
 }
 
 /// What the terms add up to in one chunk, or in the chunks of one turn.
@@ -33,6 +36,7 @@ pub(super) struct Match {
 struct Sums {
     turn: u32,
     marks: u32,
+    repeated: u32,
     of_chunk: f32,
     /// Those of a turn's chunks add up to the score of the whole message.
     of_turn: f32,
@@ -56,7 +60,7 @@ impl Means {
 
 /// A bit for the query's term of this number. In a long query several terms share one.
 pub(super) fn mark(term: usize) -> u32 {
-    1 << (term % u32::BITS as usize)
+    1 << (term % MARKS)
 }
 
 pub(super) fn saturated(count: u32, relative_length: f32) -> f32 {
@@ -82,6 +86,7 @@ impl Matching {
                     if previous.replace(place.turn) != Some(place.turn) {
                         let of_turn = later.iter().take_while(|next| next.place.turn == place.turn);
                         let count = of_turn.fold(*count, |sum, next| sum + next.count);
+                        own.repeated |= if count > 1 || number >= MARKS { mark(number) } else { 0 };
                         own.of_turn += weight * saturated(count, f32::from(place.turn_length) / means.turn);
                     }
                     touched[slot / 64] |= 1 << (slot % 64);
@@ -112,24 +117,26 @@ impl Matching {
     }
 
     #[inline]
-    fn push(&mut self, Sums { turn, marks, of_chunk, of_turn }: Sums) {
+    fn push(&mut self, Sums { turn, marks, repeated, of_chunk, of_turn }: Sums) {
         if marks != 0 {
-            self.turns.push(Match { turn, score: (of_turn + of_chunk) / 2.0, marks });
+            self.turns.push(Match { turn, score: (of_turn + of_chunk) / 2.0, marks, repeated });
             self.directory[turn as usize / STRETCH + 1] = self.turns.len() as u32;
         }
     }
 
-    pub fn among(&self, turns: Range<u32>) -> impl Iterator<Item = &Match> {
-        let stretch = turns.start as usize / STRETCH;
-        let near = self.directory[stretch] as usize..self.directory[stretch + 1] as usize;
-        let first = near.start + self.turns[near].partition_point(|found| found.turn < turns.start);
-        self.turns[first..].iter().take_while(move |found| found.turn < turns.end)
+    #[inline]
+    pub fn among(&self, turns: Range<u32>) -> &[Match] {
+        let (first, last) = (turns.start as usize / STRETCH, turns.end as usize / STRETCH);
+        let near = &self.turns[self.directory[first] as usize..self.directory[last + 1] as usize];
+        let before = |turn: u32| near.partition_point(|found| found.turn < turn);
+        &near[before(turns.start)..before(turns.end)]
     }
 }
 
 impl Sums {
     fn add(&mut self, chunk: Self) {
         self.marks |= chunk.marks;
+        self.repeated |= chunk.repeated;
         self.of_chunk = self.of_chunk.max(chunk.of_chunk);
         self.of_turn += chunk.of_turn;
     }
@@ -165,6 +172,8 @@ mod tests {
                     let Some(first) = own.first() else { continue };
                     let count = own.iter().map(|posting| posting.count).sum();
                     whole += weight * saturated(count, f32::from(first.place.turn_length) / means.turn);
+                    let is_repeated = count > 1 || marks & mark(number) != 0;
+                    assert!(!is_repeated || matching.among(turn..turn + 1)[0].repeated & mark(number) != 0);
                     marks |= mark(number);
                     for Posting { place, count } in own {
                         let score = weight * saturated(*count, f32::from(place.chunk_length) / means.chunk);
@@ -172,7 +181,7 @@ mod tests {
                     }
                 }
                 let expected = (whole + by_chunk.into_values().fold(0.0, f32::max)) / 2.0;
-                let found: Vec<&Match> = matching.among(turn..turn + 1).collect();
+                let found = matching.among(turn..turn + 1);
                 assert_eq!(found.len(), usize::from(marks != 0));
                 assert!(found.iter().all(|found| found.marks == marks && (found.score - expected).abs() < 1e-4));
             }

@@ -5,6 +5,7 @@ use crate::embed::Models;
 use crate::error::Result;
 use crate::index::{Indexes, Probe};
 use crate::ledger::{Ledger, Viewpoint};
+use crate::util::engage;
 
 /// All that a search uses of a store.
 #[derive(Clone, Copy)]
@@ -28,6 +29,7 @@ impl Searcher<'_> {
     fn on_agreeing_views<T>(&self, from: &Viewpoint, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
         loop {
             let snapshot = self.indexes.snapshot(self.ledger)?;
+            let _helper = engage();
             let answer = self.ledger.read(|ledger| {
                 let (now, then) = (ledger.heads()?, snapshot.heads);
                 // A restore or a change of model came in between. An empty snapshot holds no row to misread.

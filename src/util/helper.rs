@@ -5,19 +5,23 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 /// One for a query's words, and one for half of its meaning.
 const MOST_HELPERS: usize = 2;
-/// The pieces of one search follow each other more closely than a thread can be woken. After this long, it sleeps.
-const PATIENCE: Duration = Duration::from_micros(150);
+/// The pieces of one search follow each other more closely than a thread can be woken, so a helper watches for the
+/// next one this long, though only while it is [engaged](engage).
+const HELPERS_PATIENCE: Duration = Duration::from_micros(600);
+const OWNERS_PATIENCE: Duration = Duration::from_micros(200);
+const POLLS_BETWEEN_YIELDS: usize = 64;
 
 static BOARD: Mutex<Board> = Mutex::new(Board { offers: VecDeque::new(), asleep: 0 });
 /// Lets a helper watch the board without holding its lock.
 static HAS_OFFERS: AtomicBool = AtomicBool::new(false);
+static ENGAGEMENTS: AtomicUsize = AtomicUsize::new(0);
 static OFFERED: Condvar = Condvar::new();
 static HELPERS: LazyLock<usize> = LazyLock::new(|| {
     let spare_cores = thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
@@ -35,6 +39,22 @@ struct Board {
 struct Receipt {
     is_done: AtomicBool,
     owner: Thread,
+}
+
+pub(crate) struct Engagement(());
+
+/// Wakes a helper for the offers that are to come, and keeps it awake between them until the result is dropped.
+pub(crate) fn engage() -> Engagement {
+    if ENGAGEMENTS.fetch_add(1, Ordering::Relaxed) == 0 && has_helper() {
+        OFFERED.notify_one();
+    }
+    Engagement(())
+}
+
+impl Drop for Engagement {
+    fn drop(&mut self) {
+        ENGAGEMENTS.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 pub(crate) fn has_helper() -> bool {
@@ -104,18 +124,23 @@ fn settle(receipt: &Arc<Receipt>) {
     }
     let start = Instant::now();
     while !receipt.is_done.load(Ordering::Acquire) {
-        if start.elapsed() < PATIENCE { std::hint::spin_loop() } else { thread::park() }
+        if start.elapsed() < OWNERS_PATIENCE { std::hint::spin_loop() } else { thread::park() }
     }
 }
 
 fn help() {
     loop {
         let start = Instant::now();
-        while !HAS_OFFERS.load(Ordering::Relaxed) && start.elapsed() < PATIENCE {
+        let expects_more = || ENGAGEMENTS.load(Ordering::Relaxed) > 0 && start.elapsed() < HELPERS_PATIENCE;
+        let poll = |_| {
+            std::hint::spin_loop();
+            HAS_OFFERS.load(Ordering::Relaxed)
+        };
+        while expects_more() && !(0..POLLS_BETWEEN_YIELDS).any(poll) {
             thread::yield_now();
         }
         let mut board = board();
-        if board.offers.is_empty() && start.elapsed() >= PATIENCE {
+        if board.offers.is_empty() && !expects_more() {
             board.asleep += 1;
             board = OFFERED.wait(board).unwrap_or_else(PoisonError::into_inner);
             board.asleep -= 1;
@@ -148,6 +173,7 @@ mod tests {
         thread::scope(|scope| {
             for count in [1000, 2000, 3000, 4000] {
                 scope.spawn(move || {
+                    let _engaged = (count > 2000).then(engage);
                     let mut numbers = vec![0; count];
                     share(numbers.iter_mut().enumerate(), |(place, number)| *number += place as u64);
                     assert_eq!(sum(&numbers) as usize, count * (count - 1) / 2);

@@ -2,6 +2,7 @@
 //!
 //! Each vector lane works for one query token. So the softmax needs no sum across lanes, and no mask for padding.
 
+use super::aligned::Aligned;
 use super::math::{LANES, Lanes, exp2, larger, mul_add, vectorized};
 
 /// Keys, or dimensions of a value, whose sums are held in registers together. A head's size is a multiple of it.
@@ -12,13 +13,13 @@ type Group = [f32; GROUP];
 #[derive(Default)]
 pub(super) struct Scratch {
     /// For each dimension of a head.
-    queries: Vec<Lanes>,
+    queries: Aligned,
     /// For each token, and within it each dimension.
-    keys: Vec<f32>,
+    keys: Aligned,
     /// For each group of dimensions, and within it each token.
     values: Vec<Group>,
     /// For each key.
-    weights: Vec<Lanes>,
+    weights: Aligned,
 }
 
 vectorized! {
@@ -37,10 +38,11 @@ vectorized! {
         let reach = reach.unwrap_or(tokens).min(tokens);
         let Scratch { queries, keys, values, weights } = scratch;
         // What lies in a lane or a group past the last token is computed, and never used.
-        queries.resize(size, [0.0; LANES]);
-        keys.resize(tokens.next_multiple_of(GROUP) * size, 0.0);
+        queries.resize(size * LANES);
+        keys.resize(tokens.next_multiple_of(GROUP) * size);
         values.resize(size / GROUP * tokens, [0.0; GROUP]);
-        weights.resize(tokens.next_multiple_of(GROUP), [0.0; LANES]);
+        weights.resize(tokens.next_multiple_of(GROUP) * LANES);
+        let (queries, keys, weights) = (queries.as_chunks_mut().0, &mut keys[..], weights.as_chunks_mut().0);
         let scale = std::f32::consts::LOG2_E / (size as f32).sqrt();
         for head in (0..width).step_by(size) {
             // Where they lie, a head's keys and values are so far apart that they evict each other from the cache.
@@ -54,19 +56,21 @@ vectorized! {
             for (first, (rows, context)) in (from..tokens).step_by(LANES).zip(blocks) {
                 let wanted = context.len() / width;
                 for lane in (0..wanted).step_by(GROUP) {
-                    let row = |offset: usize| &rows[(lane + offset).min(wanted - 1) * stride + head..][..size];
-                    let [a, b, c, d] = [0, 1, 2, 3].map(|offset| row(offset).as_chunks::<GROUP>().0);
+                    let row = |offset: usize| rows[(lane + offset).min(wanted - 1) * stride + head..][..size].as_chunks().0;
+                    let (a, b, c, d) = (row(0), row(1), row(2), row(3));
                     for (at, queries) in queries.as_chunks_mut::<GROUP>().0.iter_mut().enumerate() {
                         for (query, group) in queries.iter_mut().zip(transposed([a[at], b[at], c[at], d[at]])) {
-                            query[lane..lane + GROUP].copy_from_slice(&group.map(|value| value * scale));
+                            query[lane..lane + GROUP].copy_from_slice(&group);
                         }
                     }
                 }
+                queries.as_flattened_mut().iter_mut().for_each(|value| *value *= scale);
                 // The keys that any of these queries reaches, from the start of a group.
                 let (start, end) = (first.saturating_sub(reach) / GROUP * GROUP, tokens.min(first + LANES + reach));
                 let reached = keys[start * size..end.next_multiple_of(GROUP) * size].chunks_exact(GROUP * size);
                 for (scores, keys) in weights.as_chunks_mut().0.iter_mut().zip(reached) {
-                    let [a, b, c, d] = [0, 1, 2, 3].map(|key| &keys[key * size..][..size]);
+                    let key = |number: usize| &keys[number * size..][..size];
+                    let (a, b, c, d) = (key(0), key(1), key(2), key(3));
                     let columns = a.iter().zip(b).zip(c).zip(d).map(|(((&a, &b), &c), &d)| [a, b, c, d]);
                     *scores = product::<FMA>(columns, queries);
                 }
@@ -74,14 +78,16 @@ vectorized! {
                 if reach + 1 < tokens {
                     hide_distant(weights, start, first, reach);
                 }
-                let shares = exponentiate::<FMA>(weights).map(f32::recip);
+                let mut shares = exponentiate::<FMA>(weights);
+                shares.iter_mut().for_each(|total| *total = total.recip());
                 for (column, values) in (head..).step_by(GROUP).zip(values.chunks_exact(tokens)) {
                     let mut mixed = product::<FMA>(values[start..end].iter().copied(), weights);
                     for lanes in &mut mixed {
-                        *lanes = std::array::from_fn(|lane| lanes[lane] * shares[lane]);
+                        lanes.iter_mut().zip(&shares).for_each(|(value, share)| *value *= share);
                     }
                     for (four, rows) in context.chunks_mut(GROUP * width).enumerate() {
-                        let groups = transposed(mixed.each_ref().map(|lanes| lanes.as_chunks().0[four]));
+                        let part = |dimension: usize| mixed[dimension].as_chunks().0[four];
+                        let groups = transposed([part(0), part(1), part(2), part(3)]);
                         for (row, group) in rows.chunks_exact_mut(width).zip(groups) {
                             row[column..column + GROUP].copy_from_slice(&group);
                         }

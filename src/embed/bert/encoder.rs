@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::adapter::{Adapter, Roles};
+use super::aligned::Aligned;
 use super::attention::{self, attend};
 use super::checkpoint::{Checkpoint, Tensor};
 use super::config::{Activation, Config};
@@ -11,7 +12,7 @@ use super::layout::{self, POSITIONS, TOKEN_TYPES};
 use super::linear::{self, Kernel};
 use super::math::{add, add_and_normalize, gelu, multiply, silu};
 use super::weights::{Layer, Norm, Source};
-use crate::util::{has_helper, with_helper};
+use crate::util::{engage, has_helper, with_helper};
 
 /// Tokens that go through the dense layers together. Their activations stay in the processor's cache.
 const BLOCK: usize = 96;
@@ -33,16 +34,16 @@ pub(super) struct Encoder {
 #[derive(Default)]
 pub(super) struct Scratch {
     /// Each token's state after the latest norm.
-    hidden: Vec<f32>,
+    hidden: Aligned,
     /// The sum of all updates so far, which ModernBERT's norms read and leave as it is. BERT does not use it.
-    residual: Vec<f32>,
-    projected: Vec<f32>,
+    residual: Aligned,
+    projected: Aligned,
     /// The same of both halves, where two threads share a text.
-    joined: Vec<f32>,
-    context: Vec<f32>,
-    expanded: Vec<f32>,
-    ungated: Vec<f32>,
-    update: Vec<f32>,
+    joined: Aligned,
+    context: Aligned,
+    expanded: Aligned,
+    ungated: Aligned,
+    update: Aligned,
     linear: linear::Scratch,
     attention: attention::Scratch,
 }
@@ -79,7 +80,8 @@ impl Encoder {
         let (types, roles) = if self.roles.vectors.is_empty() { (roles, &[][..]) } else { (&[][..], roles) };
         self.look_up(texts, types, scratch)?;
         if !(texts.len() == 1 && roles.is_empty() && self.run_on_two_threads(&mut scratch.hidden)) {
-            scratch.residual.clone_from(&scratch.hidden);
+            scratch.residual.clear();
+            scratch.residual.append(&scratch.hidden);
             for (number, layer) in self.layers.iter().enumerate() {
                 if number == self.roles.layer && !roles.is_empty() {
                     self.add_roles(roles, scratch)?;
@@ -102,7 +104,7 @@ impl Encoder {
         let table = |name| self.checkpoint.tensor(name, width);
         for buffer in [&mut *hidden, &mut *context] {
             buffer.clear();
-            buffer.resize(texts.iter().map(|text| text.len()).sum::<usize>() * width, 0.0);
+            buffer.resize(texts.iter().map(|text| text.len()).sum::<usize>() * width);
         }
         let words = self.words()?;
         for (&id, word) in texts.iter().copied().flatten().zip(hidden.chunks_exact_mut(width)) {
@@ -124,7 +126,7 @@ impl Encoder {
     fn add_roles(&self, roles: &[u8], Scratch { hidden, residual, update, .. }: &mut Scratch) -> Result<(), String> {
         update.clear();
         for &role in roles {
-            update.extend(
+            update.append(
                 self.roles
                     .vectors
                     .chunks_exact(self.config.hidden_size)
@@ -149,11 +151,12 @@ impl Encoder {
         if tokens < SHARED_FROM || is_busy || !has_helper() {
             return false;
         }
+        let _helper = engage();
         let (front, back) = hidden.split_at(tokens.div_ceil(2) * width);
         let starting_from =
-            |states: &[f32]| Scratch { hidden: states.to_vec(), residual: states.to_vec(), ..Scratch::default() };
+            |states: &[f32]| Scratch { hidden: states.into(), residual: states.into(), ..Scratch::default() };
         let (mut front, mut back, middle) = (starting_from(front), starting_from(back), tokens.div_ceil(2));
-        let mut projected = [Vec::new(), Vec::new()];
+        let mut projected = <[Aligned; 2]>::default();
         for number in 0..=self.layers.len() {
             let advance = |half: &mut Scratch, first_token| {
                 if let Some(layer) = self.layers[..number].last() {
@@ -166,27 +169,27 @@ impl Encoder {
             std::mem::swap(&mut projected[0], &mut front.projected);
             std::mem::swap(&mut projected[1], &mut back.projected);
         }
-        hidden.copy_from_slice(&[front.hidden, back.hidden].concat());
+        hidden.copy_from_slice(&[&front.hidden[..], &back.hidden[..]].concat());
         true
     }
 
     /// Fills the `context` of one half of a text, which starts at `first_token`, from what both halves have `projected`.
-    fn attend_to_both(&self, layer: &Layer, projected: &[Vec<f32>; 2], first_token: usize, half: &mut Scratch) {
+    fn attend_to_both(&self, layer: &Layer, projected: &[Aligned; 2], first_token: usize, half: &mut Scratch) {
         let Scratch { hidden, joined, context, attention, .. } = half;
         let (width, heads) = (self.config.hidden_size, self.config.num_attention_heads);
         joined.clear();
-        projected.iter().for_each(|rows| joined.extend_from_slice(rows));
+        projected.iter().for_each(|rows| joined.append(rows));
         if let Some(rotary) = &layer.rotary {
             rotary.apply(joined, width);
         }
-        context.resize(hidden.len(), 0.0);
+        context.resize(hidden.len());
         attend(joined, width, heads, layer.reach, first_token, context, attention);
     }
 
     /// Fills `projected` with each token's query, key and value.
     fn project(&self, layer: &Layer, Scratch { hidden, projected, linear, .. }: &mut Scratch) {
         let width = self.config.hidden_size;
-        projected.resize(hidden.len() * 3, 0.0);
+        projected.resize(hidden.len() * 3);
         for (hidden, projected) in hidden.chunks(BLOCK * width).zip(projected.chunks_mut(BLOCK * width * 3)) {
             layer.projection.apply(&layer.file, hidden, projected, linear);
         }
@@ -221,12 +224,12 @@ impl Encoder {
         };
         let states = hidden.chunks_mut(BLOCK * width).zip(residual.chunks_mut(BLOCK * width));
         for ((hidden, residual), context) in states.zip(context.chunks(BLOCK * width)) {
-            update.resize(hidden.len(), 0.0);
-            expanded.resize(hidden.len() / width * inner, 0.0);
+            update.resize(hidden.len());
+            expanded.resize(hidden.len() / width * inner);
             layer.attention_output.apply(&layer.file, &context[..hidden.len()], update, linear);
             self.end_block(&layer.attention_norm, update, hidden, residual);
             if self.config.is_modern() {
-                ungated.resize(2 * expanded.len(), 0.0);
+                ungated.resize(2 * expanded.len());
                 layer.expand.apply(&layer.file, hidden, ungated, linear);
                 for (row, gated) in ungated.chunks_exact_mut(2 * inner).zip(expanded.chunks_exact_mut(inner)) {
                     let (values, gates) = row.split_at_mut(inner);

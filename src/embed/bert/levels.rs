@@ -28,6 +28,17 @@ pub(super) fn longest_half<const FMA: bool>(row: &[f32]) -> f32 {
     longest.sqrt()
 }
 
+/// How far a row goes below zero, and how far above.
+#[inline(always)]
+fn reach_around_zero(row: &[f32]) -> (f32, f32) {
+    // The bits of negative floats grow with their size if read as unsigned, and those of positive ones if read as signed.
+    let (mut lowest, mut highest) = ((-0.0_f32).to_bits(), 0);
+    for value in row {
+        (lowest, highest) = (lowest.max(value.to_bits()), highest.max(value.to_bits().cast_signed()));
+    }
+    (-f32::from_bits(lowest), f32::from_bits(highest.cast_unsigned()))
+}
+
 vectorized! {
     /// Spreads each token's range over all 256 levels, since GELU's output is almost all on one side of zero.
     ///
@@ -39,8 +50,7 @@ vectorized! {
         steps.clear();
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(quads);
         for (row, levels) in input.chunks_exact(width).zip(bytes.chunks_exact_mut(width)) {
-            let above = fold_lanes(row, larger).into_iter().fold(0.0, larger);
-            let below = -fold_lanes(row, |least, value| if value < least { value } else { least }).into_iter().fold(0.0, f32::min);
+            let (below, above) = reach_around_zero(row);
             let for_length = longest.map_or(0.0, |longest| longest_half::<FMA>(row) / (longest - ROUNDING));
             // One level is left over, since the zero is rounded too.
             let step = larger(larger((above + below) / 254.0, for_length), 1e-30);

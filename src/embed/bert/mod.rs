@@ -4,6 +4,7 @@
 //! whatever else is in its batch.
 
 mod adapter;
+mod aligned;
 mod attention;
 #[cfg(target_arch = "x86_64")]
 mod avx2;

@@ -16,6 +16,7 @@ use super::segments::{KeywordFiles, Tail};
 use crate::error::Result;
 use crate::index::catalog::{Catalog, NONE, NOWHERE, Place};
 use crate::ledger::{Change, Position, Reader};
+use crate::util::merge_runs;
 
 /// Sizes the tail's first hash table, which grows as needed.
 const TAIL_MEMORY: usize = 1 << 20;
@@ -83,11 +84,9 @@ impl Keywords {
                 blocks.advance();
             }
         }
-        if !found.is_sorted_by_key(|posting| posting.place.chunk) {
-            found.retain(|posting| posting.place.chunk != NONE);
-            found.sort_by_key(|posting| posting.place.chunk);
-        }
-        found.truncate(found.partition_point(|posting| posting.place.chunk != NONE));
+        found.retain(|posting| posting.place.chunk != NONE);
+        // tantivy merges segments by their size, not their age.
+        merge_runs(found, |posting| posting.place.chunk);
         Ok(Located(located))
     }
 

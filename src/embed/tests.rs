@@ -299,3 +299,14 @@ mod with_fastembed {
         }
     }
 }
+
+#[test]
+fn a_word_resembles_its_synonym_more_than_an_unrelated_word() {
+    for (model, word, texts) in [
+        ("all-MiniLM-L6-v2", "dog", ["I walked the dog.", "We adopted a puppy.", "Invoices fall due monthly.", ""]),
+        (GRANITE, "医生", ["我去看了医生", "I saw a doctor", "火车晚点了", ""]),
+    ] {
+        let found = crate::load_embedder(model).unwrap().resemblances(&[word], &texts).unwrap().concat();
+        assert!(found[0] == 1.0 && found[1] > found[2] && found[3] == 0.0, "{model}: {found:?}");
+    }
+}

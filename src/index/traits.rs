@@ -39,7 +39,7 @@ impl Traits {
     }
 
     /// Turns are neighbours only within a thread. Tool output stands apart, so that it splits no exchange.
-    pub(super) fn thread(self) -> u16 {
+    pub fn thread(self) -> u16 {
         self.0 >> 2 & 3 | u16::from(self.role() == Role::Tool) << 2
     }
 

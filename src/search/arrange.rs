@@ -15,7 +15,7 @@ const SAME_MATTER: f32 = 0.4;
 /// Above 1, a chat with several fair turns gains on one with a single good turn.
 const POOLING: f32 = 1.5;
 /// The least step that keeps a promoted hit above another.
-const STEP: f32 = 0.001;
+pub(super) const STEP: f32 = 0.001;
 
 /// Keeps each chat's best turn. With `pool`, scores are log odds, and the chat's other turns add theirs.
 pub(super) fn by_chat(catalog: &Catalog, ranked: Vec<Ranked>, pool: bool) -> Vec<Ranked> {

@@ -19,6 +19,7 @@ mod rank;
 mod searcher;
 mod second_look;
 mod signals;
+mod solution;
 mod spelling;
 mod terms;
 mod texts;
@@ -300,7 +301,10 @@ fn ranked(
         Ranking { turns, weak: !found, is_cut: false }
     } else {
         let lists = evidence.lists(depth);
-        let (turns, is_cut) = rank::rank(evidence, &lists, passages, mode, depth, query.explain)?;
+        let (mut turns, is_cut) = rank::rank(evidence, &lists, passages, mode, depth, query.explain)?;
+        if question.wants_solution {
+            solution::lift(evidence, passages, &mut turns)?;
+        }
         Ranking { turns, weak: evidence.is_weak(&lists), is_cut }
     };
     if query.by == By::Chat {

@@ -33,6 +33,7 @@ pub(super) struct Question {
     pub wants_time: bool,
     pub wants_amount: bool,
     pub wants_latest: bool,
+    pub wants_solution: bool,
 }
 
 impl Question {
@@ -81,6 +82,7 @@ impl Question {
             wants_assistant: cues.asks_what_assistant_said(),
             wants_amount: cues.asks_amount(),
             wants_latest: cues.asks_latest(),
+            wants_solution: cues.asks_solution(),
         }
     }
 
@@ -92,6 +94,7 @@ impl Question {
             ("a time", self.wants_time),
             ("several things", self.wants_several),
             ("latest", self.wants_latest),
+            ("a solution", self.wants_solution),
         ];
         wants.into_iter().filter_map(|(name, wanted)| wanted.then_some(name)).collect()
     }

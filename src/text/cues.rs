@@ -109,6 +109,18 @@ impl Words {
             || self.has("_몇|모두|전부|_다_|들은|들이|几|幾|多少|哪些|都|所有|一共|总共|總共")
     }
 
+    /// "How did we fix that?"
+    pub fn asks_solution(&self) -> bool {
+        let solving = "_fix|_solv|_resolv|_work_around|_worked_around|_get_around|_got_around|_get_past|_got_past|_get_rid_of\
+            |_got_rid_of|_sort_out|_sorted_|_debug|해결|고쳤|고치|고친|잡았|解决|解決|修复|修復|修好|修的|搞定";
+        (self.has("_how_|어떻게|怎么|怎麼|如何|怎样|怎樣") && !self.asks_amount() && self.has(solving))
+            || self.has(
+                "_what_fixed_|_what_solved_|_was_the_fix|_s_the_fix|_was_the_solution|_was_the_workaround|_fix_for_",
+            )
+            || self
+                .has("_solution_to_|_solution_for_|_workaround_for_|해결_방법|해결책|해결법|解决方法|解决办法|解決方法")
+    }
+
     pub fn asks_latest(&self) -> bool {
         self.has("_now_|_current_|_currently_|_latest_|_newest_|_most_recent|_nowadays_|_these_days_|_still_|_at_present_|_at_the_moment_")
             || self.has("지금|현재|요즘|최신|가장_최근|아직|现在|現在|目前|最新|如今|当前|當前")
@@ -240,6 +252,20 @@ mod tests {
         assert!(Words::new("엄마 생신 3월 12일인데").recurs() && Words::new("our anniversary, 22 March").recurs());
         assert!(!Words::new("Her birthday party is on 22 March").recurs());
         assert!(!Words::new("My regular checkup is next Tuesday").recurs());
+    }
+
+    #[test]
+    fn a_question_may_ask_for_several_things_or_for_a_solution() {
+        for question in ["Which cities have I been to?", "how many bikes do I own", "我去过哪些城市？", "몇 번 갔지?"]
+        {
+            assert!(Words::new(question).asks_several(), "{question}");
+        }
+        assert!(!Words::new("What is my address?").asks_several());
+        for question in ["How did we fix it?", "what was the fix", "그 오류 어떻게 해결했지?", "那个报错是怎么解决的"]
+        {
+            assert!(Words::new(question).asks_solution(), "{question}");
+        }
+        assert!(!Words::new("How many bikes did I fix?").asks_solution() && !Words::new("fix lint").asks_solution());
     }
 
     #[test]

@@ -131,3 +131,63 @@ fn the_assistants_own_words_find_its_turn() {
         assert_eq!(home.found(&[query])[0], "a", "{query}");
     }
 }
+
+/// One chat, in which a turn's id starts with the first letter of its role.
+fn exchange(chat: &str, turns: &[(&str, &str)]) -> Vec<Value> {
+    let role = |id: &str| if id.starts_with('u') { "user" } else { "assistant" };
+    turns.iter().map(|(id, words)| with(said(id, words), json!({ "chat_id": chat, "role": role(id) }))).collect()
+}
+
+#[test]
+fn a_question_about_how_it_was_solved_gets_the_turn_that_solved_it() {
+    let home = diary();
+    let agent = [
+        ("u-error", "The deploy dies with a TLS error: x509 certificate signed by unknown authority"),
+        ("a-looks", "Let me look at the TLS configuration."),
+        ("u-nudge", "fix it"),
+        ("a-wrong", "I changed the minimum protocol version to 1.2."),
+        ("u-failed", "Still the same."),
+        ("a-reads", "Let me read the Dockerfile."),
+        ("a-right", "The slim image ships no root store. I added ca-certificates to it, and the rollout goes through."),
+        ("u-commit", "commit that"),
+        ("a-commit", "Done."),
+        ("u-other", "Now rename the billing module to invoices, and update every import of it."),
+        ("a-other", "I changed the name in eleven files, and the tests pass."),
+    ];
+    let by_the_user = [
+        ("u-jam", "My printer reports a paper jam though the tray is clear."),
+        ("a-guess", "Try switching it off for a minute."),
+        ("u-found", "Never mind, it turned out that a staple was stuck under the roller."),
+    ];
+    let korean = [
+        ("u-ko", "빌드할 때 메모리 부족 오류가 나요"),
+        ("a-ko-wrong", "캐시를 지워 보세요."),
+        ("u-ko-failed", "여전히 안 돼요"),
+        ("a-ko-right", "워커 수를 2개로 줄이도록 설정을 수정했습니다."),
+    ];
+    home.import(&[exchange("tls", &agent), exchange("printer", &by_the_user), exchange("build", &korean)].concat());
+    for by in ["message", "chat"] {
+        assert_eq!(home.found(&["How did we fix that TLS error?", "--by", by])[0], "a-right");
+    }
+    assert_eq!(home.found(&["How was the paper jam solved?"])[0], "u-found");
+    assert_eq!(home.found(&["메모리 부족 오류 어떻게 해결했지?"])[0], "a-ko-right");
+    assert_eq!(home.found(&["When did we get a TLS error?"])[0], "u-error");
+    assert!(!home.found(&["How did we fix that TLS error?", "--role", "user"]).contains(&"a-right".to_owned()));
+}
+
+#[test]
+fn a_name_in_the_best_turn_leads_to_the_rest_of_the_answer() {
+    let home = diary();
+    let hit = |id: &str| {
+        let hits = home.hits(&["Where does my cousin work?", "--explain", "-k", "20"]);
+        hits.into_iter().find(|hit| hit["message_id"] == id).unwrap()
+    };
+    home.import(&[
+        on("02-01", "name", "I have one cousin, and I call her Minseo."),
+        on("02-20", "linked", "Last month Minseo joined the port authority."),
+        on("02-21", "unlinked", "Last month Haruka joined the port authority."),
+    ]);
+    let follows = |hit: &Value| hit["signals"].as_array().unwrap().iter().any(|signal| signal["name"] == "follows");
+    let (linked, unlinked) = (hit("linked"), hit("unlinked"));
+    assert!(follows(&linked) && !follows(&unlinked) && linked["score"].as_f64() > unlinked["score"].as_f64());
+}

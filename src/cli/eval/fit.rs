@@ -15,10 +15,9 @@ use super::unwritable;
 use crate::context::Context;
 use crate::output::{Finished, Outcome};
 
-/// Passages and lookups are there to keep the weights honest, and count half as much as a set of conversations.
-const SIDE_WEIGHT: f64 = 0.5;
 /// The sets ask only about what the user said. These made-up queries ask for anyone's words.
 const LOOKUPS: &str = "lookups";
+const LOOKUPS_WEIGHT: f64 = 0.5;
 const LOOKUPS_PER_HISTORY: usize = 4;
 const LOOKUP_WORDS: std::ops::RangeInclusive<usize> = 3..=8;
 
@@ -37,9 +36,9 @@ enum OtherWeights {
 pub struct FitArgs {
     #[command(subcommand)]
     other: Option<OtherWeights>,
-    /// Each set's layout and place, as in locomo=data/locomo
-    #[arg(required = true, value_name = "SET=PATH", value_parser = set_and_path)]
-    sets: Vec<(String, Set, PathBuf)>,
+    /// Each set's layout and place, as in locomo=data/locomo. With locomo:2=data/locomo it counts twice
+    #[arg(required = true, value_name = "SET=PATH", value_parser = Part::parse)]
+    sets: Vec<Part>,
     /// Write the weights here. The build reads models/ranker.json
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -50,9 +49,26 @@ pub struct FitArgs {
     stores: StoreArgs,
 }
 
-fn set_and_path(text: &str) -> Result<(String, Set, PathBuf), String> {
-    let (name, path) = text.split_once('=').ok_or("write it as SET=PATH")?;
-    Ok((name.to_owned(), Set::from_str(name, true)?, path.into()))
+/// One set of the fit.
+#[derive(Clone)]
+struct Part {
+    name: String,
+    set: Set,
+    path: PathBuf,
+    weight: f64,
+}
+
+impl Part {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (layout, path) = text.split_once('=').ok_or("write it as SET=PATH")?;
+        let (layout, weight) = layout.split_once(':').unwrap_or((layout, "1"));
+        let weight = weight.parse().ok().filter(|weight: &f64| weight.is_normal() && *weight > 0.0);
+        let (set, path) = (Set::from_str(layout, true)?, PathBuf::from(path));
+        // Many sets can share these layouts.
+        let own_name = path.file_stem().filter(|_| matches!(set, Set::Typed | Set::Jsonl));
+        let name = own_name.map_or(layout.into(), |name| name.to_string_lossy().into());
+        Ok(Self { name, set, path, weight: weight.ok_or("a set's weight is a positive number, as in locomo:2=PATH")? })
+    }
 }
 
 #[derive(Serialize)]
@@ -91,7 +107,7 @@ pub fn run(cx: &mut Context, args: &FitArgs) -> Finished {
 fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
     let (mut stores, mut examples) = (Stores::new(cx.options.clone(), &args.stores)?, Examples::default());
     let mut random = fastrand::Rng::with_seed(1);
-    for (name, set, path) in &args.sets {
+    for Part { name, set, path, .. } in &args.sets {
         sets::read(*set, path, None, |history| {
             let store = stores.embedded(&history)?;
             history
@@ -104,8 +120,8 @@ fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
         })?;
     }
     for (name, of_set) in &mut examples.by_set {
-        let is_chats = args.sets.iter().any(|(known, set, _)| known == name && *set != Set::Passages);
-        let share = if is_chats { 1.0 } else { SIDE_WEIGHT } / of_set.len() as f64;
+        let weight = args.sets.iter().find(|part| part.name == *name).map_or(LOOKUPS_WEIGHT, |part| part.weight);
+        let share = weight / of_set.len() as f64;
         of_set.iter_mut().for_each(|example| example.weight *= share);
     }
     if examples.by_set.is_empty() {

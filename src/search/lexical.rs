@@ -85,9 +85,8 @@ impl<'a> Lexical<'a> {
     /// The share of the query's weight that `turn` holds, and `other` does not.
     pub fn coverage_beyond(&self, turn: u32, other: u32) -> f32 {
         let all: f32 = self.terms.iter().map(|postings| postings.weight).sum();
-        let holds = |postings: &Postings<'_>, turn: u32| postings.count(&(turn..turn + 1)) > 0;
-        let added = self.marked(turn..turn + 1).filter(|postings| holds(postings, turn) && !holds(postings, other));
-        total(added.map(|postings| postings.weight / all))
+        let added = self.held(turn..turn + 1).filter(|(postings, _)| postings.count(&(other..other + 1)) == 0);
+        total(added.map(|(postings, _)| postings.weight / all))
     }
 
     /// The query's words as they were typed, each with its weight. One that is nowhere counts as merely rare.

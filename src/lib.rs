@@ -79,9 +79,9 @@ pub use crate::store::{
 };
 pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 pub use crate::types::{
-    Action, Branch, Chat, ChatMode, Cite, Evidence, Kind, Memory, MemoryChange, MemoryKind, MemoryStatus,
-    MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Replaced, Role, Section, Settings, Subject,
-    Summary, Topic,
+    Action, Branch, Chat, ChatMode, ChatRecord, Cite, Evidence, Kind, Memory, MemoryChange, MemoryKind, MemoryStatus,
+    MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section, Settings,
+    Subject, Summary, Topic,
 };
 
 /// Reads a date as people say it, such as `2026-03`, `last Tuesday`, `지난주` or `上个月`, against `now`.

@@ -64,10 +64,12 @@ impl Assistant {
         Ok(results)
     }
 
-    /// As [`Ibid::list_chats`], unless chat search is off, and without a title that says what is hidden.
+    /// As [`Ibid::list_chats`], unless chat search is off, and without what is hidden in a title or a record.
     pub fn list_chats(&self, which: &request::Chats) -> Result<ChatList> {
         let (mut list, loaded) = (self.for_chats()?.list_chats(which)?, self.ibid.in_sight().loaded()?);
-        list.chats.iter_mut().for_each(|chat| _ = chat.title.take_if(|title| loaded.hidden.is_in_title(title)));
+        let hidden =
+            self.hidden_among(list.chats.iter().flat_map(|chat| chat.record.quotations()).map(|said| said.cite))?;
+        list.chats.iter_mut().for_each(|chat| loaded.hidden.withhold_from(chat, &hidden));
         Ok(list)
     }
 

@@ -5,6 +5,7 @@ mod dream;
 mod memory;
 mod options;
 mod privacy;
+mod projects;
 pub mod request;
 mod sync;
 

@@ -32,6 +32,7 @@ use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
 pub(crate) use notes::{escaping, own};
 use unpack::Unpacker;
+pub(crate) use workspace::project_of;
 
 const MAX_WARNINGS: usize = 50;
 

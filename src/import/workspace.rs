@@ -16,7 +16,12 @@ pub(super) fn head(source: &str, chat_id: String, folder: Option<String>, remote
         Some(folder) => project(folder, remote),
         None => remote.and_then(repository_name),
     };
-    ChatHead { source: source.to_owned(), chat_id, project, folder, ..ChatHead::default() }
+    let remote = remote.map(str::to_owned);
+    ChatHead { source: source.to_owned(), chat_id, project, folder, remote, ..ChatHead::default() }
+}
+
+pub(crate) fn project_of(folder: &str) -> Option<String> {
+    project(folder, None)
 }
 
 /// The head for a subagent's own log. It is dated before any other, so it serves only until the parent's is read.

@@ -73,6 +73,8 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         forked_from: row.get(21)?,
         masked: row.get(22)?,
         project_mode: row.get(23)?,
+        git_branch: None,
+        files: Vec::new(),
     };
     let key = row.get::<_, i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
@@ -224,6 +226,8 @@ impl Reader<'_> {
                 started: time(row, 6)?,
                 updated: time(row, 7)?,
                 messages: count(row, 8)?,
+                record: Default::default(),
+                is_titled_by_prompt: false,
             })
         })
     }

@@ -15,7 +15,7 @@ use crate::search::{Mode, Query};
 use crate::text::cues::Words;
 use crate::text::words::is_stop_word;
 use crate::text::{is_cjk, is_han, is_hangul, names, sentences, terms};
-use crate::types::{Cite, Memory, MemoryStatus, Message, Role, words_hash};
+use crate::types::{Chat, Cite, Memory, MemoryStatus, Message, Role, words_hash};
 
 /// So many of a store's messages are looked through for repeats. The rest are hidden as they are met.
 const MOST_REPEATS: usize = 300;
@@ -141,6 +141,17 @@ impl Hidden {
 
     pub fn is_in_title(&self, title: &str) -> bool {
         self.patterns.iter().any(|pattern| pattern.is_in(title, Role::User))
+    }
+
+    /// Takes what is hidden out of a chat's title and record. `covered` are those of its citations that are.
+    pub fn withhold_from(&self, chat: &mut Chat, covered: &FxHashSet<Cite>) {
+        let record = &mut chat.record;
+        let hides_task = record.asked.take_if(|asked| covered.contains(&asked.cite)).is_some();
+        chat.title.take_if(|title| (hides_task && chat.is_titled_by_prompt) || self.is_in_title(title));
+        record.outcome.retain(|said| !hides_task && !covered.contains(&said.cite));
+        record.left_open.retain(|said| !hides_task && !covered.contains(&said.cite));
+        record.files.retain(|file| !hides_task && !self.is_in_title(file));
+        record.branch.take_if(|branch| hides_task || self.is_in_title(branch));
     }
 
     /// Whether a message itself says something hidden. A request to forget does.

@@ -1,5 +1,6 @@
 //! One pack for a prompt: instructions, memories, passages and recent turns, within a budget.
 
+mod brief;
 mod discretion;
 mod gather;
 mod packer;

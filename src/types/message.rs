@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, ChatMode, Kind, ProjectMode, Role};
+use super::{Branch, ChatMode, ChatRecord, Kind, ProjectMode, Role};
 
 /// One message. As JSON, it is a line of the native format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,6 +60,12 @@ pub struct Message {
     /// The folder that a coding agent worked in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// The git branch that a coding agent worked on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub git_branch: Option<String>,
+    /// The files that a coding agent edited in this turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
     /// The chat that this one was forked from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
@@ -90,6 +96,8 @@ impl Message {
             revision: None,
             url: None,
             folder: None,
+            git_branch: None,
+            files: Vec::new(),
             forked_from: None,
             masked: false,
         }
@@ -112,7 +120,7 @@ pub struct Chat {
     pub chat_id: String,
     /// Where it came from.
     pub source: String,
-    /// Its title.
+    /// Its title, or if it was given none, the opening of its first real prompt.
     pub title: Option<String>,
     /// Its project.
     pub project: Option<String>,
@@ -129,6 +137,10 @@ pub struct Chat {
     /// The time of its latest message.
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub updated: Option<Timestamp>,
+    /// What was asked, and what came of it.
+    pub record: ChatRecord,
+    #[serde(skip)]
+    pub(crate) is_titled_by_prompt: bool,
 }
 
 /// A group of chats.

@@ -5,6 +5,7 @@ mod cite;
 mod labels;
 mod memory;
 mod message;
+mod record;
 mod resume;
 #[cfg(feature = "schema")]
 mod schema;
@@ -22,6 +23,7 @@ pub use labels::{Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origi
 pub use memory::{Evidence, Memory, MemoryChange, MemoryVersion, Note, Replaced};
 pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
 pub use message::{Chat, Message, Project};
+pub use record::{ChatRecord, Quotation};
 pub(crate) use resume::{is_with_agent, resume_command};
 pub use settings::Settings;
 pub(crate) use settings::cutoff;

@@ -26,6 +26,9 @@ pub(crate) struct ChatHead {
     pub project_mode: Option<ProjectMode>,
     pub url: Option<String>,
     pub folder: Option<String>,
+    pub git_branch: Option<String>,
+    /// The git remote that the log recorded. `workspace::head` sets it.
+    pub remote: Option<String>,
     pub forked_from: Option<String>,
     /// When the source last changed the chat, so that an old export cannot roll back a newer one.
     pub as_of: Option<Timestamp>,
@@ -63,6 +66,8 @@ pub(crate) struct ImportedMessage {
     pub kind: Option<Kind>,
     pub revision: Option<u32>,
     pub masked: bool,
+    /// The files that the agent edited in this turn, as the log names them. An empty list leaves a stored one.
+    pub files: Vec<String>,
 }
 
 impl ImportedMessage {
@@ -79,6 +84,7 @@ impl ImportedMessage {
             kind: None,
             revision: None,
             masked: false,
+            files: Vec::new(),
         }
     }
 }
@@ -95,6 +101,8 @@ impl From<Message> for Transcript {
             project_mode: message.project_mode,
             url: message.url,
             folder: message.folder,
+            git_branch: message.git_branch,
+            remote: None,
             forked_from: message.forked_from,
             as_of: None,
         };
@@ -110,6 +118,7 @@ impl From<Message> for Transcript {
             kind: message.kind,
             revision: message.revision,
             masked: message.masked,
+            files: message.files,
         };
         Self { head, turns: vec![turn] }
     }
@@ -130,6 +139,7 @@ impl Transcript {
         head.project_mode = later.project_mode.or(head.project_mode);
         head.url = later.url.or(head.url.take());
         head.folder = later.folder.or(head.folder.take());
+        head.git_branch = later.git_branch.or(head.git_branch.take());
         head.forked_from = later.forked_from.or(head.forked_from.take());
         head.as_of = later.as_of.max(head.as_of);
         self.turns.extend(next.turns);

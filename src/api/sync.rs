@@ -1,7 +1,9 @@
 //! The public methods that keep a store current with the histories on this computer.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
+use crate::ledger::Viewpoint;
 use crate::sync::Syncer;
 use crate::{Ibid, Result, SyncOptions, SyncReport, WatchEvent};
 
@@ -13,7 +15,16 @@ impl Ibid {
         Syncer { store: &self.store, from: &self.viewpoint }.sync(options)
     }
 
-    /// Syncs now and whenever a file changes, until `callback` breaks or the store fails.
+    /// Syncs the one log at `path`, as a hook does at the end of a turn, with the settings and exclusions of
+    /// [`sync`](Self::sync). The chat goes to its own project, whatever the viewpoint.
+    ///
+    /// It never waits for a lock: if the store is busy it returns `None` at once, and a later sync reads the log. It
+    /// never downloads a model. If the model is here, it embeds the newest few chunks, and the rest stay queued.
+    pub fn sync_log(&self, path: impl AsRef<Path>) -> Result<Option<SyncReport>> {
+        Syncer { store: &self.store, from: &Viewpoint::Outside }.sync_log(path.as_ref())
+    }
+
+    /// Syncs now and whenever a file changes, until `callback` breaks. A pass that fails is a notice, and is tried again.
     ///
     /// The callback runs on this thread, about every two seconds or sooner, and nothing is read while it runs. Another
     /// thread embeds meanwhile, and what is pending at the end stays queued.

@@ -61,6 +61,8 @@ fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
         Progress::Embed { .. } | Progress::Dream { .. } => bars.clear(),
         other => bars.show(other),
     }))?;
+    // Watching outlives any error, but one that is there from the start is better mended first.
+    ibid.sync(&options.clone().dry_run(true))?;
     let (mut is_first, mut told) = (true, Ok(()));
     let mut dreams = dreams.then(IdleDreams::default);
     ibid.watch(options, |event| {

@@ -47,7 +47,7 @@ pub use self::scrub::Exposure;
 pub(crate) use self::synced::Synced;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
-use crate::util::files::Lock;
+use crate::util::files::{Lock, may_wait};
 
 const FILE: &str = "ledger.sqlite";
 /// The lock that writers queue on.
@@ -174,6 +174,7 @@ impl Ledger {
                 connected => connected.map_err(|error| self.locate(error))?,
             },
         };
+        connection.busy_timeout(patience())?;
         let result = work(&connection);
         if connection.is_autocommit() || connection.execute_batch("ROLLBACK").is_ok() {
             pool().push((connection, identity));
@@ -215,7 +216,12 @@ fn transact<T>(sql: &Connection, begin: &str, work: impl FnOnce(&Connection) -> 
 }
 
 fn connect(path: &Path) -> Result<Connection> {
-    connect_with(path, "NORMAL", PATIENCE)
+    connect_with(path, "NORMAL", patience())
+}
+
+/// Even a caller that may not wait allows for the instant in which another connection opens or closes the log.
+fn patience() -> Duration {
+    if may_wait() { PATIENCE } else { Duration::from_millis(20) }
 }
 
 /// On a full disk there is no room for the file through which connections share the log. One alone needs none.
@@ -259,6 +265,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 Self::Damaged { path: PathBuf::new(), problem: error.to_string() }
             }
+            Some(ErrorCode::DatabaseBusy) if !may_wait() => io(std::io::ErrorKind::WouldBlock),
             Some(ErrorCode::DiskFull) => io(std::io::ErrorKind::StorageFull),
             Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen) => io(std::io::ErrorKind::PermissionDenied),
             _ => Self::Storage(format!("the ledger failed: {error}. Check for free disk space. {}", advice::DIAGNOSE)),

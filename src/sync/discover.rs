@@ -1,6 +1,6 @@
 //! Where coding agents keep their histories, and which files there are chats.
 
-use std::fs::{self, DirEntry};
+use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
@@ -108,6 +108,15 @@ impl Root {
 fn measure(entry: &DirEntry) -> io::Result<Option<Listed>> {
     let (path, own) = (entry.path(), entry.metadata()?);
     let file = if own.is_symlink() { path.metadata()? } else { own };
+    listed(path, &file)
+}
+
+/// A file that was named, under the path that a listing would give it.
+pub(super) fn named(path: &Path) -> io::Result<Option<Listed>> {
+    listed(path.canonicalize()?, &path.metadata()?)
+}
+
+fn listed(path: PathBuf, file: &Metadata) -> io::Result<Option<Listed>> {
     let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
     let (key, size) = (id_hash(&path.to_string_lossy()), file.len().cast_signed());
     Ok((file.is_file() && size > 0).then_some(Listed { path, key, size, modified }))

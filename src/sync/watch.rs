@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 const TICK: Duration = Duration::from_secs(2);
 /// Network drives and linked files change without an event.
 const RESCAN: Duration = Duration::from_secs(30);
+/// After a pass has failed, as on a full disk.
+const RETRY_AFTER: Duration = Duration::from_secs(5);
 /// New turns go to the head of the queue, and wait at most for this many chunks of a backlog.
 const EMBED_SLICE: u64 = 64;
 
@@ -24,6 +26,11 @@ pub enum WatchEvent<'a> {
     Synced(&'a SyncReport),
     /// Nothing has been read for two seconds.
     Idle,
+}
+
+struct Failure {
+    cause: String,
+    at: Instant,
 }
 
 impl Syncer<'_> {
@@ -53,22 +60,32 @@ impl Syncer<'_> {
         options: &SyncOptions,
         callback: &mut dyn FnMut(WatchEvent<'_>) -> ControlFlow<()>,
     ) -> Result<()> {
-        let (mut plan, mut events) = (self.plan(options)?, Events::new());
-        let (mut is_first, mut is_due, mut is_paused) = (true, true, false);
+        let (mut plan, mut events) = (None, Events::new());
+        let (mut is_first, mut is_due, mut failure) = (true, true, None::<Failure>);
         let (mut passed, mut called, mut warned) = (Instant::now(), Instant::now(), FxHashSet::default());
         loop {
-            let mut warnings = Vec::new();
-            // Watching starts before the listing, so that no write falls between the two.
-            is_due |= events.follow(&plan.roots, &mut warnings) || passed.elapsed() >= RESCAN;
             let mut news = None;
-            if is_due && !is_paused {
-                let mut report = self.pass(&plan, options)?;
-                // A warning that lasts, such as of a missing folder, is given once.
-                warnings.append(&mut report.import.warnings);
-                report.import.warnings = warnings.iter().filter(|&text| !warned.contains(text)).cloned().collect();
-                warned = warnings.into_iter().collect();
-                news = (is_first || !report.read.is_empty() || !report.import.warnings.is_empty()).then_some(report);
-                (is_first, is_due, passed) = (false, false, Instant::now());
+            // Broken settings may be meant to exclude a project, so the old ones will not do.
+            let attempt = || {
+                let now = self.plan(options)?;
+                is_due |= plan.as_ref() != Some(&now) || passed.elapsed() >= RESCAN;
+                let (plan, mut warnings) = (plan.insert(now), Vec::new());
+                // Watching starts before the listing, so that no write falls between the two.
+                is_due |= events.follow(&plan.roots, &mut warnings);
+                if is_due {
+                    let mut report = self.pass(plan, options)?;
+                    // A warning that lasts, such as of a missing folder, is given once.
+                    warnings.append(&mut report.import.warnings);
+                    report.import.warnings = warnings.iter().filter(|&text| !warned.contains(text)).cloned().collect();
+                    warned = warnings.into_iter().collect();
+                    let is_news = is_first || !report.read.is_empty() || !report.import.warnings.is_empty();
+                    news = is_news.then_some(report);
+                    (is_first, is_due, passed) = (false, false, Instant::now());
+                }
+                Ok(())
+            };
+            if failure.as_ref().is_none_or(|failure| failure.at.elapsed() >= RETRY_AFTER) {
+                failure = self.outlive(attempt, failure);
             }
             let idle = (called.elapsed() >= TICK).then_some(WatchEvent::Idle);
             if let Some(event) = news.as_ref().map(WatchEvent::Synced).or(idle) {
@@ -78,16 +95,20 @@ impl Syncer<'_> {
                 called = Instant::now();
             }
             is_due |= events.wait(TICK.saturating_sub(called.elapsed()));
-            match self.plan(options) {
-                Ok(now) => (is_due, is_paused, plan) = (is_due || now != plan, false, now),
-                Err(_) if is_paused => {}
-                // The broken file may be meant to exclude a project, so the old settings will not do.
-                Err(error) => {
-                    self.store.notice(&format!("Sync is paused until its settings can be read: {error}"));
-                    is_paused = true;
-                }
-            }
         }
+    }
+
+    /// Makes an attempt, and tells of a failure once, and of its end.
+    fn outlive(&self, attempt: impl FnOnce() -> Result<()>, earlier: Option<Failure>) -> Option<Failure> {
+        let Err(error) = attempt() else {
+            earlier.inspect(|_| self.store.notice("Syncing works again."));
+            return None;
+        };
+        let cause = error.to_string();
+        if earlier.is_none_or(|earlier| earlier.cause != cause) {
+            self.store.notice(&format!("Syncing is paused, and will be tried again: {cause}"));
+        }
+        Some(Failure { cause, at: Instant::now() })
     }
 
     fn embed_until_hung_up(&self, woken: &Receiver<()>) {

@@ -1,5 +1,6 @@
 //! Files that only their owner can read, and locks that end with their process.
 
+use std::cell::Cell;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
@@ -73,6 +74,26 @@ fn unless_missing(result: io::Result<()>) -> io::Result<()> {
     result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
+thread_local! {
+    static MAY_WAIT: Cell<bool> = const { Cell::new(true) };
+}
+
+/// Runs `work` on this thread so that any lock which another holds is an error of the kind `WouldBlock`.
+pub(crate) fn without_waiting<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            MAY_WAIT.set(self.0);
+        }
+    }
+    let _restore = Restore(MAY_WAIT.replace(false));
+    work()
+}
+
+pub(crate) fn may_wait() -> bool {
+    MAY_WAIT.get()
+}
+
 /// Excludes other processes and threads until dropped. The system releases it if the process dies.
 #[derive(Debug)]
 pub(crate) struct Lock(File);
@@ -86,6 +107,9 @@ impl Drop for Lock {
 
 impl Lock {
     pub fn wait(path: &Path) -> Result<Self> {
+        if !may_wait() {
+            return Self::if_free(path)?.ok_or_else(|| io::ErrorKind::WouldBlock.into()).at(path);
+        }
         let file = Self::open(path)?;
         file.lock().at(path)?;
         Ok(Self(file))

@@ -207,3 +207,63 @@ fn watching_dreams_over_a_chat_that_has_gone_idle() {
     assert!(dreamed.as_ref().is_some_and(|line| line.starts_with("note: Dream 1")), "{dreamed:?}");
     assert_eq!(home.json(&["memory", "list"])["memories"][0]["text"], "I work as a beekeeper in Tartu.");
 }
+
+#[test]
+fn one_log_is_synced_with_the_settings_and_without_waiting() {
+    let home = Home::new();
+    let log = home.file(SESSION, kiln("u1", "The glaze cracked."));
+    let excluded = home.file("person/.claude/projects/-code-loom/s2.jsonl", turn("s2", "/code/loom", "u2", "It jams."));
+    configure(&home, "[sync]\nexclude_projects = ['loom']");
+    let ibid = Ibid::open(home.path()).unwrap();
+    let added = |path: &str| ibid.sync_log(path).unwrap().map(|report| report.import.added);
+    assert_eq!([added(&log), added(&log), added(&excluded)], [Some(1), Some(0), Some(0)]);
+    assert_eq!(sync(&home, &[]), (0, 0));
+
+    append(&log, &kiln("u3", "It cracked again."));
+    let store = home.path().join("users/default");
+    for name in ["locks/sync", "locks/ledger"] {
+        let lock = fs::File::open(store.join(name)).unwrap();
+        lock.lock().unwrap();
+        assert_eq!(added(&log), None, "{name}");
+        lock.unlock().unwrap();
+    }
+    let writer = rusqlite::Connection::open(store.join("ledger.sqlite")).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_eq!(added(&log), None);
+    drop(writer);
+    assert_eq!(added(&log), Some(1));
+}
+
+#[test]
+fn watching_outlives_broken_settings_and_a_store_that_cannot_be_written() {
+    let home = Home::new();
+    let folder = home.path().with_file_name("chats");
+    home.file("chats/kiln.jsonl", jsonl(&[said("1", "The glaze cracked.")]));
+    let settings = configure(&home, "[sync");
+    let obstacle = home.path().join("users/default/locks/sync");
+    fs::create_dir_all(&obstacle).unwrap();
+    let (tell, notices) = std::sync::mpsc::channel();
+    let options = Ibid::options().home(home.path()).on_progress(move |progress| {
+        if let ibid::Progress::Notice(text) = progress {
+            tell.send(text.to_owned()).unwrap();
+        }
+    });
+    let (ibid, mut heard, mut ticks) = (options.open().unwrap(), Vec::new(), 0);
+    let watched = ibid.watch(&SyncOptions::default().agents(false).embed(false).folder(&folder), |event| {
+        ticks += 1;
+        assert!(ticks < 300, "stuck after {heard:?}");
+        for notice in notices.try_iter() {
+            match heard.len() {
+                0 => fs::remove_file(&settings).unwrap(),
+                1 => fs::remove_dir(&obstacle).unwrap(),
+                _ => {}
+            }
+            heard.push(notice);
+        }
+        if matches!(event, WatchEvent::Synced(_)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    watched.unwrap();
+    assert!(heard[0].contains("config.toml") && heard[1].contains("locks"), "{heard:?}");
+    assert_eq!(heard[2..], ["Syncing works again."]);
+    assert_eq!(home.found(&["glaze"]), ["1"]);
+}

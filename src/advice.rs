@@ -7,6 +7,7 @@ pub const CHECK_STORE: &str = "Check the home and the user";
 pub const LIST_CHATS: &str = "The list of chats has the ids";
 pub const LIST_PROJECTS: &str = "The list of projects has their names";
 pub const MOVE_CHAT: &str = "Only the user moves one out";
+pub const OPEN_PROJECT: &str = "The user can open it";
 pub const PICK_SOURCE: &str = "Name the source that you mean";
 pub const CHECK_CITATION: &str = "Check the citation, the user, and the viewpoint if its project is closed";
 pub const LIFT: &str = "until the erasure is lifted";

@@ -18,7 +18,7 @@ impl Ibid {
     /// Saves a statement. A repeat joins the memory that it repeats, and a change supersedes the old one,
     /// which [`Memory::replaced`] then names.
     pub fn remember(&self, note: impl Into<Note>) -> Result<Memory> {
-        self.in_sight().remember(note.into())
+        self.settled()?.in_sight().remember(note.into(), self.workplace.is_some())
     }
 
     /// Every memory, whatever its status: the current ones first, by priority.
@@ -124,7 +124,7 @@ impl Ibid {
 
     /// Sets the account's custom instructions, or the project's. They are never rewritten. Blank ones erase them.
     pub fn set_instructions(&self, text: &str) -> Result<()> {
-        self.purged(self.in_sight().set_instructions(text)?)
+        self.purged(self.settled()?.in_sight().set_instructions(text)?)
     }
 
     /// Says whether a cited message was of use, which counts in later ranking. Returns its votes, from -3 to 3.

@@ -32,6 +32,8 @@ use crate::{
 pub struct Ibid {
     pub(crate) store: Arc<Store>,
     viewpoint: Viewpoint,
+    /// Set where the viewpoint is that of a working folder.
+    workplace: Option<projects::Workplace>,
     clock: Option<ZonedDateTime>,
 }
 
@@ -51,7 +53,7 @@ impl Ibid {
     /// An open project reads itself first, then all that is visible outside. A closed one reads only itself.
     #[must_use]
     pub fn within(&self, project: impl Into<String>) -> Self {
-        Self { viewpoint: Viewpoint::Project(project.into()), ..self.clone() }
+        Self { viewpoint: Viewpoint::Project(project.into()), workplace: None, ..self.clone() }
     }
 
     /// The same store, with the clock and time zone that dates and plans are read against. It hides nothing.
@@ -87,12 +89,16 @@ impl Ibid {
         options: &ImportOptions,
     ) -> Result<ImportReport> {
         let paths: Vec<P> = paths.into_iter().collect();
-        self.store.import(&self.in_sight(), paths.iter().map(|path| Input::Path(path.as_ref())).collect(), options)
+        self.store.import(
+            &self.settled()?.in_sight(),
+            paths.iter().map(|path| Input::Path(path.as_ref())).collect(),
+            options,
+        )
     }
 
     /// Imports from a stream, which errors call `name`.
     pub fn import_from(&self, name: &str, mut stream: impl Read, options: &ImportOptions) -> Result<ImportReport> {
-        self.store.import(&self.in_sight(), vec![Input::Stream(name, &mut stream)], options)
+        self.store.import(&self.settled()?.in_sight(), vec![Input::Stream(name, &mut stream)], options)
     }
 
     /// Adds live turns. They are safe on disk, and can be found, when this returns.
@@ -105,7 +111,7 @@ impl Ibid {
     /// "Remember that …", "forget that …" and plain statements about the user take effect at once, and
     /// [`ImportReport::memory`] says how.
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        self.store.add(&self.in_sight(), messages)
+        self.store.add(&self.settled()?.in_sight(), messages)
     }
 
     /// Embeds whatever is pending, the newest chats first.

@@ -70,7 +70,7 @@ impl Options {
         let store = Store::new(dir, Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {}))));
         store.finish_interrupted_erasure()?;
         store.keep_retention();
-        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, clock: None })
+        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, workplace: None, clock: None })
     }
 }
 

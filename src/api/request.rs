@@ -37,12 +37,15 @@ requests! {
         /// Only chats of this project.
         #[cfg_attr(feature = "cli", arg(long))]
         pub project: Option<String>,
+        /// Only chats that edited this file: auth.rs, src/auth.rs, or a folder as src/.
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub file: Option<String>,
     }
 
     /// A search of past chats.
     #[serde(deny_unknown_fields)]
     pub struct Search {
-        /// Any text. A "quoted phrase" must occur.
+        /// Any text. A "quoted phrase" must occur. Empty, with `file`, it gives the turns that edited that.
         #[cfg_attr(feature = "cli", arg(skip))]
         pub query: String,
         /// How many hits. By default 10.
@@ -187,7 +190,10 @@ impl Filters {
         let start = |date: &Option<String>| date.as_ref().map(|date| Ok::<_, Error>(period(date, now)?.start));
         let (after, before) = (start(&self.after).transpose()?, start(&self.before).transpose()?);
         let filter = self.source.iter().fold(Filter { after, before, ..Filter::default() }, Filter::source);
-        Ok(self.project.iter().fold(filter, Filter::project))
+        if self.file.as_ref().is_some_and(|file| file.trim().is_empty()) {
+            return Err(Error::Invalid("`file` is blank. Name a file, such as auth.rs, or leave it out".into()));
+        }
+        Ok(self.file.iter().fold(self.project.iter().fold(filter, Filter::project), Filter::file))
     }
 }
 

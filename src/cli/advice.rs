@@ -21,6 +21,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (LIST_HIDDEN, "`ibid memory hidden` lists that, and lifts it"),
     (DREAM_INSIDE, "Run `ibid --in PROJECT dream` for each"),
     (MOVE_CHAT, "Only `ibid chats set CHAT_ID --project NAME` takes one out"),
+    (OPEN_PROJECT, "`ibid project set NAME --mode open` opens it"),
     (SET_LLM_CONTEXT, "Give its real size with --llm-context"),
     (RAISE_LLM_CONTEXT, "Raise --llm-context"),
     (CHECK_LLM_MODEL, "--llm-model"),

@@ -60,9 +60,15 @@ pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
     let limit = *which.limit.get_or_insert(if cx.json { u32::MAX } else { 20 });
     let (list, end) = (cx.open()?.list_chats(&which)?, which.offset.unwrap_or(0).saturating_add(limit));
     cx.print(&list, |out, request::ChatList { chats, more, .. }| {
-        chats.iter().try_for_each(|chat| render::chat(out, chat, now.time_zone()))?;
+        for chat in chats {
+            render::chat(out, chat, now.time_zone())?;
+            render::record(out, chat)?;
+        }
         match () {
             () if *more => writeln!(out, "Older chats follow with --offset {end}."),
+            () if chats.is_empty() && which.filters.file.is_some() => {
+                writeln!(out, "No chat in sight edited that file.")
+            }
             () if chats.is_empty() => writeln!(out, "No chats. `ibid import PATH` adds some."),
             () => Ok(()),
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use ibid::jiff::Timestamp;
 use ibid::jiff::tz::TimeZone;
-use ibid::{Chat, Cite, Excerpt, Hit, Message, Results, Understood};
+use ibid::{Chat, Cite, Excerpt, Hit, Message, Quotation, Results, Understood};
 
 use crate::output::{Safe, counted, one_line};
 
@@ -15,6 +15,7 @@ pub const DETAIL: Style = Style::new().dimmed();
 const MATCH: Style = AnsiColor::Yellow.on_default().bold();
 pub const CITE: Style = AnsiColor::Cyan.on_default();
 const INDENT: &str = "   ";
+const MOST_FILES: usize = 6;
 
 pub fn results(out: &mut dyn Write, results: &Results, zone: &TimeZone) -> io::Result<()> {
     if let Some(understood) = &results.understood {
@@ -43,6 +44,11 @@ fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
     }
     if let Some(answer) = &hit.answer {
         writeln!(out, "{INDENT}{DETAIL}↳ {}{DETAIL:#}", one_line(&answer.text))?;
+    }
+    if !message.files.is_empty() {
+        let names: Vec<&str> =
+            message.files.iter().map(|file| file.rsplit(['/', '\\']).next().unwrap_or(file)).collect();
+        writeln!(out, "{INDENT}{DETAIL}edited: {}{DETAIL:#}", files(&names))?;
     }
     write!(out, "{INDENT}{CITE}{}{CITE:#}", hit.cite)?;
     if let Some(url) = &message.url {
@@ -107,6 +113,32 @@ pub fn chat(out: &mut dyn Write, chat: &Chat, zone: &TimeZone) -> io::Result<()>
         "{date}  {TITLE}{title}{TITLE:#}  {DETAIL}{details}{DETAIL:#}  {CITE}{}{CITE:#}",
         one_line(&chat.chat_id)
     )
+}
+
+/// The lines under a chat in a list.
+pub fn record(out: &mut dyn Write, chat: &Chat) -> io::Result<()> {
+    let record = &chat.record;
+    let cited = |said: &[Quotation]| {
+        let lines = Quotation::joined(said).map(|(words, cite)| format!("{}  {CITE}{cite}{CITE:#}", one_line(&words)));
+        lines.collect::<Vec<_>>().join("  ")
+    };
+    let title = chat.title.as_deref().unwrap_or("Untitled").trim_end_matches('…');
+    let is_title = Quotation::joined(record.asked.as_slice()).any(|(asked, _)| asked.starts_with(title));
+    let lines = [
+        ("asked", if is_title { String::new() } else { cited(record.asked.as_slice()) }),
+        ("outcome", cited(&record.outcome)),
+        ("edited", files(&record.files.iter().map(String::as_str).collect::<Vec<_>>())),
+        ("branch", one_line(record.branch.as_deref().unwrap_or_default())),
+        ("left open", cited(&record.left_open)),
+    ];
+    let mut lines = lines.iter().filter(|(_, text)| !text.is_empty());
+    lines.try_for_each(|(label, text)| writeln!(out, "{INDENT}{DETAIL}{label:9}{DETAIL:#} {text}"))
+}
+
+fn files(files: &[&str]) -> String {
+    let (named, others) = files.split_at(files.len().min(MOST_FILES));
+    let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+    one_line(&named.join(", ")) + &more
 }
 
 fn title(message: &Message) -> String {

@@ -15,7 +15,7 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 #[derive(clap::Args)]
 pub struct SearchArgs {
     /// Any text. A "quoted phrase" must occur. Put -- before a query that starts with a dash
-    #[arg(required_unless_present = "batch", conflicts_with = "batch")]
+    #[arg(required_unless_present_any = ["batch", "file"], conflicts_with = "batch")]
     query: Vec<String>,
     /// Read {"query": …, "now": …} lines from standard input, and answer each with a line of JSON
     #[arg(long)]

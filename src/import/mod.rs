@@ -7,6 +7,7 @@ mod content;
 mod decode;
 mod detect;
 mod formats;
+mod git;
 mod html;
 mod ids;
 mod json;
@@ -32,7 +33,7 @@ use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
 pub(crate) use notes::{escaping, own};
 use unpack::Unpacker;
-pub(crate) use workspace::project_of;
+pub(crate) use workspace::locate;
 
 const MAX_WARNINGS: usize = 50;
 

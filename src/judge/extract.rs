@@ -12,6 +12,9 @@ const LONGEST_MERGED: usize = 320;
 const OF_SOMEONE: &str = "_she_|_he_|_her_|_his_|_they_|_their_|걔|她|他|它|叫";
 const OF_SOMETHING: &str = "_it_|_its_|_that_|_those_|이름은";
 
+/// The "always" and "never" of a longer prompt are mostly a part of its task.
+const LONGEST_WITH_RULE: usize = 600;
+
 #[derive(Debug)]
 pub(crate) struct Found {
     /// The place in [`Conversation::turns`].
@@ -38,7 +41,12 @@ pub(crate) fn read_chats(judge: &dyn Judge, chats: &[Conversation<'_>]) -> Resul
     for ((chat, window), verdicts) in owners.into_iter().zip(&windows).zip(by_language(judge, &windows)?) {
         let (Read { found, unread }, turn) = (&mut read[chat], window.turn);
         match verdicts {
-            Ok(verdicts) => window.pieces.iter().zip(verdicts).for_each(|(piece, verdict)| {
+            Ok(verdicts) => window.pieces.iter().zip(verdicts).for_each(|(piece, mut verdict)| {
+                // The encoders saw few rules for coding agents, and doubt even those that say that they are rules.
+                let is_brief = chats[chat].turns[turn].1.len() <= LONGEST_WITH_RULE;
+                if chats[chat].is_with_agent && is_brief && verdict.is_plain && super::lays_down_rule(piece.text) {
+                    verdict.belief = Belief::Sure;
+                }
                 add(found, Found { turn, bytes: piece.bytes.clone(), verdict }, chats[chat].turns[turn].1)
             }),
             Err(why) => unread.push((turn, why)),

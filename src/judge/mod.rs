@@ -10,7 +10,9 @@ mod extract;
 mod language;
 mod left_open;
 pub(crate) mod needs;
+mod reach;
 mod reading;
+pub(crate) mod record;
 mod safeguards;
 mod split;
 #[cfg(test)]
@@ -25,6 +27,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::extract::{Found, Read, judge_whole, read_chats};
 pub(crate) use self::language::Language;
 pub(crate) use self::left_open::left_open;
+pub(crate) use self::reach::{holds_everywhere, is_personal, is_rule, lays_down_rule};
 pub(crate) use self::safeguards::{are_of_one_person, differ, guarded};
 pub(crate) use self::split::piece_ranges;
 pub(crate) use self::tuned::TunedJudge;

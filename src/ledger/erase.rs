@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use rusqlite::{Params, params};
 use rustc_hash::FxHashSet;
 
+use super::record::Detail;
 use super::scope::VISIBLE;
 use super::tombstones::{TITLE, Tombstone, WHOLE_CHAT};
 use super::traces::Traces;
@@ -120,8 +121,16 @@ impl Reader<'_> {
             |row| row.try_into(),
         )?;
         Ok(Erasure {
-            chats: self.select_chats(&format!("{touched} AND NOT {keeps_some} ORDER BY updated DESC"), [from])?,
-            trimmed: self.select_chats(&format!("{touched} AND {keeps_some} ORDER BY updated DESC"), [from])?,
+            chats: self.select_chats(
+                &format!("{touched} AND NOT {keeps_some} ORDER BY updated DESC"),
+                [from],
+                Detail::Title,
+            )?,
+            trimmed: self.select_chats(
+                &format!("{touched} AND {keeps_some} ORDER BY updated DESC"),
+                [from],
+                Detail::Title,
+            )?,
             messages: messages.unsigned_abs(),
             copies: copies.unsigned_abs(),
             ..Erasure::default()

@@ -44,6 +44,8 @@ pub(crate) struct Change {
     /// The chat's title, on its first message alone.
     pub title: Option<String>,
     pub text: String,
+    /// The files that were edited in it.
+    pub files: Vec<String>,
     pub chunks: Vec<(i64, Range<usize>)>,
 }
 
@@ -72,7 +74,7 @@ impl Reader<'_> {
         let mut statement = self.sql.prepare_cached(
             "SELECT ch.seq, m.id, m.chat, m.seq, m.role, m.branch, m.speaker, m.time, m.text,
                 iif(m.seq = (SELECT min(seq) FROM messages WHERE chat = m.chat),
-                    (SELECT title FROM chats WHERE id = m.chat), NULL)
+                    (SELECT title FROM chats WHERE id = m.chat), NULL), m.files
              FROM changes ch JOIN messages m ON m.id = ch.message WHERE ch.seq > ?1 ORDER BY ch.seq",
         )?;
         let mut rows = statement.query([seq])?;
@@ -94,6 +96,7 @@ impl Reader<'_> {
                 time: time(row, 7)?,
                 text: row.get(8)?,
                 title: row.get(9)?,
+                files: super::files::split(row.get::<_, Option<String>>(10)?.as_deref()),
                 chunks,
             };
             if !visit(change)? {

@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Writer;
 use super::identity::Identity;
+use super::repositories::Settled;
 use super::traces::is_made_from;
 use super::values::micros;
+use super::{Writer, files};
 use crate::advice;
 use crate::error::Result;
 use crate::secrets;
@@ -18,7 +19,7 @@ use crate::text::language::is_non_english;
 use crate::types::{ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, Transcript, message_key};
 
 /// Ids, names and titles are labels, not text.
-const MAX_LABEL_BYTES: usize = 4096;
+pub(super) const MAX_LABEL_BYTES: usize = 4096;
 
 /// Who set a chat's project or mode. A lower one never overrides a higher.
 #[derive(Debug, Clone, Copy, Default)]
@@ -43,6 +44,8 @@ pub(crate) struct Written {
     pub skipped: BTreeMap<String, u64>,
     /// The chats that stay in a closed project, though they came with another.
     pub held: FxHashSet<i64>,
+    /// New projects that were closed like one that they may be the same as.
+    pub closed: Vec<String>,
     /// For the later pieces of a chat, by its derived id.
     pub identities: FxHashMap<String, Identity>,
 }
@@ -67,6 +70,8 @@ struct Target<'a> {
     head: &'a ChatHead,
     /// The transcript is older than what is stored, so it may add but not alter.
     outdated: bool,
+    /// A repository gave it its project, and it is still in the same folder, whatever that holds by now.
+    is_placed: bool,
     priority: i64,
 }
 
@@ -87,7 +92,14 @@ impl Writer<'_> {
             secrets::mask(title);
             title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));
         }
-        head.url.iter_mut().for_each(|url| _ = secrets::mask(url));
+        // Git and the agents say `HEAD` where there is no branch.
+        head.git_branch.take_if(|name| {
+            ["", "HEAD"].contains(&name.trim()) || name.contains(char::is_control) || name.len() > MAX_LABEL_BYTES
+        });
+        head.url.iter_mut().chain(&mut head.git_branch).for_each(|label| _ = secrets::mask(label));
+        if let Some(repository) = head.repository.as_mut().filter(|repository| repository.is_gone) {
+            repository.is_under_git |= head.git_branch.is_some();
+        }
         if head.naming == Naming::Derived {
             written.identities.insert(head.chat_id.clone(), self.identify(&head, &turns)?);
         }
@@ -111,6 +123,7 @@ impl Writer<'_> {
                 }
                 None => {
                     turn.masked |= secrets::mask(&mut turn.text);
+                    turn.files = files::admitted(turn.files);
                     admitted.push(turn);
                 }
             }
@@ -127,9 +140,7 @@ impl Writer<'_> {
             }
         }
         let target = self.put_chat(&head, &admitted)?;
-        if !self.put_in_project(&target, project_by)? {
-            written.held.insert(target.row);
-        }
+        self.put_in_project(&target, project_by, written)?;
         written.chats.insert(target.row);
         let places = self.places(target.row, &admitted)?;
         for (turn, seq) in admitted.iter_mut().zip(places) {
@@ -160,16 +171,16 @@ impl Writer<'_> {
 
     fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[ImportedMessage]) -> Result<Target<'a>> {
         let known = self.rows(
-            "SELECT id, as_of, title FROM chats WHERE chat_id = ?1 AND source = ?2",
-            [&head.chat_id, &head.source],
-            |row| Ok((row.get(0)?, row.get::<_, Option<i64>>(1)?, row.get::<_, Option<String>>(2)?)),
+            "SELECT id, as_of, title, repository IS NOT NULL AND folder IS ?3 FROM chats WHERE chat_id = ?1 AND source = ?2",
+            params![head.chat_id, head.source, head.folder],
+            |row| <(i64, Option<i64>, Option<String>, bool)>::try_from(row),
         )?;
-        let (row, as_of, title) = match known.into_iter().next() {
+        let (row, as_of, title, is_placed) = match known.into_iter().next() {
             Some(known) => known,
             None => {
                 let sql = "INSERT INTO chats (chat_id, source, project) VALUES (?1, ?2, ?3)";
                 self.run(sql, params![head.chat_id, head.source, self.closed_origin(head)?])?;
-                (self.sql.last_insert_rowid(), None, None)
+                (self.sql.last_insert_rowid(), None, None, false)
             }
         };
         let outdated = micros(head.as_of).zip(as_of).is_some_and(|(arriving, stored)| arriving < stored);
@@ -177,9 +188,18 @@ impl Writer<'_> {
             self.run(
                 "UPDATE chats SET title = coalesce(?2, title), url = coalesce(?3, url), folder = coalesce(?4, folder),
                     forked_from = coalesce(?5, forked_from), as_of = coalesce(?6, as_of),
-                    mode = iif(mode_by = 0, coalesce(?7, mode), mode)
+                    mode = iif(mode_by = 0, coalesce(?7, mode), mode), git_branch = coalesce(?8, git_branch)
                  WHERE id = ?1",
-                params![row, head.title, head.url, head.folder, head.forked_from, micros(head.as_of), head.mode],
+                params![
+                    row,
+                    head.title,
+                    head.url,
+                    head.folder,
+                    head.forked_from,
+                    micros(head.as_of),
+                    head.mode,
+                    head.git_branch
+                ],
             )?;
             if head.title.is_some() && head.title != title {
                 self.touch_opening(row)?;
@@ -192,12 +212,22 @@ impl Writer<'_> {
              WHERE id = ?1 RETURNING updated",
             params![row, micros(times().min()), micros(times().max())],
         )?;
-        Ok(Target { row, head, outdated, priority: updated.unwrap_or(0) })
+        Ok(Target { row, head, outdated, is_placed, priority: updated.unwrap_or(0) })
     }
 
-    /// Returns false if the chat would have moved, were it not in a closed project.
-    fn put_in_project(&self, chat: &Target<'_>, by: Authority) -> Result<bool> {
-        let Some(project) = &chat.head.project else { return Ok(true) };
+    fn put_in_project(&self, chat: &Target<'_>, by: Authority, written: &mut Written) -> Result<()> {
+        let Some(name) = &chat.head.project else { return Ok(()) };
+        let Settled { project, address, was_closed } = match &chat.head.repository {
+            Some(repository) => self.settle(name, repository)?,
+            None => Settled { project: name.clone(), address: None, was_closed: false },
+        };
+        written.closed.extend(was_closed.then(|| project.clone()));
+        if let Some(mode) = chat.head.project_mode {
+            self.adopt_mode(&project, mode)?;
+        }
+        if chat.is_placed && address.is_some() {
+            return Ok(());
+        }
         let (may_move, is_held): (bool, bool) = self.row(
             "SELECT project_by <= ?3 AND (?3 > 0 OR NOT ?4),
                 EXISTS (SELECT 1 FROM projects p WHERE name = project AND name != ?2 AND p.mode != 'open')
@@ -207,14 +237,13 @@ impl Writer<'_> {
         )?;
         if may_move && !is_held {
             self.run(
-                "UPDATE chats SET project = ?2, project_by = ?3 WHERE id = ?1",
-                params![chat.row, project, by as u8],
+                "UPDATE chats SET project = ?2, project_by = ?3, repository = coalesce(?4, iif(project IS ?2, repository, NULL))
+                 WHERE id = ?1",
+                params![chat.row, project, by as u8, address],
             )?;
         }
-        if let Some(mode) = chat.head.project_mode {
-            self.run("INSERT OR IGNORE INTO projects VALUES (?1, ?2)", params![project, mode])?;
-        }
-        Ok(!(may_move && is_held))
+        written.held.extend((may_move && is_held).then_some(chat.row));
+        Ok(())
     }
 
     fn put_turn(&self, chat: &Target<'_>, turn: &ImportedMessage, seq: u32, written: &mut Written) -> Result<()> {
@@ -288,8 +317,8 @@ impl Writer<'_> {
         let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
         self.run(
             "INSERT INTO messages (chat, message_id, revision, is_current, cite_key, seq, parent_id, branch, kind,
-                role, speaker, time, masked, non_english, text)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+                role, speaker, time, masked, non_english, text, files)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
             params![
                 chat.row,
                 turn.message_id,
@@ -305,7 +334,8 @@ impl Writer<'_> {
                 micros(turn.time),
                 turn.masked,
                 is_non_english(&turn.text),
-                turn.text
+                turn.text,
+                files::joined(&turn.files)
             ],
         )?;
         Ok(self.sql.last_insert_rowid())
@@ -315,10 +345,10 @@ impl Writer<'_> {
     fn relabel(&self, row: i64, turn: &ImportedMessage, seq: u32) -> Result<()> {
         let changed = self.run(
             "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
-                speaker = coalesce(?5, speaker), time = coalesce(time, ?6)
-             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time)
-                IS NOT (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6))",
-            params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time)],
+                speaker = coalesce(?5, speaker), time = coalesce(time, ?6), files = coalesce(?7, files)
+             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time, files)
+                IS NOT (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6), coalesce(?7, files))",
+            params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time), files::joined(&turn.files)],
         )?;
         if changed > 0 { self.touch(row) } else { Ok(()) }
     }
@@ -367,9 +397,15 @@ fn masked_as_answer(text: &str) -> String {
 fn refusal(head: &ChatHead, turn: &ImportedMessage) -> Option<&'static str> {
     let ids = [&head.source, &head.chat_id, &turn.message_id];
     let labels = [&head.project, &head.url, &head.folder, &head.forked_from, &turn.speaker, &turn.parent_id];
+    let addresses = head.repository.iter().flat_map(|repository| repository.paths().chain(&repository.remote));
     if ids.iter().any(|id| id.is_empty()) {
         Some("empty source, chat id or message id")
-    } else if ids.into_iter().chain(labels.into_iter().flatten()).any(|label| label.len() > MAX_LABEL_BYTES) {
+    } else if ids
+        .into_iter()
+        .chain(labels.into_iter().flatten())
+        .chain(addresses)
+        .any(|label| label.len() > MAX_LABEL_BYTES)
+    {
         Some("id or name longer than 4 KiB")
     } else if turn.text.len() > MAX_MESSAGE_BYTES {
         Some("message over the size limit")

@@ -5,13 +5,19 @@ mod backup;
 mod copies;
 mod erase;
 mod feed;
+mod files;
 mod gate;
 mod identity;
 mod memory;
+mod migrations {
+    mod projects;
+}
 mod order;
 mod queue;
 mod read;
 mod read_only;
+mod record;
+mod repositories;
 mod schema;
 mod scope;
 mod scrub;

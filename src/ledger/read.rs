@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 use rusqlite::{Params, Row, params};
 
+use super::record::{Detail, Setting};
 use super::scope::VISIBLE;
 use super::values::{count, micros, time};
-use super::{Reader, Viewpoint};
+use super::{Reader, Viewpoint, files};
 use crate::advice;
 use crate::error::{Error, Result};
 use crate::types::{Chat, ChatMode, Cite, Message};
@@ -35,18 +36,20 @@ pub(crate) struct ChatFilter {
     pub source: Option<String>,
     pub project: Option<String>,
     pub chat_id: Option<String>,
+    pub file: Option<String>,
 }
 
-/// Holds for a chat `c` that passes the [`ChatFilter`] bound to `?2`, `?3` and `?4`.
-const FILTERED: &str =
-    "(?2 IS NULL OR c.source = ?2) AND (?3 IS NULL OR c.project = ?3) AND (?4 IS NULL OR c.chat_id = ?4)";
+/// Holds for a chat `c` that passes the [`ChatFilter`] bound to `?2` to `?5`. The last is a list of rows.
+const FILTERED: &str = "(?2 IS NULL OR c.source = ?2) AND (?3 IS NULL OR c.project = ?3)
+    AND (?4 IS NULL OR c.chat_id = ?4) AND (?5 IS NULL OR c.id IN (SELECT value FROM json_each(?5)))";
 
 /// Selects the visible messages that meet `condition`, for [`stored`].
 fn select_messages(condition: &str) -> String {
     format!(
         "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
             c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
-            c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open')
+            c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open'),
+            c.repository, c.git_branch, m.files
          FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
     )
 }
@@ -73,8 +76,9 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         forked_from: row.get(21)?,
         masked: row.get(22)?,
         project_mode: row.get(23)?,
-        git_branch: None,
-        files: Vec::new(),
+        repository: row.get(24)?,
+        git_branch: row.get(25)?,
+        files: files::split(row.get_ref(26)?.as_str_or_null()?),
     };
     let key = row.get::<_, i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
@@ -93,6 +97,10 @@ impl Reader<'_> {
             return Ok(None);
         };
         Ok(self.message(from, message)?.map(|stored| (stored, start as usize..end as usize)))
+    }
+
+    pub fn first_chunk(&self, message: i64) -> Result<Option<i64>> {
+        self.value("SELECT min(id) FROM chunks WHERE message = ?1", [message])
     }
 
     /// A chunk's own text, at a fraction of the cost of its message.
@@ -188,7 +196,9 @@ impl Reader<'_> {
             return Ok(None);
         }
         let sql = format!("SELECT id FROM chats c WHERE {VISIBLE} AND {FILTERED}");
-        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id], |row| row.get(0)).map(Some)
+        let editing = self.chats_that_edited(from, filter.file.as_deref())?;
+        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id, editing], |row| row.get(0))
+            .map(Some)
     }
 
     /// One page of the chats that were active in `period`, the most recent first.
@@ -200,23 +210,25 @@ impl Reader<'_> {
         page: Range<u32>,
     ) -> Result<Vec<Chat>> {
         let condition = format!(
-            "{FILTERED} AND (?5 IS NULL OR updated >= ?5) AND (?6 IS NULL OR started < ?6)
-             ORDER BY updated DESC, id DESC LIMIT max(?8 - ?7, 0) OFFSET ?7"
+            "{FILTERED} AND (?6 IS NULL OR updated >= ?6) AND (?7 IS NULL OR started < ?7)
+             ORDER BY updated DESC, id DESC LIMIT max(?9 - ?8, 0) OFFSET ?8"
         );
-        let ChatFilter { source, project, chat_id } = filter;
+        let ChatFilter { source, project, chat_id, file } = filter;
+        let editing = self.chats_that_edited(from, file.as_deref())?;
         let (after, before) = (micros(period.start), micros(period.end));
-        self.select_chats(&condition, params![from, source, project, chat_id, after, before, page.start, page.end])
+        let params = params![from, source, project, chat_id, editing, after, before, page.start, page.end];
+        self.select_chats(&condition, params, Detail::Record)
     }
 
     /// The visible chats that meet `condition`. The first parameter is the viewpoint.
-    pub(super) fn select_chats(&self, condition: &str, params: impl Params) -> Result<Vec<Chat>> {
+    pub(super) fn select_chats(&self, condition: &str, params: impl Params, detail: Detail) -> Result<Vec<Chat>> {
         let sql = format!(
             "SELECT chat_id, source, title, project, mode, url, started, updated,
-                (SELECT count(*) FROM messages WHERE chat = c.id AND is_current)
+                (SELECT count(*) FROM messages WHERE chat = c.id AND is_current), id, folder, git_branch
              FROM chats c WHERE {VISIBLE} AND {condition}"
         );
-        self.rows(&sql, params, |row| {
-            Ok(Chat {
+        let chats = self.rows(&sql, params, |row| {
+            let chat = Chat {
                 chat_id: row.get(0)?,
                 source: row.get(1)?,
                 title: row.get(2)?,
@@ -228,8 +240,10 @@ impl Reader<'_> {
                 messages: count(row, 8)?,
                 record: Default::default(),
                 is_titled_by_prompt: false,
-            })
-        })
+            };
+            Ok((chat, Setting { row: row.get(9)?, folder: row.get(10)?, git_branch: row.get(11)? }))
+        })?;
+        chats.into_iter().map(|(chat, setting)| self.describe(chat, setting, detail)).collect()
     }
 
     /// Each source with its number of chats.

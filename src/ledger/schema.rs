@@ -4,6 +4,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
+use super::{Reader, Writer};
 use crate::error::{AtPath, Error, Result};
 use crate::util::files;
 
@@ -11,8 +12,11 @@ use crate::util::files;
 const OLDEST: u32 = 6;
 const BASELINE: &str = include_str!("migrations/006_baseline.sql");
 /// Each leads to the next format after `OLDEST`. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/007_judged.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/007_judged.sql"), include_str!("migrations/008_repositories.sql")];
 pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
+/// The first format whose projects are repositories. Getting there takes a look at the disk, which SQL cannot do.
+const BY_REPOSITORY: u32 = 8;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"ibid");
 
 /// Makes a new ledger under another name first, so that a file at `path` without a schema is damage.
@@ -55,6 +59,9 @@ pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
     }
     for migration in MIGRATIONS.iter().skip(found.saturating_sub(OLDEST) as usize) {
         transaction.execute_batch(migration)?;
+    }
+    if (OLDEST..BY_REPOSITORY).contains(&found) {
+        Writer(Reader { sql: &transaction }).sort_out_projects()?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", FORMAT)?;

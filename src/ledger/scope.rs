@@ -3,6 +3,7 @@
 use rusqlite::params;
 use rusqlite::types::{Assign, Null, ToSql};
 
+use super::record::Detail;
 use super::values::count;
 use super::{Authority, Reader, Writer};
 use crate::advice;
@@ -90,17 +91,18 @@ impl Reader<'_> {
     }
 
     pub fn chat(&self, chat: i64) -> Result<Option<Chat>> {
-        Ok(self.select_chats("c.id = ?2", params![Viewpoint::Owner, chat])?.pop())
+        Ok(self.select_chats("c.id = ?2", params![Viewpoint::Owner, chat], Detail::Record)?.pop())
     }
 }
 
 impl Writer<'_> {
     pub fn set_project_mode(&self, project: &str, mode: ProjectMode) -> Result<()> {
-        self.run("REPLACE INTO projects VALUES (?1, ?2)", params![project, mode]).map(drop)
+        let is_by_name = !self.has_repository(project)?;
+        self.run("REPLACE INTO projects VALUES (?1, ?2, ?3)", params![project, mode, is_by_name]).map(drop)
     }
 
     pub fn set_chat_project(&self, chat: i64, project: Option<&str>) -> Result<()> {
-        let sql = "UPDATE chats SET project = ?2, project_by = ?3 WHERE id = ?1";
+        let sql = "UPDATE chats SET project = ?2, project_by = ?3, repository = NULL WHERE id = ?1";
         self.run(sql, params![chat, project, Authority::User as u8]).map(drop)
     }
 

@@ -41,12 +41,14 @@ impl Writer<'_> {
     /// The same as [`Self::demand_purge`] for what no index holds.
     pub(super) fn demand_rewrite(&self) -> Result<()> {
         self.erase_summaries()?;
+        self.erase_unused_repositories()?;
         self.run("UPDATE store SET unpurged = unpurged + 1", []).map(drop)
     }
 
     /// Commits, with the deletion itself, the duty to clear the files. New epochs condemn both indexes.
     pub(super) fn demand_purge(&self) -> Result<()> {
         self.erase_summaries()?;
+        self.erase_unused_repositories()?;
         self.run("UPDATE store SET unpurged = unpurged + 1, text_epoch = random(), vector_epoch = random()", [])
             .map(drop)
     }

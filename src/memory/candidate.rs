@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{is_users_own, period_of, with_date};
 use crate::error::{Error, Result};
-use crate::judge::{Belief, Sensitivity, Verdict};
+use crate::judge::{self, Belief, Sensitivity, Verdict};
 use crate::ledger::{Author, Body, EvidenceScope, Proposal, Quote, Reader, Stored, Viewpoint};
 use crate::secrets;
 use crate::text::cues::Words;
-use crate::types::{Block, MemoryKind, Note, Origin, Subject};
+use crate::types::{Block, MemoryKind, Note, Origin, Subject, is_with_agent};
 
 /// How a statement came, which decides what it may do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +70,8 @@ pub(crate) struct Candidate {
     pub verdict: Option<Verdict>,
     pub arrival: Arrival,
     pub origin: Origin,
+    /// It was said to a coding agent, or saved by one.
+    pub is_at_work: bool,
     /// See [`Body::block`].
     block: Option<(String, usize)>,
     fields: BTreeMap<String, serde_json::Value>,
@@ -80,7 +82,19 @@ impl Candidate {
     pub fn saved(quote: Quote, note: Note, verdict: Option<Verdict>, arrival: Arrival, origin: Origin) -> Self {
         let scope = EvidenceScope { project: quote.project.clone(), stays: true, is_barred: false };
         let text = quote.text.trim().to_owned();
-        Self { text, note, quote, scope, chat: None, verdict, arrival, origin, block: None, fields: BTreeMap::new() }
+        Self {
+            text,
+            note,
+            quote,
+            scope,
+            chat: None,
+            verdict,
+            arrival,
+            origin,
+            is_at_work: false,
+            block: None,
+            fields: BTreeMap::new(),
+        }
     }
 
     /// A part of a stored message.
@@ -95,6 +109,7 @@ impl Candidate {
         Self {
             scope,
             chat: Some(stored.chat),
+            is_at_work: is_with_agent(&stored.message),
             ..Self::saved(Quote::of(stored, bytes), Note::default(), verdict, arrival, origin)
         }
     }
@@ -122,9 +137,19 @@ impl Candidate {
     }
 
     pub fn subject(&self) -> Subject {
-        let is_of_project =
-            self.scope.project.is_some() && self.verdict.as_ref().is_some_and(|verdict| verdict.about_project);
+        let is_of_work = match self.is_at_work {
+            true => !self.is_personal(),
+            false => self.verdict.as_ref().is_some_and(|verdict| verdict.about_project),
+        };
+        let is_of_project = self.scope.project.is_some() && is_of_work;
         self.note.parsed_subject().unwrap_or(if is_of_project { Subject::Project } else { Subject::User })
+    }
+
+    /// Whether it holds of the user wherever they work.
+    pub fn is_personal(&self) -> bool {
+        self.verdict
+            .as_ref()
+            .is_some_and(|verdict| judge::is_personal(&self.text, &verdict.kind, &verdict.topic, verdict.about_project))
     }
 
     /// The project that its memory would stay with.

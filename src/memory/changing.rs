@@ -30,7 +30,11 @@ pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Re
         });
         let home = source.and_then(|evidence| evidence.scope.home(old.subject));
         let chat = source.and_then(|evidence| evidence.chat);
-        let quote = Quote { chat, ..Quote::saved(&body.text, memories.now.timestamp(), home) };
+        // Words about the user that were saved in a project are withdrawn if that is closed, and so is their edit.
+        let saved_in =
+            source.filter(|_| chat.is_none() && home.is_none()).and_then(|saved| saved.scope.project.as_deref());
+        let quote = Quote::saved(&body.text, memories.now.timestamp(), home.or(saved_in));
+        let quote = Quote { chat, is_personal: saved_in.is_some(), ..quote };
         writer.add_evidence(record.row, &quote, None)?;
         let may_end = old.period.is_some() || body.kind == MemoryKind::Plan || Words::new(&body.text).looks_ahead();
         // A date that was left as it stood still counts from when it was first said.

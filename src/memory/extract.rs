@@ -126,7 +126,9 @@ impl<'a> Extractor<'a> {
             }
             let text = judge::statement(message, bytes.clone());
             let language = Language::of(&text);
-            let vector = match blocks.has_examples().then(|| judge.embed(language, &[&text])) {
+            // The blocks that ship keep what they take with its project.
+            let may_be_routed = blocks.has_examples() && (blocks.are_custom || !judge::holds_everywhere(&text));
+            let vector = match may_be_routed.then(|| judge.embed(language, &[&text])) {
                 None | Some(Err(Error::Model { .. })) => None,
                 Some(vectors) => vectors?.pop(),
             };

@@ -43,7 +43,8 @@ impl Memories<'_> {
         Ok(judged.into_iter().map(Result::ok).collect())
     }
 
-    pub fn remember(&self, note: Note) -> Result<Memory> {
+    /// `is_at_work` says that the viewpoint is that of a working folder, and so was not chosen for this note.
+    pub fn remember(&self, note: Note, is_at_work: bool) -> Result<Memory> {
         let text = checked(note.text.as_deref().unwrap_or_default())?;
         check_labels(&note)?;
         self.ledger.read(refuse_if_paused)?;
@@ -51,8 +52,14 @@ impl Memories<'_> {
         let (quote, verdict) =
             (Quote::saved(text, self.now.timestamp(), self.project()), self.judged(&[text])?.remove(0));
         let mut learner = Learner::new(self);
-        let Some(id) = learner.learn(&[Candidate::saved(quote, note, verdict, arrival, Origin::Saved)])?.remove(0)
-        else {
+        let mut candidate = Candidate::saved(quote, note, verdict, arrival, Origin::Saved);
+        candidate.is_at_work = is_at_work;
+        if is_at_work && candidate.is_personal() {
+            let closed = self.ledger.read(|reader| reader.closed_projects())?;
+            candidate.quote.is_personal = true;
+            candidate.scope.stays = closed.iter().any(|name| Some(name.as_str()) == self.project());
+        }
+        let Some(id) = learner.learn(&[candidate])?.remove(0) else {
             let why = learner.changes.pop().map(|change| change.reason).unwrap_or_default();
             return Err(Error::Invalid(format!("not saved: {why}")));
         };

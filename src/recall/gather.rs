@@ -129,7 +129,12 @@ impl Recaller<'_> {
         let Weighed { loaded, ranked, found, needs, .. } = &weighed;
         let usable = if reads_memory { loaded.usable() } else { Vec::new() };
 
-        let mut material = Material { wants_summary, warnings: found.warnings.clone(), ..Material::default() };
+        let mut material = Material {
+            project: self.memories.project(),
+            wants_summary,
+            warnings: found.warnings.clone(),
+            ..Material::default()
+        };
         chat.hand_over(request, &loaded.hidden, reads_memory, &mut material);
         let memories = loaded.visible.iter().map(|one| &one.memory);
         material.instructions =
@@ -150,7 +155,8 @@ impl Recaller<'_> {
         let mut passages = weighed.passages().bearing(Weights::of(loaded.model()));
         let wants_reply =
             weighed.request.asks_what_assistant_said() || needs.as_ref().is_some_and(|needs| needs.reply >= REPLY_FROM);
-        let discreet = |hits| self.discreet(hits, &loaded.hidden, question, settings.sensitive);
+        let discreet =
+            |hits| self.discreet(self.without_foreign_rules(hits)?, &loaded.hidden, question, settings.sensitive);
         if wants_reply
             && !(found.hits.is_empty() || (found.weak && passages.is_empty() && material.relevant.is_empty()))
         {

@@ -2,6 +2,7 @@
 
 mod brief;
 mod discretion;
+mod foreign;
 mod gather;
 mod packer;
 mod passages;
@@ -140,6 +141,8 @@ pub(crate) struct RecentMessage {
 /// All that a pack may be made of.
 #[derive(Default)]
 pub(crate) struct Material<'a> {
+    /// The project that the pack is for.
+    pub project: Option<&'a str>,
     /// A project's first.
     pub instructions: Vec<&'a Memory>,
     /// The highest priority first.

@@ -6,12 +6,13 @@ use std::ops::Range;
 
 use jiff::{Timestamp, ZonedDateTime};
 
-use super::quoting::{longest_without_tags, quoted, without_tags};
+use super::quoting::{longest_without_tags, quote, quoted, without_tags};
 use super::rolling::key_sentences;
 use super::{Material, Pack, Recall, RecentMessage};
+use crate::judge::is_rule;
 use crate::search::Hit;
 use crate::text::sentences;
-use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role};
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role, Subject};
 
 const OPEN: &str = "<ibid-recall>\n";
 const CLOSE: &str = "</ibid-recall>";
@@ -85,6 +86,15 @@ impl Material<'_> {
         pack
     }
 
+    /// Says where a message is from, if that is not the project at hand.
+    fn elsewhere(&self, message: &Message) -> String {
+        let other = if self.project.is_some() { "another" } else { "the" };
+        let project = message.project.as_deref().filter(|&project| Some(project) != self.project);
+        project
+            .map(|name| format!(", in {other} project {}", quote(&name.replace(char::is_control, " "))))
+            .unwrap_or_default()
+    }
+
     fn instead_of(&self, memory: &Memory) -> Option<&Memory> {
         let (_, later) = self.doubted.iter().find(|(doubted, _)| self.memories[*doubted].id == memory.id)?;
         Some(self.memories[*later])
@@ -126,6 +136,15 @@ impl Packer<'_> {
             .chain(in_front().filter(|memory| memory.kind == MemoryKind::Instruction));
         let limit = share(self.spent, 25);
         standing.for_each(|memory| _ = self.add_memory(memory, limit));
+        // A project's rules and decisions bear on all work in it, whatever words the request has.
+        let limit = share(self.spent, 25);
+        let rules = in_front().filter(|memory| {
+            let was_saved = !matches!(memory.origin, Origin::Chat | Origin::Dream);
+            memory.project.is_some()
+                && memory.subject != Subject::User
+                && (was_saved || is_rule(&memory.text, &memory.topic))
+        });
+        rules.for_each(|memory| _ = self.add_memory(memory, limit));
         replies.for_each(|hit| self.add_passage(hit));
         let limit = share(self.spent, if material.wants_summary { 50 } else { 20 });
         let profile = || in_front().filter(|memory| memory.kind == MemoryKind::Profile && !memory.sensitive);
@@ -249,8 +268,9 @@ impl Packer<'_> {
         let bytes = self.excerpt(&hit.message.text, &hit.matches, (budget / 7).max(60));
         let hit = hit.narrowed(bytes);
         let line = format!(
-            "{}: {} {label}{} {}\n",
+            "{}{}: {} {label}{} {}\n",
             who(&hit.message),
+            material.elsewhere(&hit.message),
             quoted(&hit.message.text),
             self.date(hit.message.time),
             hit.cite

@@ -4,6 +4,7 @@ mod allowed;
 mod arrange;
 mod closest;
 mod copies;
+mod edits;
 mod evidence;
 mod explain;
 mod first_look;
@@ -93,6 +94,10 @@ struct Asked {
 
 impl Search<'_> {
     pub fn results(&self, query: &Query) -> Result<Results> {
+        self.lead_with_edits(query, self.ranked_results(query)?)
+    }
+
+    fn ranked_results(&self, query: &Query) -> Result<Results> {
         let mut results = Results { pending: self.snapshot.vectors.pending, ..Results::default() };
         if query.text.trim().is_empty() || query.limit == 0 {
             return Ok(results);

@@ -78,6 +78,14 @@ impl Filter {
         self
     }
 
+    /// Only chats that edited this file: its name, the end of its path, or with a last `/` a folder, in any case.
+    ///
+    /// A search with no text then returns the turns that edited it.
+    pub fn file(mut self, file: impl Into<String>) -> Self {
+        self.chats.file = Some(file.into());
+        self
+    }
+
     /// Only this chat.
     pub fn chat(mut self, chat_id: impl Into<String>) -> Self {
         self.chats.chat_id = Some(chat_id.into());

@@ -113,15 +113,19 @@ pub(crate) struct Intake<'a> {
 
 impl Sink for Intake<'_> {
     fn note(&mut self, mut note: ImportedNote) {
-        note.project = self.project.map(str::to_owned).or(note.project);
-        if self.noted.insert((note.text.clone(), note.project.clone(), note.note_id.clone())) {
+        if let Some(project) = self.project {
+            (note.project, note.repository) = (Some(project.to_owned()), None);
+        }
+        let place = note.repository.as_ref().and_then(|repository| repository.root.clone()).or(note.project.clone());
+        if self.noted.insert((note.text.clone(), place, note.note_id.clone())) {
             self.notes.push(note);
         }
     }
 
     fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
+        transcript.head.repository.take_if(|_| transcript.head.project.is_none());
         if let Some(project) = self.project {
-            transcript.head.project = Some(project.to_owned());
+            (transcript.head.project, transcript.head.repository) = (Some(project.to_owned()), None);
         } else if let Viewpoint::Project(project) = self.from {
             if !self.is_out_of_sight(project, &transcript)? {
                 transcript.head.project.get_or_insert_with(|| project.clone());
@@ -196,6 +200,22 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
+    /// The memories that were read, each in the project of its repository.
+    fn take_notes(&mut self) -> Result<Vec<ImportedNote>> {
+        let mut notes = std::mem::take(&mut self.notes);
+        if notes.iter().any(|note| note.repository.is_some()) {
+            self.store.ledger.write(|writer| {
+                for note in &mut notes {
+                    if let Some((name, repository)) = note.project.as_mut().zip(note.repository.take()) {
+                        *name = writer.settle(name, &repository)?.project;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(notes)
+    }
+
     /// A missing model is a warning, since the text is safe and can be found by its words.
     pub fn report(self, mut tally: Tally, embedding: Result<()>) -> Result<ImportReport> {
         match embedding {
@@ -207,13 +227,19 @@ impl<'a> Intake<'a> {
     }
 
     fn summed(self, mut tally: Tally, pending: u64) -> ImportReport {
-        let Written { chats, messages, added, revised, masked, skipped, held, .. } = self.written;
+        let Written { chats, messages, added, revised, masked, skipped, held, closed, .. } = self.written;
         if !held.is_empty() {
             let (count, advice) = (held.len(), advice::MOVE_CHAT);
             tally
                 .warnings
                 .push(format!("Chats that came with another project stay in their closed one ({count}). {advice}"));
         }
+        tally.warnings.extend(closed.iter().map(|project| {
+            format!(
+                "The new project {project:?} is closed, as it may be the same as a closed one. {}",
+                advice::OPEN_PROJECT
+            )
+        }));
         skipped.into_iter().for_each(|(reason, count)| *tally.skipped.entry(reason).or_default() += count);
         ImportReport {
             chats: chats.len() as u64,
@@ -261,7 +287,7 @@ impl Store {
             }
         }
         intake.commit()?;
-        let (notes, memory) = memories.import_notes(std::mem::take(&mut intake.notes), !options.skip_embedding)?;
+        let (notes, memory) = memories.import_notes(intake.take_notes()?, !options.skip_embedding)?;
         if self.ledger.exists() {
             self.apply_retention()?;
         }

@@ -35,7 +35,12 @@ impl Exclusions {
             let mut excluded = self.folders.iter().map(|excluded| parts(&folded(excluded)));
             excluded.any(|excluded| (1..=folder.len()).any(|end| folder[..end].ends_with(&excluded)))
         };
+        // A clone in a folder of another name is still the project.
+        let remote = chat.repository.as_ref().and_then(|repository| repository.remote.as_deref());
+        let is_its_remote =
+            |name: &String| remote.is_some_and(|remote| remote.ends_with(&format!("/{}", name.to_lowercase())));
         chat.project.as_ref().is_some_and(|project| self.names.iter().any(|name| folded(name) == folded(project)))
+            || self.names.iter().any(is_its_remote)
             || chat.folder.as_ref().is_some_and(is_under)
     }
 }
@@ -70,6 +75,11 @@ mod tests {
         assert!(!covers("diary-app", "/a/diary-app"));
         assert!(!covers("x", "/srv/private-not") && !covers("x", "/a/srv/private"));
         assert!(!exclusions.cover(&ChatHead::default()));
+        let clone_of = |remote| ChatHead {
+            repository: Some(crate::types::Repository::addressed(remote, None)),
+            ..ChatHead::default()
+        };
+        assert!(exclusions.cover(&clone_of("a.org/me/diary")) && !exclusions.cover(&clone_of("a.org/me/my-diary")));
     }
 
     #[test]

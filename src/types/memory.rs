@@ -211,6 +211,8 @@ pub(crate) struct ImportedNote {
     pub origin: Origin,
     pub by_assistant: bool,
     pub project: Option<String>,
+    /// As in a chat's head.
+    pub repository: Option<super::Repository>,
     pub said: Option<Timestamp>,
     pub status: Option<MemoryStatus>,
     pub pin: Option<Pin>,

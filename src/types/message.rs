@@ -60,6 +60,9 @@ pub struct Message {
     /// The folder that a coding agent worked in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
+    /// The remote or the path by which the project is known. With it, `project` is only the name that is preferred.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
     /// The git branch that a coding agent worked on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub git_branch: Option<String>,
@@ -96,6 +99,7 @@ impl Message {
             revision: None,
             url: None,
             folder: None,
+            repository: None,
             git_branch: None,
             files: Vec::new(),
             forked_from: None,

@@ -6,6 +6,7 @@ mod labels;
 mod memory;
 mod message;
 mod record;
+mod repository;
 mod resume;
 #[cfg(feature = "schema")]
 mod schema;
@@ -24,7 +25,8 @@ pub use memory::{Evidence, Memory, MemoryChange, MemoryVersion, Note, Replaced};
 pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
 pub use message::{Chat, Message, Project};
 pub use record::{ChatRecord, Quotation};
-pub(crate) use resume::{is_with_agent, resume_command};
+pub(crate) use repository::{Repository, plain_path, plain_remote};
+pub(crate) use resume::{is_agent, is_with_agent, resume_command};
 pub use settings::Settings;
 pub(crate) use settings::cutoff;
 pub use summary::{Section, Summary, Topic};

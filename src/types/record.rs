@@ -17,7 +17,7 @@ pub struct ChatRecord {
     pub files: Vec<String>,
     /// The git branch that it worked on.
     pub branch: Option<String>,
-    /// What the assistant said was still to do, or a last prompt that got no answer.
+    /// What the assistant said was still to do, or a last prompt that it did not finish.
     pub left_open: Vec<Quotation>,
 }
 
@@ -30,6 +30,25 @@ pub struct Quotation {
     pub text: String,
     /// Opens them.
     pub cite: Cite,
+}
+
+impl Quotation {
+    /// For display: the quotations of each message as one line, with a citation from the first to the last.
+    pub fn joined(quotations: &[Self]) -> impl Iterator<Item = (String, Cite)> {
+        quotations.chunk_by(|a, b| a.cite.key == b.cite.key).map(|said| {
+            let mut line = String::new();
+            for Self { text, .. } in said {
+                // The items of a list have no full stops.
+                if !line.is_empty() {
+                    line +=
+                        if line.ends_with(['.', '!', '?', ':', '。', '！', '？', '：', '*']) { " " } else { "; " };
+                }
+                line += &text.split_whitespace().collect::<Vec<_>>().join(" ");
+            }
+            let (first, last) = (said[0].cite, said[said.len() - 1].cite);
+            (line, first.with_range(first.range().start..last.range().end))
+        })
+    }
 }
 
 impl ChatRecord {

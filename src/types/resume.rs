@@ -6,7 +6,7 @@ use super::Message;
 
 /// The folder and the id come from a file, so both are quoted for a POSIX shell.
 pub(crate) fn resume_command(message: &Message) -> Option<String> {
-    let resume = format!("{} {}", program(message)?, argument(&message.chat_id)?);
+    let resume = format!("{} {}", program(message.source.as_deref()?)?, argument(&message.chat_id)?);
     match &message.folder {
         Some(folder) => Some(format!("cd {} && {resume}", argument(folder)?)),
         None => Some(resume),
@@ -15,11 +15,15 @@ pub(crate) fn resume_command(message: &Message) -> Option<String> {
 
 /// Whether the message is from a chat with a coding agent.
 pub(crate) fn is_with_agent(message: &Message) -> bool {
-    message.folder.is_some() || program(message).is_some()
+    message.folder.is_some() || message.source.as_deref().is_some_and(is_agent)
 }
 
-fn program(message: &Message) -> Option<&'static str> {
-    match message.source.as_deref()? {
+pub(crate) fn is_agent(source: &str) -> bool {
+    program(source).is_some()
+}
+
+fn program(source: &str) -> Option<&'static str> {
+    match source {
         "claude-code" => Some("claude --resume"),
         "codex" => Some("codex resume"),
         "gemini-cli" => Some("gemini --resume"),

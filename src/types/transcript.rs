@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Branch, ChatMode, Kind, Message, ProjectMode, Role};
+use super::{Branch, ChatMode, Kind, Message, ProjectMode, Repository, Role};
 
 /// The source of a message that names none.
 pub(crate) const NATIVE: &str = "native";
@@ -22,6 +22,8 @@ pub(crate) struct ChatHead {
     pub naming: Naming,
     pub title: Option<String>,
     pub project: Option<String>,
+    /// If set, it decides the project, and `project` is only the name that is preferred.
+    pub repository: Option<Repository>,
     pub mode: Option<ChatMode>,
     pub project_mode: Option<ProjectMode>,
     pub url: Option<String>,
@@ -91,12 +93,14 @@ impl ImportedMessage {
 
 impl From<Message> for Transcript {
     fn from(message: Message) -> Self {
+        let repository = message.repository.map(|address| Repository::addressed(&address, message.folder.as_deref()));
         let head = ChatHead {
             source: message.source.unwrap_or_else(|| NATIVE.to_owned()),
             chat_id: message.chat_id,
             naming: Naming::Given,
             title: message.title,
             project: message.project,
+            repository,
             mode: message.mode,
             project_mode: message.project_mode,
             url: message.url,
@@ -135,6 +139,7 @@ impl Transcript {
         }
         head.title = later.title.or(head.title.take());
         head.project = later.project.or(head.project.take());
+        head.repository = later.repository.or(head.repository.take());
         head.mode = later.mode.or(head.mode);
         head.project_mode = later.project_mode.or(head.project_mode);
         head.url = later.url.or(head.url.take());

@@ -27,9 +27,11 @@ mod mutations;
 mod old_stores;
 mod passwords;
 mod processes;
+mod projects;
 mod ranking;
 #[cfg(unix)]
 mod read_only;
+mod records;
 mod searching;
 mod secrecy;
 mod sequences;

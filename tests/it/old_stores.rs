@@ -21,7 +21,7 @@ fn unpack(path: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files.collect()
 }
 
-/// A later release may print more fields, and may weigh and order memories otherwise.
+/// A later release may print more fields, may title a chat that had no title, and may weigh and order memories otherwise.
 fn assert_covers(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (Value::Object(now), Value::Object(then)) => {
@@ -39,6 +39,7 @@ fn assert_covers(now: &Value, then: &Value, place: &str) {
             };
             by_id(now).iter().zip(&by_id(then)).for_each(|(now, then)| assert_covers(now, then, place));
         }
+        (Value::String(_), Value::Null) if place.ends_with(" chats.chats.title") => {}
         _ => assert_eq!(now, then, "{place}"),
     }
 }

@@ -58,7 +58,10 @@ pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { messages }: Turns) -
 
 /// Adding to a chat from elsewhere would change it, and could draw it into the project.
 fn stays_in(project: &str, message: &Message, caller: &Caller) -> crate::Result<bool> {
-    if message.project.as_ref().is_some_and(|named| named != project) || message.project_mode.is_some() {
+    if message.project.as_ref().is_some_and(|named| named != project)
+        || message.project_mode.is_some()
+        || (message.project.is_some() && message.repository.is_some())
+    {
         return Ok(false);
     }
     match caller.owner.chat(&message.chat_id, Some(message.source.as_deref().unwrap_or("native"))) {

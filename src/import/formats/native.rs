@@ -90,6 +90,9 @@ impl Lines {
             revision: revision.map(std::num::NonZeroU32::get),
             url: line["url"].label(),
             folder: line["folder"].label(),
+            repository: line["repository"].label(),
+            git_branch: line["git_branch"].label(),
+            files: line["files"].items().iter().filter_map(Json::label).collect(),
             forked_from: line["forked_from"].label(),
             masked: line["masked"].is_true(),
             ..Message::new(chat_id, message_id, role, text)

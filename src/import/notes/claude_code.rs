@@ -10,7 +10,7 @@ use crate::import::json::Json;
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{time, workspace};
-use crate::types::{ImportedNote, MemoryKind, Subject, derived_id};
+use crate::types::{ImportedNote, MemoryKind, Repository, Subject, derived_id};
 
 const ORIGIN: &str = "claude-code";
 const INDEX: &str = "MEMORY.md";
@@ -70,10 +70,11 @@ pub(super) fn read(text: &str, file: &str) -> Vec<ImportedNote> {
     let (owner, inside) = (above.file_name().unwrap_or_default().to_string_lossy(), inside.to_string_lossy());
     // Files are rewritten in place, so an id rests on where a memory stands, never on its words.
     let id = |part: &str| Some(format!("c{}", &derived_id(&[&owner, &inside.replace('\\', "/"), part])[..8]));
-    let project = memory_folder(&path).and_then(|_| project_of_sessions(above));
+    let (project, repository) = memory_folder(&path).and_then(|_| project_of_sessions(above)).unzip();
     let note = |text: &str, topic: Option<&str>| ImportedNote {
         topic: topic.map(str::to_owned),
         project: project.clone(),
+        repository: repository.clone(),
         ..noted(ORIGIN, text)
     };
     let (front, body) = FrontMatter::of(&text);
@@ -111,7 +112,7 @@ fn link(entry: &str) -> Option<(&str, &str, &str)> {
 }
 
 /// The project of the sessions in `folder`, whose own name spells the working folder with losses.
-fn project_of_sessions(folder: &Path) -> Option<String> {
+fn project_of_sessions(folder: &Path) -> Option<(String, Repository)> {
     let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
     let mut logs: Vec<PathBuf> =
         paths.filter(|path| path.extension().is_some_and(|end| end == "jsonl") && path.is_file()).collect();
@@ -120,5 +121,5 @@ fn project_of_sessions(folder: &Path) -> Option<String> {
         let lines = BufReader::new(File::open(log).ok()?.take(SESSION_HEAD_BYTES)).split(b'\n');
         lines.map_while(Result::ok).find_map(|mut line| Json::parse(&mut line).ok()?["cwd"].label())
     });
-    workspace::head(ORIGIN, String::new(), working_folder, None).project
+    workspace::locate(working_folder.as_deref(), None)
 }

@@ -17,6 +17,8 @@ use crate::text::tokens::tokenize;
 const TOKENIZER: &str = "ibid";
 const OPENING_BYTES: usize = 2048;
 const MOST_EVENTS: usize = 4;
+/// The names of more edited files would drown the words of their turn.
+const MOST_FILES: usize = 20;
 
 pub(super) struct Fields {
     pub schema: Schema,
@@ -63,6 +65,9 @@ pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument
         document.add_text(fields.text, change.text.get(range.clone()).unwrap_or_default());
         if let Some(title) = change.title.as_ref().filter(|_| number == 0) {
             document.add_text(fields.text, title);
+        }
+        for file in change.files.iter().take(MOST_FILES).filter(|_| number == 0) {
+            document.add_text(fields.text, file.rsplit(['/', '\\']).next().unwrap_or(file));
         }
         for &event in events.iter().filter(|_| number == 0) {
             document.add_u64(fields.events, event);

@@ -227,13 +227,25 @@ impl Reader<'_> {
             .ok_or_else(|| Error::NotFound("that memory has just been forgotten".into()))
     }
 
+    /// The bytes of a message that state something which stays with its project.
+    pub fn project_statements(&self, message: i64) -> Result<Vec<std::ops::Range<usize>>> {
+        self.rows(
+            "SELECT start_byte, start_byte + length(CAST(quote AS BLOB)) FROM evidence e JOIN memories m ON m.id = e.memory
+             JOIN memory_versions v ON v.memory = m.id AND v.version = m.version
+             WHERE e.message = ?1 AND json_extract(body, '$.subject') IN ('project', 'team')",
+            [message],
+            |row| Ok(row.get::<_, u32>(0)? as usize..row.get::<_, u32>(1)? as usize),
+        )
+    }
+
     fn records_between(&self, first: i64, last: i64) -> Result<Vec<Record>> {
         let mut by_memory = FxHashMap::<i64, Vec<StoredEvidence>>::default();
         let sql = format!(
             "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, iif(m.id IS NULL, 'memory', c.chat_id),
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
                 coalesce((SELECT votes FROM feedback WHERE message = m.id), 0),
-                coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream
+                coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream,
+                NOT e.is_personal OR e.project IN (SELECT name FROM projects WHERE mode != 'open')
              FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = coalesce(m.chat, e.chat)
              WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
         );
@@ -244,7 +256,11 @@ impl Reader<'_> {
             let chat: Option<i64> = row.get(7)?;
             let scope = match chat {
                 Some(_) => EvidenceScope { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
-                None => EvidenceScope { project: row.get(9)?, stays: true, is_barred: false },
+                None => EvidenceScope {
+                    project: row.get(9)?,
+                    stays: row.get::<_, Option<bool>>(16)?.unwrap_or(true),
+                    is_barred: false,
+                },
             };
             by_memory.entry(row.get(0)?).or_default().push(StoredEvidence {
                 cited,

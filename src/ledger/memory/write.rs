@@ -31,6 +31,8 @@ pub(crate) struct Quote {
     pub project: Option<String>,
     /// Of an edit: the chat whose scope it keeps.
     pub chat: Option<i64>,
+    /// Saved words about the user, which leave their project while it is open.
+    pub is_personal: bool,
 }
 
 impl Quote {
@@ -44,6 +46,7 @@ impl Quote {
             time: stored.message.time,
             project: None,
             chat: None,
+            is_personal: false,
         }
     }
 
@@ -58,6 +61,7 @@ impl Quote {
             time: Some(time),
             project: project.map(str::to_owned),
             chat: None,
+            is_personal: false,
         }
     }
 }
@@ -126,12 +130,23 @@ impl Writer<'_> {
 
     pub fn add_evidence(&self, memory: i64, quote: &Quote, dream: Option<i64>) -> Result<()> {
         let text = secrets::masked(&quote.text);
-        let sql = "INSERT INTO evidence (memory, message, cite_key, start_byte, quote, time, project, dream, chat)
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)";
+        let sql = "INSERT INTO evidence (memory, message, cite_key, start_byte, quote, time, project, dream, chat, is_personal)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)";
         let (key, start) = (quote.key.cast_signed(), quote.start as i64);
         self.run(
             sql,
-            params![memory, quote.message, key, start, text, micros(quote.time), quote.project, dream, quote.chat],
+            params![
+                memory,
+                quote.message,
+                key,
+                start,
+                text,
+                micros(quote.time),
+                quote.project,
+                dream,
+                quote.chat,
+                quote.is_personal
+            ],
         )
         .map(drop)
     }

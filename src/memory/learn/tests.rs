@@ -116,10 +116,12 @@ fn a_dismissed_suggestion_does_not_return() {
 fn what_the_user_saves_is_never_swallowed_and_an_assistant_yields_to_it() {
     with_memories(|memories| {
         memories.say("a", "tea suits me");
-        let saved = memories.remember(Note::new("tea is what suits me best")).unwrap();
+        let saved = memories.remember(Note::new("tea is what suits me best"), false).unwrap();
         assert_eq!((saved.text.as_str(), saved.evidence.len()), ("tea is what suits me best", 2));
-        assert!(memories.remember(Note::new("tea with milk instead").by_assistant()).unwrap().replaced.is_empty());
-        let changed = memories.remember(Note::new("tea without sugar instead")).unwrap();
+        assert!(
+            memories.remember(Note::new("tea with milk instead").by_assistant(), false).unwrap().replaced.is_empty()
+        );
+        let changed = memories.remember(Note::new("tea without sugar instead"), false).unwrap();
         assert_eq!((changed.replaced.len(), memories.with_status(MemoryStatus::Current).len()), (2, 1));
     });
 }
@@ -127,7 +129,7 @@ fn what_the_user_saves_is_never_swallowed_and_an_assistant_yields_to_it() {
 #[test]
 fn a_missing_model_for_one_language_does_not_stop_another() {
     with_memories(|memories| {
-        memories.remember(Note::new("나는 채식주의자야")).unwrap();
+        memories.remember(Note::new("나는 채식주의자야"), false).unwrap();
         assert!(memories.say("a", "나는 부산에 살아").is_empty());
         assert_eq!(memories.say("a", "tea suits me"), [Action::Added]);
         assert_eq!(memories.say("a", "tea with milk instead"), [Action::Added, Action::Superseded]);

@@ -116,15 +116,14 @@ impl<'a> Measurer<'a> {
         let (before, after) = (catalog.neighbour(turn, -1), catalog.neighbour(turn, 1));
         let asked = before.filter(|&before| catalog.turn(before).traits.has(Traits::ASKS));
         let meaning_of = |other: Option<u32>| other.map_or(0.0, |other| self.meaning(other));
-        let (is_user, window) = (own.traits.role() == Role::User, self.window(turn, 2));
+        let is_user = own.traits.role() == Role::User;
         let length = (own.length.clamp(2, 200) as f32 / 30.0).ln();
         Signals {
             words,
             coverage: lexical.coverage(turn..turn + 1).powi(2),
             meaning,
             overlap: words * meaning,
-            window: lexical.window(window.clone()),
-            window_coverage: lexical.coverage(window).powi(2),
+            window: lexical.window(self.window(turn, 2)),
             question_before: asked.map_or(0.0, |asked| (self.words(asked) + self.meaning(asked)) / 2.0),
             reply_meaning: meaning_of(after.filter(|_| is_user)),
             request_meaning: meaning_of(before.filter(|_| question.wants_assistant)),

@@ -43,8 +43,6 @@ named_values! {
         completes,
         /// BM25 of five turns as one text.
         window,
-        /// Their `coverage`.
-        window_coverage,
         /// How well the turn before matches, if it asks something.
         question_before,
         /// The `meaning` of the turn after, for a user's turn.

@@ -50,6 +50,10 @@ fn ibid(root: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ibid"));
     command.arg("--home").arg(root.join("store")).args(args);
     command.env("HOME", root).env("GEMINI_CLI_HOME", root).env("CODEX_HOME", root.join("codex"));
+    for moved in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA", "CURSOR_CONFIG_DIR", "COPILOT_HOME", "CLINE_DATA_DIR"]
+    {
+        command.env(moved, root.join("none"));
+    }
     command.env("CLAUDE_CONFIG_DIR", root.join("claude")).envs(dirs::cache_dir().map(|path| ("XDG_CACHE_HOME", path)));
     command
 }

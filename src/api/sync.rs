@@ -8,7 +8,7 @@ use crate::sync::Syncer;
 use crate::{Ibid, Result, SyncOptions, SyncReport, WatchEvent};
 
 impl Ibid {
-    /// Finds the histories of Claude Code, Codex and Gemini CLI, and imports the files that are new or have changed.
+    /// Finds the histories of the coding agents on this computer, and imports the files that are new or have changed.
     ///
     /// A bad file is a warning in the report. With nothing new, no model is loaded and no index is opened.
     pub fn sync(&self, options: &SyncOptions) -> Result<SyncReport> {

@@ -41,7 +41,7 @@ pub struct Global {
 pub enum Command {
     /// Store the chats and the memories in an export, and embed them
     Import(ingest::ImportArgs),
-    /// Store what is new in the histories of Claude Code, Codex and Gemini CLI
+    /// Store what is new in the histories of your coding agents
     Sync(sync::SyncArgs),
     /// Embed whatever is still pending
     Embed(ingest::ModelArg),

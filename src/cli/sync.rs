@@ -129,12 +129,21 @@ fn files_read(report: &SyncReport) -> u64 {
 }
 
 fn found(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
+    let is_found = |source| report.folders.iter().any(|folder| folder.source == source && folder.exists);
+    let mut missing = Vec::new();
     for folder in &report.folders {
-        let holds = match folder.exists {
-            true => format!("{}, {} new or changed", counted(folder.files, "file"), folder.changed),
-            false => "not there".to_owned(),
+        let holds = match (folder.exists, folder.source) {
+            (true, _) => format!("{}, {} new or changed", counted(folder.files, "file"), folder.changed),
+            (false, None) => "not there".to_owned(),
+            (false, Some(agent)) => {
+                missing.extend((!is_found(folder.source) && !missing.contains(&agent)).then_some(agent));
+                continue;
+            }
         };
         writeln!(out, "{:12} {}: {holds}", folder.source.unwrap_or("added"), one_line(&folder.path))?;
+    }
+    if !missing.is_empty() {
+        writeln!(out, "{:12} {}", "not found", missing.join(", "))?;
     }
     writeln!(out, "{:12} {}\n", "settings", one_line(&report.config))
 }

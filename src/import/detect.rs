@@ -1,10 +1,12 @@
 //! Reads one unpacked file: tells its format from its content, and feeds its records to that format.
 
 use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
 use super::Tally;
+use super::database::{self, Database};
 use super::decode::{head, is_undecoded, peek, to_utf8};
-use super::formats::{FORMATS, Layout, Log, transcript};
+use super::formats::{self, DATABASES, Layout, Log, TEXTS, transcript};
 use super::json::Json;
 use super::limits::{Flaw, MAX_RECORD_BYTES};
 use super::notes::{self, NoteFile};
@@ -26,7 +28,17 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
     if start.len() < CHUNK_BYTES && start.trim_ascii().is_empty() {
         return Ok(Outcome::Foreign("the file is empty"));
     }
+    if start.starts_with(database::MAGIC) {
+        return Ok(Outcome::Foreign("a database is read only as a file of its own, so unpack or save it first"));
+    }
     let opening = String::from_utf8_lossy(&start);
+    if let Some(format) = TEXTS.iter().find(|format| (format.may_start)(out.file, &opening)) {
+        return read_whole(text, out, |text, out| {
+            (format.read)(text, out)?;
+            out.report(format.name, tally);
+            Ok(Outcome::Read)
+        });
+    }
     if let Some(kind) = NoteFile::of(&opening, out) {
         return Ok(read_memories(kind, text, out, tally));
     }
@@ -48,6 +60,26 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
         out.report(format, tally);
     }
     Ok(explained(outcome, out.file))
+}
+
+/// `header` is the start of the file.
+pub(super) fn read_database(path: &Path, header: &[u8], out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
+    let mut read = || {
+        let database = Database::open(path, header)?;
+        for format in DATABASES {
+            if (format.recognises)(&database)? {
+                out.may_be_empty();
+                (format.read)(&database, out)?;
+                out.report(format.name, tally);
+                return Ok(Outcome::Read);
+            }
+        }
+        Ok(Outcome::Foreign("unknown format: this database is not OpenCode's or Cursor's"))
+    };
+    match read() {
+        Err(error @ Error::Input { .. }) => Ok(Outcome::Unreadable(error)),
+        other => other,
+    }
 }
 
 /// Tells a file in another encoding from one with a damaged byte, which costs only its record.
@@ -77,24 +109,38 @@ fn read_memories(kind: NoteFile, input: impl Read, out: &mut Output, tally: &mut
     Outcome::Read
 }
 
+fn read_whole(
+    input: impl Read,
+    out: &mut Output,
+    read: impl FnOnce(&str, &mut Output) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let mut bytes = Vec::new();
+    if let Err(error) = input.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        return Ok(Outcome::unreadable(out.file, &error));
+    }
+    if bytes.len() > MAX_RECORD_BYTES {
+        return Ok(Outcome::Unreadable(Error::input(out.file, Flaw::TooLarge, "Split it, and import the parts")));
+    }
+    match as_text(&bytes) {
+        Some(text) => read(text, out),
+        None => Ok(Outcome::undecoded(out.file)),
+    }
+}
+
 /// Reads a file that is not JSON, and starts with `opening`.
 fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
     let is_markup = opening.trim_start().starts_with('<');
     if transcript::may_start(out.file, opening) {
-        let mut bytes = Vec::new();
-        if let Err(error) = input.take(MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut bytes) {
-            return Ok(Outcome::unreadable(out.file, &error));
-        }
-        if bytes.len() > MAX_RECORD_BYTES {
-            return Ok(Outcome::Unreadable(Error::input(out.file, Flaw::TooLarge, "Split it, and import the parts")));
-        }
-        let Some(text) = as_text(&bytes) else { return Ok(Outcome::undecoded(out.file)) };
-        let Some(chat) = transcript::parse(text, out) else {
-            return Ok(Outcome::Foreign("unknown format: a transcript needs turns of both a user and an assistant"));
-        };
-        out.chat(chat)?;
-        out.report("a transcript", tally);
-        return Ok(Outcome::Read);
+        return read_whole(input, out, |text, out| {
+            let Some(chat) = transcript::parse(text, out) else {
+                return Ok(Outcome::Foreign(
+                    "unknown format: a transcript needs turns of both a user and an assistant",
+                ));
+            };
+            out.chat(chat)?;
+            out.report("a transcript", tally);
+            Ok(Outcome::Read)
+        });
     }
     let base = base_name(out.file);
     if is_markup && (base == "myactivity.html" || opening.contains("mdl-") && base != "archive_browser.html") {
@@ -178,7 +224,7 @@ impl Router {
         if let Some(log) = &mut self.log {
             return log.record(record, out);
         }
-        let Some(format) = FORMATS.iter().find(|format| (format.recognises)(record)) else {
+        let Some(format) = formats::of(record, out.file) else {
             out.skip("record that is not a readable conversation or message");
             return Ok(());
         };

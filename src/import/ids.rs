@@ -19,6 +19,19 @@ impl Namer {
     }
 }
 
+/// Names the messages of a copy that one agent made of another's chat, which has lost their own ids. Given the
+/// original's messages, it gives the same names.
+#[derive(Default)]
+pub(crate) struct CopyNamer(Namer);
+
+impl CopyNamer {
+    pub const PREFIX: &str = "copy:";
+
+    pub fn next(&mut self, turn: &ImportedMessage) -> String {
+        format!("{}{}", Self::PREFIX, self.0.next(turn.role, &turn.text))
+    }
+}
+
 /// White space does not count, since it varies with line endings and with how parts were joined.
 pub(super) fn fingerprint(role: Role, text: &str) -> String {
     derived_id(&[role.as_str(), &text.split_whitespace().collect::<String>()])

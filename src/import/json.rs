@@ -39,6 +39,24 @@ impl<'a> Json<'a> {
         })
     }
 
+    /// JSON that lies in a string, a column or a small file. It is null if the text is not valid.
+    pub fn from_text(text: &str) -> Json<'static> {
+        Json::parse(&mut Vec::from(text.trim_start_matches('\u{FEFF}'))).map_or(Json::Null, Json::into_owned)
+    }
+
+    fn into_owned(self) -> Json<'static> {
+        match self {
+            Self::Null => Json::Null,
+            Self::Bool(value) => Json::Bool(value),
+            Self::Number(value) => Json::Number(value),
+            Self::Text(text) => Json::Text(text.into_owned().into()),
+            Self::Array(items) => Json::Array(items.into_iter().map(Json::into_owned).collect()),
+            Self::Object(fields) => Json::Object(
+                fields.into_iter().map(|(key, value)| (key.into_owned().into(), value.into_owned())).collect(),
+            ),
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }

@@ -1,9 +1,12 @@
 //! Reads chat histories, and streams them to a sink. Knows nothing of storage.
 //!
 //! Bytes pass through `unpack` (folders, archives, compression), `decode` (text encodings), `records` (one JSON value
-//! at a time) and `detect`, which hands each record to its row of the table in `formats`.
+//! at a time) and `detect`, which hands each record to its row of the table in `formats`. A SQLite file goes from
+//! `unpack` to `database`.
 
+mod agent;
 mod content;
+mod database;
 mod decode;
 mod detect;
 mod formats;
@@ -26,11 +29,12 @@ mod workspace;
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
+pub(crate) use ids::CopyNamer;
 pub(crate) use notes::{escaping, own};
 use unpack::Unpacker;
 pub(crate) use workspace::locate;
@@ -44,6 +48,11 @@ pub(crate) trait Sink {
 
     /// Takes a memory. A sink that wants chats alone ignores it.
     fn note(&mut self, _note: ImportedNote) {}
+
+    /// Whether this chat of a database has been taken before with the same `stamp`, and so need not be read.
+    fn has_read(&mut self, _chat_id: &str, _stamp: i64) -> bool {
+        false
+    }
 }
 
 #[derive(Debug, Default, Clone)]
@@ -76,6 +85,18 @@ impl Tally {
 pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
     let name = &path.display().to_string();
     Unpacker { named: name, options, sink, tally }.path(path)?.into_result(name)
+}
+
+/// Reads a file that ibid came upon by itself. Unlike one that the user names, it may well hold nothing.
+pub(crate) fn read_found(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
+    Unpacker { named: "", options, sink, tally }.path(path)?.into_result(&path.display().to_string())
+}
+
+/// Where a SQLite database keeps its latest changes.
+pub(crate) fn write_ahead_log(database: &Path) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push("-wal");
+    name.into()
 }
 
 /// Reads what can be read only once, such as standard input. `name` stands for it in messages.

@@ -66,10 +66,13 @@ pub(super) fn base_name(name: &str) -> String {
 fn is_export_companion(name: &str) -> bool {
     const NAMES: &[&str] = &[
         ".project_root",
+        ".workspace-trusted",
         "archive_browser.html",
         "chat.html",
         "conversation_asset_file_names.json",
+        "external_agent_session_imports.json",
         "history.jsonl",
+        "history_item.json",
         "library_files.json",
         "logs.json",
         "memories.json",
@@ -79,11 +82,20 @@ fn is_export_companion(name: &str) -> bool {
         "session_index.jsonl",
         "sessions-index.json",
         "shared_conversations.json",
+        "task_metadata.json",
+        "taskhistory.json",
+        "ui_messages.json",
         "user_settings.json",
+        "workspace.json",
+        "workspace.yaml",
     ];
     let base = base_name(name);
-    let in_projects = name.rsplit(['/', '\\']).nth(1).is_some_and(|folder| folder.eq_ignore_ascii_case("projects"));
-    NAMES.contains(&base.as_str()) || base.ends_with(".meta.json") || in_projects && base.ends_with(".json")
+    let folder = |up: usize| name.rsplit(['/', '\\']).nth(up).unwrap_or_default().to_lowercase();
+    // These are read with the session that they belong to.
+    let is_of_a_session = matches!(&*folder(2), "message" | "part") || base.strip_suffix(".json") == Some(&folder(1));
+    NAMES.contains(&base.as_str())
+        || [".meta.json", "-wal", "-shm"].iter().any(|ending| base.ends_with(ending))
+        || base.ends_with(".json") && (folder(1) == "projects" || is_of_a_session)
 }
 
 /// The outcomes of the files in one folder or archive.

@@ -1,7 +1,10 @@
 //! Where a format puts the chats of one file, and its account of what it left out.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use super::json::Json;
+use super::limits::Flaw;
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
 use crate::error::Result;
 use crate::types::{ImportedNote, Transcript};
@@ -18,6 +21,7 @@ pub(super) struct Output<'a> {
     sink: &'a mut dyn Sink,
     any_message: bool,
     holds_memories: bool,
+    may_be_empty: bool,
     skipped: BTreeMap<String, u64>,
     notes: BTreeMap<String, u64>,
 }
@@ -28,12 +32,36 @@ impl<'a> Output<'a> {
             file,
             is_named: false,
             holds_memories: false,
+            may_be_empty: false,
             options,
             sink,
             any_message: false,
             skipped: BTreeMap::new(),
             notes: BTreeMap::new(),
         }
+    }
+
+    /// Where the file lies, for a format that keeps more beside it.
+    pub fn path(&self) -> PathBuf {
+        Path::new(self.file).canonicalize().unwrap_or_else(|_| self.file.into())
+    }
+
+    /// See [`Sink::has_read`].
+    pub fn has_read(&mut self, chat_id: &str, stamp: i64) -> bool {
+        self.sink.has_read(chat_id, stamp)
+    }
+
+    /// Spares a file with no messages its warning, unless the user named it or some of it was bad.
+    pub fn may_be_empty(&mut self) {
+        self.may_be_empty = true;
+    }
+
+    /// Passes on a record that could be parsed, and counts one that could not.
+    pub fn sound<'b>(&mut self, record: Json<'b>) -> Option<Json<'b>> {
+        if record.is_null() {
+            self.skip_aloud(&Flaw::Invalid.to_string());
+        }
+        Some(record).filter(|record| !record.is_null())
     }
 
     /// Sends a chat, or its next piece, to the sink, unless it has no turns.
@@ -90,7 +118,8 @@ impl<'a> Output<'a> {
             let notes: Vec<_> = self.notes.iter().map(|(note, count)| format!("{note} ({count})")).collect();
             tally.warn(format!("{}: {}", self.file, notes.join("; ")));
         }
-        if !self.any_message && !self.holds_memories {
+        let is_empty_by_design = self.may_be_empty && !self.is_named && self.skipped.is_empty();
+        if !self.any_message && !self.holds_memories && !is_empty_by_design {
             let skipped: u64 = self.skipped.values().sum();
             tally.warn(format!("{}: recognised as {format}, but gave 0 messages ({skipped} skipped)", self.file));
         }

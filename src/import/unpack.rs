@@ -13,7 +13,7 @@ use super::decode::{head, peek};
 use super::limits::{Allowance, MAX_ARCHIVE_DEPTH};
 use super::outcome::{FETCH_AGAIN, Outcome, Survey, base_name};
 use super::output::Output;
-use super::{ReadOptions, Sink, Tally, detect};
+use super::{ReadOptions, Sink, Tally, database, detect};
 use crate::error::{Error, Result};
 
 const MEDIA: &[&str] = &["dat", "gif", "heic", "jpeg", "jpg", "m4a", "mov", "mp3", "mp4", "png", "wav", "webm", "webp"];
@@ -70,8 +70,13 @@ impl Unpacker<'_> {
             return self.stream(name, &mut &file);
         }
         let allowance = Allowance::for_size(metadata.len());
-        let mut input = readable!(name, peek(&file, 4));
+        let mut input = readable!(name, peek(&file, database::HEADER_BYTES));
         match Packing::of(head(&input)) {
+            None if head(&input).starts_with(database::MAGIC) => {
+                let mut out = Output::new(name, self.options, self.sink);
+                out.is_named = name == self.named;
+                detect::read_database(path, head(&input), &mut out, self.tally)
+            }
             Some(Packing::Zip) => self.zip(name, &file, &allowance, 1),
             _ => self.bytes(name, &mut input, &allowance, 0),
         }
@@ -172,7 +177,8 @@ fn reading_order(name: &str, is_folder: bool) -> (bool, bool, String) {
 
 /// These hold an email address and a phone number, or an agent's credentials.
 fn is_account_file(name: &str) -> bool {
-    const NAMES: &[&str] = &["user.json", "users.json", "auth.json", ".credentials.json", "oauth_creds.json"];
+    const NAMES: &[&str] =
+        &["user.json", "users.json", "auth.json", ".credentials.json", "oauth_creds.json", "secrets.json"];
     NAMES.contains(&base_name(name).trim_end_matches(".gz").trim_end_matches(".zst"))
 }
 

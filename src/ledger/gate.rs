@@ -87,7 +87,8 @@ struct Revision {
 impl Writer<'_> {
     /// Stores what is new in `transcript`.
     pub fn put(&self, transcript: Transcript, project_by: Authority, written: &mut Written) -> Result<()> {
-        let Transcript { mut head, turns } = transcript;
+        let Transcript { mut head, mut turns } = transcript;
+        self.merge_with_copy(&head, &mut turns)?;
         if let Some(title) = &mut head.title {
             secrets::mask(title);
             title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));

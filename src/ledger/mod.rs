@@ -17,6 +17,7 @@ mod queue;
 mod read;
 mod read_only;
 mod record;
+mod relayed;
 mod repositories;
 mod schema;
 mod scope;

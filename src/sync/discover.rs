@@ -1,28 +1,13 @@
-//! Where coding agents keep their histories, and which files there are chats.
+//! Lists the files of history in a folder.
 
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use super::places::{Layout, Root, is_database};
+use crate::import::write_ahead_log;
 use crate::types::id_hash;
-
-const IMPORTABLE: &[&str] = &["gz", "html", "json", "jsonl", "markdown", "md", "ndjson", "txt", "zip", "zst"];
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Root {
-    pub path: PathBuf,
-    pub layout: Layout,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Layout {
-    ClaudeCode,
-    Codex,
-    GeminiCli,
-    /// A folder of the user's choosing.
-    Added,
-}
 
 /// A file of history, as it was when listed.
 pub(super) struct Listed {
@@ -31,53 +16,6 @@ pub(super) struct Listed {
     pub key: i64,
     pub size: i64,
     pub modified: i64,
-}
-
-pub(super) fn agent_roots() -> Vec<Root> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let in_home = |name| dirs::home_dir().map(|home| home.join(name));
-    let claude = variable("CLAUDE_CONFIG_DIR").or_else(|| in_home(".claude"));
-    let codex = variable("CODEX_HOME").or_else(|| in_home(".codex"));
-    // Gemini's variable stands for the home folder, not for its own.
-    let gemini = variable("GEMINI_CLI_HOME").or_else(dirs::home_dir).map(|home| home.join(".gemini"));
-    let places = [
-        (&claude, "projects", Layout::ClaudeCode),
-        (&codex, "sessions", Layout::Codex),
-        (&codex, "archived_sessions", Layout::Codex),
-        (&gemini, "tmp", Layout::GeminiCli),
-    ];
-    places.into_iter().filter_map(|(own, name, layout)| Some(Root { path: own.as_ref()?.join(name), layout })).collect()
-}
-
-impl Layout {
-    pub fn source(self) -> Option<&'static str> {
-        match self {
-            Self::ClaudeCode => Some("claude-code"),
-            Self::Codex => Some("codex"),
-            Self::GeminiCli => Some("gemini-cli"),
-            Self::Added => None,
-        }
-    }
-
-    /// Whether a folder may hold chats. `depth` is 0 directly under the root.
-    fn enters(self, name: &str, depth: usize) -> bool {
-        match self {
-            Self::ClaudeCode => depth == 0 || !matches!(name, "memory" | "tool-results"),
-            Self::Codex => true,
-            Self::GeminiCli => depth != 1 || name == "chats",
-            Self::Added => !matches!(name, ".git" | "__MACOSX" | "tool-results"),
-        }
-    }
-
-    fn reads(self, name: &str, depth: usize) -> bool {
-        let Some((_, extension)) = name.rsplit_once('.').filter(|_| !name.starts_with('.')) else { return false };
-        match self {
-            Self::ClaudeCode => extension == "jsonl",
-            Self::Codex => name.starts_with("rollout-") && matches!(extension, "jsonl" | "json" | "zst"),
-            Self::GeminiCli => depth >= 2 && matches!(extension, "jsonl" | "json"),
-            Self::Added => IMPORTABLE.iter().any(|known| known.eq_ignore_ascii_case(extension)),
-        }
-    }
 }
 
 impl Root {
@@ -94,7 +32,7 @@ impl Root {
                     folders.extend(self.layout.enters(&name, depth).then(|| (entry.path(), depth + 1)));
                 } else if self.layout.reads(&name, depth) {
                     match measure(&entry) {
-                        Ok(file) => files.extend(file),
+                        Ok(file) => files.extend(file.and_then(|file| self.layout.completed(file))),
                         Err(error) => warnings.extend(unreadable(&entry.path(), &error)),
                     }
                 }
@@ -102,6 +40,37 @@ impl Root {
         }
         files
     }
+}
+
+impl Layout {
+    /// Counts in the file that a program writes to in place of this one. `None` if that one is listed itself.
+    fn completed(self, mut file: Listed) -> Option<Listed> {
+        let other = match self {
+            _ if file.is_database() => Some(write_ahead_log(&file.path)),
+            Self::OpenCode => last_message(&file.path),
+            Self::CopilotWorkspaces | Self::CopilotWindows => {
+                let log = file.path.with_extension("jsonl");
+                return (log == file.path || !log.metadata().is_ok_and(|log| log.len() > 0)).then_some(file);
+            }
+            _ => None,
+        };
+        if let Some(other) = other.and_then(|other| listed(other.clone(), &other.metadata().ok()?).ok()?) {
+            (file.size, file.modified) = (file.size + other.size, file.modified.max(other.modified));
+        }
+        Some(file)
+    }
+}
+
+impl Listed {
+    pub fn is_database(&self) -> bool {
+        self.path.file_name().is_some_and(|name| is_database(&name.to_string_lossy()))
+    }
+}
+
+/// OpenCode's early versions kept `storage/message/SESSION/ID.json`, with ids that sort by time.
+fn last_message(session: &Path) -> Option<PathBuf> {
+    let messages = session.ancestors().nth(3)?.join("message").join(session.file_stem()?);
+    Some(messages.join(fs::read_dir(&messages).ok()?.flatten().map(|entry| entry.file_name()).max()?))
 }
 
 /// `None` for a file that is still empty, and for a pipe or a device, which would block.

@@ -1,17 +1,20 @@
 //! File system events, reduced to one fact: something may have changed.
 
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant, SystemTime};
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use rustc_hash::FxBuildHasher;
 
-use super::discover::Root;
+use super::places::Root;
 
 /// A burst of writes is over after this much quiet.
 const QUIET: Duration = Duration::from_millis(100);
 /// A file that is written without pause is still read this often.
 const LONGEST_BURST: Duration = Duration::from_secs(1);
+const POLL_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
 /// A folder, with the birth time that tells it from a later one of the same name.
 type Folder = (PathBuf, Option<SystemTime>);
@@ -22,17 +25,20 @@ pub(super) struct Events {
     signals: Receiver<()>,
     folders: Vec<Folder>,
     watcher: Option<RecommendedWatcher>,
+    /// When the roots that are not watched were last listed, and a sum over their files.
+    polled: Option<(Instant, u64)>,
 }
 
 impl Events {
     pub fn new() -> Self {
         let (signal, signals) = sync_channel(1);
-        Self { signal, signals, folders: Vec::new(), watcher: None }
+        Self { signal, signals, folders: Vec::new(), watcher: None, polled: None }
     }
 
     /// Watches the roots that exist now. Returns whether they are others than before.
     pub fn follow(&mut self, roots: &[Root], warnings: &mut Vec<String>) -> bool {
-        let folders: Vec<Folder> = roots.iter().filter_map(|root| folder(&root.path)).collect();
+        let folders: Vec<Folder> =
+            roots.iter().filter(|root| root.layout.is_watched()).filter_map(|root| folder(&root.path)).collect();
         if folders == self.folders {
             return false;
         }
@@ -42,6 +48,17 @@ impl Events {
             Err(error) => warnings.push(format!("No file system events ({error}), so files are checked on a timer")),
         }
         true
+    }
+
+    /// Whether a file has changed in the roots that are not watched.
+    pub fn poll(&mut self, roots: &[Root]) -> bool {
+        if self.polled.is_some_and(|(then, _)| then.elapsed() < POLL_AT_MOST_EVERY) {
+            return false;
+        }
+        let files = roots.iter().filter(|root| !root.layout.is_watched()).flat_map(|root| root.list(&mut Vec::new()));
+        let sum =
+            files.map(|file| FxBuildHasher.hash_one((file.key, file.size, file.modified))).fold(0, u64::wrapping_add);
+        self.polled.replace((Instant::now(), sum)).is_none_or(|(_, before)| before != sum)
     }
 
     fn start(&self) -> notify::Result<RecommendedWatcher> {

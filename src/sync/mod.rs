@@ -1,20 +1,21 @@
 //! Keeps the store current with the histories on this computer.
 //!
-//! A [`Plan`] says where to look and what to leave out, `discover` lists the files, `pass` reads those that changed,
-//! and `watch` repeats that on file system events.
+//! A [`Plan`] says where to look (`places`) and what to leave out, `discover` lists the files, `pass` reads
+//! those that changed, and `watch` repeats that on file system events.
 
 mod discover;
 mod events;
 mod exclusions;
 mod pass;
+mod places;
 mod watch;
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use self::discover::{Layout, Root};
 use self::exclusions::Exclusions;
+use self::places::{Layout, Root};
 pub use self::watch::WatchEvent;
 use crate::error::{AtPath, Result};
 use crate::ledger::Viewpoint;
@@ -116,7 +117,7 @@ pub(crate) struct Syncer<'a> {
 impl Syncer<'_> {
     fn plan(&self, options: &SyncOptions) -> Result<Plan> {
         let config = self.store.config()?.sync;
-        let mut roots = if options.skip_agents { Vec::new() } else { discover::agent_roots() };
+        let mut roots = if options.skip_agents { Vec::new() } else { places::agent_roots() };
         let configured = config.folders.iter().map(|folder| self.store.dir.join(expand_home(folder)));
         let added = configured.chain(options.folders.iter().cloned());
         roots.extend(added.map(|path| Root { path, layout: Layout::Added }));

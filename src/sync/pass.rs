@@ -4,16 +4,16 @@ use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::discover::{self, Layout, Listed, unreadable};
-use super::exclusions::Exclusions;
+use super::discover::{self, Listed, unreadable};
+use super::places::Layout;
 use super::{Plan, SyncFolder, SyncOptions, SyncReport, Syncer};
 use crate::error::{AtPath, Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::Synced;
 use crate::store::Intake;
-use crate::types::Transcript;
+use crate::types::{Transcript, id_hash};
 use crate::util::files::without_waiting;
 
 /// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
@@ -21,32 +21,56 @@ const FILES_PER_MARKING: usize = 512;
 /// What [`Syncer::sync_log`] embeds, which is an ordinary turn, and takes about as long as loading the model.
 const CHUNKS_PER_TURN: u64 = 16;
 
-/// Passes on the chats that are not excluded.
+/// Passes on the chats that are not excluded, and keeps track of those in a database.
 struct Sieve<'a> {
     intake: Intake<'a>,
-    exclusions: &'a Exclusions,
+    plan: &'a Plan,
+    known: FxHashMap<i64, Synced>,
     /// By source and id, since a long chat arrives in pieces.
     excluded: FxHashSet<(String, String)>,
-    file_lost_chats: bool,
+    file: Reading,
+}
+
+/// What is known of the file at hand.
+#[derive(Default)]
+struct Reading {
+    key: i64,
+    has_chats: bool,
+    lost_chats: bool,
+    /// The key and the stamp of each chat that was read from a database. It is marked like a file.
+    parts: Vec<(i64, i64)>,
 }
 
 impl Sink for Sieve<'_> {
     fn chat(&mut self, transcript: Transcript) -> Result<()> {
         let chat = (transcript.head.source.clone(), transcript.head.chat_id.clone());
-        if !self.exclusions.cover(&transcript.head) && !self.excluded.contains(&chat) {
+        self.file.has_chats = true;
+        if !self.plan.exclusions.cover(&transcript.head) && !self.excluded.contains(&chat) {
             return self.intake.chat(transcript);
         }
         self.excluded.insert(chat);
-        self.file_lost_chats = true;
+        self.file.lost_chats = true;
         Ok(())
+    }
+
+    fn has_read(&mut self, chat_id: &str, stamp: i64) -> bool {
+        let key = id_hash(&format!("{}:{chat_id}", self.file.key));
+        let then = self.known.get(&key).filter(|then| then.modified == stamp && self.plan.is_met_by(then));
+        match then {
+            Some(then) => self.file.lost_chats |= then.exclusions.is_some(),
+            None => self.file.parts.push((key, stamp)),
+        }
+        then.is_some()
     }
 }
 
 impl Plan {
     fn has_read(&self, file: &Listed, then: &Synced) -> bool {
-        (then.size, then.modified) == (file.size, file.modified)
-            && (then.tools || !self.tools)
-            && then.exclusions.is_none_or(|hash| hash == self.exclusions.hash)
+        (then.size, then.modified) == (file.size, file.modified) && self.is_met_by(then)
+    }
+
+    fn is_met_by(&self, then: &Synced) -> bool {
+        (then.tools || !self.tools) && then.exclusions.is_none_or(|hash| hash == self.exclusions.hash)
     }
 }
 
@@ -82,9 +106,10 @@ impl Syncer<'_> {
     ) -> Result<SyncReport> {
         let mut sieve = Sieve {
             intake: Intake::new(self.store, self.from, None),
-            exclusions: &plan.exclusions,
+            plan,
+            known: FxHashMap::default(),
             excluded: FxHashSet::default(),
-            file_lost_chats: false,
+            file: Reading::default(),
         };
         let read = if options.dry_run || changed.is_empty() {
             changed
@@ -144,9 +169,16 @@ impl Syncer<'_> {
         files.retain(|file| {
             File::open(&file.path).inspect_err(|error| tally.warnings.extend(unreadable(&file.path, error))).is_ok()
         });
+        sieve.known = known;
+        let mut quiet = FxHashSet::default();
         let epoch = (heads.text.seq > 0).then_some(heads.text.epoch);
         for group in files.chunks(FILES_PER_MARKING) {
-            let marks: Vec<_> = group.iter().map(|file| read(file, plan, sieve, tally)).collect::<Result<_>>()?;
+            let mut marks = Vec::new();
+            for file in group {
+                marks.extend(sieve.read(file, tally)?);
+                // An editor writes to its database all the time, and seldom about chats.
+                quiet.extend((file.is_database() && !sieve.file.has_chats).then_some(file.key));
+            }
             sieve.intake.commit()?;
             fail_point!("synced-before-marking");
             self.store.ledger.write(|writer| {
@@ -155,9 +187,10 @@ impl Syncer<'_> {
                 if epoch.is_some_and(|then| then != now) {
                     return Ok(());
                 }
-                group.iter().zip(&marks).try_for_each(|(file, mark)| writer.mark_synced(file.key, mark))
+                marks.iter().try_for_each(|(key, mark)| writer.mark_synced(*key, mark))
             })?;
         }
+        files.retain(|file| !quiet.contains(&file.key));
         Ok(files)
     }
 }
@@ -169,12 +202,24 @@ fn unless_busy<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-/// A bad file is a warning, and counts as read until it changes.
-fn read(file: &Listed, plan: &Plan, sieve: &mut Sieve<'_>, tally: &mut Tally) -> Result<Synced> {
-    match import::read_path(&file.path, &ReadOptions { tools: plan.tools, encoding: None }, sieve, tally) {
-        Err(error @ Error::Input { .. }) => tally.warn(error.to_string()),
-        other => other?,
+impl Sieve<'_> {
+    /// Returns what to mark as read. A bad file is a warning, and counts as read until it changes.
+    fn read(&mut self, file: &Listed, tally: &mut Tally) -> Result<Vec<(i64, Synced)>> {
+        self.file = Reading { key: file.key, ..Reading::default() };
+        let tools = self.plan.tools;
+        match import::read_found(&file.path, &ReadOptions { tools, encoding: None }, self, tally) {
+            Err(error @ Error::Input { .. }) => {
+                tally.warn(error.to_string());
+                // Its owner may only have had it locked.
+                if file.is_database() {
+                    return Ok(Vec::new());
+                }
+            }
+            other => other?,
+        }
+        let exclusions = self.file.lost_chats.then_some(self.plan.exclusions.hash);
+        let whole = Synced { size: file.size, modified: file.modified, tools, exclusions };
+        let parts = self.file.parts.iter().map(|&(key, stamp)| (key, Synced { size: 0, modified: stamp, ..whole }));
+        Ok(parts.chain([(file.key, whole)]).collect())
     }
-    let exclusions = std::mem::take(&mut sieve.file_lost_chats).then_some(plan.exclusions.hash);
-    Ok(Synced { size: file.size, modified: file.modified, tools: plan.tools, exclusions })
 }

@@ -71,7 +71,7 @@ impl Syncer<'_> {
                 is_due |= plan.as_ref() != Some(&now) || passed.elapsed() >= RESCAN;
                 let (plan, mut warnings) = (plan.insert(now), Vec::new());
                 // Watching starts before the listing, so that no write falls between the two.
-                is_due |= events.follow(&plan.roots, &mut warnings);
+                is_due |= events.follow(&plan.roots, &mut warnings) | events.poll(&plan.roots);
                 if is_due {
                     let mut report = self.pass(plan, options)?;
                     // A warning that lasts, such as of a missing folder, is given once.

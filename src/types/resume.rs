@@ -19,7 +19,7 @@ pub(crate) fn is_with_agent(message: &Message) -> bool {
 }
 
 pub(crate) fn is_agent(source: &str) -> bool {
-    program(source).is_some()
+    program(source).is_some() || ["aider", "cline", "copilot", "cursor", "roo-code"].contains(&source)
 }
 
 fn program(source: &str) -> Option<&'static str> {
@@ -27,6 +27,8 @@ fn program(source: &str) -> Option<&'static str> {
         "claude-code" => Some("claude --resume"),
         "codex" => Some("codex resume"),
         "gemini-cli" => Some("gemini --resume"),
+        "copilot-cli" => Some("copilot --resume"),
+        "opencode" => Some("opencode --session"),
         _ => None,
     }
 }

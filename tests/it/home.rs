@@ -50,6 +50,9 @@ impl Home {
         let person = self.scratch.path().join("person");
         command.env("HOME", &person).env("GEMINI_CLI_HOME", &person);
         command.env("CLAUDE_CONFIG_DIR", person.join(".claude")).env("CODEX_HOME", person.join(".codex"));
+        command.env("XDG_CONFIG_HOME", person.join(".config")).env("APPDATA", person.join(".config"));
+        command.env("XDG_DATA_HOME", person.join(".local/share")).env("CURSOR_CONFIG_DIR", person.join(".cursor"));
+        command.env("COPILOT_HOME", person.join(".copilot")).env("CLINE_DATA_DIR", person.join(".cline/data"));
         command.envs(dirs::cache_dir().map(|cache| ("XDG_CACHE_HOME", cache)));
         command
     }

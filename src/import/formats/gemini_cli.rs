@@ -1,6 +1,6 @@
 //! Gemini CLI's sessions: one object, or a log of messages and patches to replay.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use jiff::Timestamp;
@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::Log;
 use crate::error::Result;
-use crate::import::ids::Namer;
+use crate::import::agent::{Dialogue, answers, opens_with};
+use crate::import::ids::{Namer, fingerprint};
 use crate::import::json::Json;
 use crate::import::markup::extract;
 use crate::import::output::Output;
@@ -17,6 +18,15 @@ use crate::types::{Branch, ChatHead, ImportedMessage, Role, Transcript};
 
 const HIDDEN_TAGS: &[&str] = &["session_context", "hook_context", "state_snapshot"];
 const REFERENCED_FILES: &str = "--- Content from referenced files ---";
+/// What the program says in the user's name.
+const CANNED_PROMPTS: &[&str] = &[
+    "I ran the following shell command:",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "System: Potential loop detected.",
+    "System: Please continue.",
+    "This is the Gemini CLI. We are setting up the context for our chat.",
+];
 /// What the program says in the model's name, after context that it injected.
 const CANNED_REPLIES: &[&str] = &["Got it. Thanks for the context!", "Got it. Thanks for the additional context!"];
 
@@ -37,7 +47,10 @@ pub(super) fn open() -> Box<dyn Log> {
 }
 
 struct Entry {
-    turns: Vec<ImportedMessage>,
+    id: String,
+    dialogue: Dialogue,
+    /// The fingerprint of what the model was sent, which may be more than was shown.
+    sent: String,
     withdrawn: bool,
 }
 
@@ -51,6 +64,8 @@ struct Session {
     updated: Option<Timestamp>,
     entries: Vec<Entry>,
     places: HashMap<String, usize>,
+    /// The places of the entries that have each fingerprint, in order.
+    alike: HashMap<String, Vec<usize>>,
     namer: Namer,
 }
 
@@ -73,11 +88,14 @@ impl Log for Session {
     }
 
     fn finish(self: Box<Self>, out: &mut Output) -> Result<()> {
-        let label = |entry: Entry| {
-            let branch = entry.withdrawn.then_some(Branch::Abandoned);
-            entry.turns.into_iter().map(move |turn| ImportedMessage { branch, ..turn })
-        };
-        let mut turns: Vec<ImportedMessage> = self.entries.into_iter().flat_map(label).collect();
+        let (file, mut whole) = (out.path(), Dialogue::default());
+        let folder = working_folder(&file, self.project_hash.as_deref());
+        for Entry { mut dialogue, withdrawn, .. } in self.entries {
+            dialogue.turns.iter_mut().for_each(|turn| turn.branch = withdrawn.then_some(Branch::Abandoned));
+            whole.append(dialogue);
+        }
+        let Dialogue { mut turns, edits, .. } = whole;
+        edits.attach(&mut turns, folder.as_deref());
         content::inherit_times(&mut turns, self.started);
         let Some(id) = self.id.or_else(|| Some(turns.first()?.message_id.clone())) else { return Ok(()) };
         if self.is_subagent {
@@ -85,11 +103,10 @@ impl Log for Session {
                 (turn.message_id, turn.branch) = (format!("{id}:{}", turn.message_id), Some(Branch::Subagent));
             }
         }
-        let file = Path::new(out.file).canonicalize().unwrap_or_else(|_| out.file.into());
         let head = ChatHead {
             title: self.title,
             as_of: turns.iter().map(|turn| turn.time).fold(self.updated, Option::max),
-            ..workspace::head("gemini-cli", id, working_folder(&file, self.project_hash.as_deref()), None)
+            ..workspace::head("gemini-cli", id, folder, None)
         };
         let head = match parent_session(&file).filter(|_| self.is_subagent) {
             Some(chat_id) => workspace::yielding(ChatHead { chat_id, ..head }),
@@ -112,7 +129,36 @@ impl Session {
         self.is_subagent |= fields["kind"].text() == "subagent";
         self.started = self.started.or_else(|| time::parse(&fields["startTime"]));
         self.updated = self.updated.max(time::parse(&fields["lastUpdated"]));
-        fields["messages"].items().iter().for_each(|message| self.message(message, out));
+        let list = fields["messages"].items();
+        let repeats = if self.entries.is_empty() { vec![None; list.len()] } else { self.repeats(list, out) };
+        for (message, repeated) in list.iter().zip(repeats) {
+            match repeated {
+                Some(place) => self.places.extend(message["id"].label().map(|id| (id, place))),
+                None => self.message(message, out),
+            }
+        }
+    }
+
+    /// The entry that each message of a new list only repeats. Compression writes the latest turns again, under new ids
+    /// and with the present time, so they are matched by their text, from the end.
+    fn repeats(&self, list: &[Json], out: &mut Output) -> Vec<Option<usize>> {
+        let known = |message: &Json| self.places.get(message["id"].text()).copied();
+        let (kept, mut end) = (list.iter().filter_map(known).collect::<HashSet<_>>(), self.entries.len());
+        let mut repeats = vec![None; list.len()];
+        for (message, repeated) in list.iter().zip(&mut repeats).rev() {
+            let print = sent(message, out);
+            *repeated = match known(message) {
+                Some(place) => {
+                    Some(place).filter(|&place| self.entries[place].sent == print && !message.has("toolCalls"))
+                }
+                None => self.alike.get(&print).and_then(|places| {
+                    let earlier = &places[..places.partition_point(|&place| place < end)];
+                    earlier.iter().copied().rfind(|place| !kept.contains(place) && !self.entries[*place].withdrawn)
+                }),
+            };
+            end = repeated.unwrap_or(end);
+        }
+        repeats
     }
 
     fn message(&mut self, message: &Json, out: &mut Output) {
@@ -124,17 +170,22 @@ impl Session {
             other => return out.unknown("message type", other),
         };
         let id = message["id"].label().unwrap_or_else(|| self.namer.next(role, &text));
-        let mut turns: Vec<ImportedMessage> =
-            (!text.is_empty()).then(|| ImportedMessage::new(&id, role, text)).into_iter().collect();
-        if out.options.tools {
-            let texts = message["toolCalls"].items().iter().flat_map(|call| {
-                [content::tool_call(call["name"].text(), &call["args"]), content::tool_output(&call["result"])]
-            });
-            turns.extend(content::numbered_tools(&id, texts));
+        let place = *self.places.entry(id.clone()).or_insert(self.entries.len());
+        // A message that is written again keeps its first id and its time.
+        let earlier = self.entries.get(place);
+        let (id, mut dialogue) = (earlier.map_or(id, |earlier| earlier.id.clone()), Dialogue::default());
+        dialogue.time =
+            earlier.and_then(|earlier| earlier.dialogue.time).or_else(|| time::parse(&message["timestamp"]));
+        if !text.is_empty() {
+            dialogue.push(ImportedMessage::new(&id, role, text));
         }
-        let time = time::parse(&message["timestamp"]);
-        turns.iter_mut().for_each(|turn| turn.time = time);
-        let (entry, place) = (Entry { turns, withdrawn: false }, *self.places.entry(id).or_insert(self.entries.len()));
+        follow_tools(&id, message["toolCalls"].items(), &mut dialogue, out);
+        let entry = Entry { id, dialogue, sent: sent(message, out), withdrawn: false };
+        // Two that say nothing, as those that only call a tool, are no sign of a repeat.
+        if !entry.dialogue.turns.is_empty() && earlier.is_none_or(|earlier| earlier.sent != entry.sent) {
+            let places = self.alike.entry(entry.sent.clone()).or_default();
+            places.insert(places.partition_point(|&other| other < place), place);
+        }
         match self.entries.get_mut(place) {
             Some(earlier) => *earlier = entry,
             None => self.entries.push(entry),
@@ -142,11 +193,38 @@ impl Session {
     }
 }
 
-fn visible(message: &Json, role: Role, out: &mut Output) -> String {
-    let mut text = content::join(content::texts(&message["displayContent"], out));
-    if text.is_empty() {
-        text = content::join(content::texts(&message["content"], out));
+fn follow_tools(id: &str, calls: &[Json], dialogue: &mut Dialogue, out: &Output) {
+    if out.options.tools {
+        let texts = calls.iter().flat_map(|call| {
+            [content::tool_call(call["name"].text(), &call["args"]), content::tool_output(&call["result"])]
+        });
+        content::numbered_tools(id, texts).into_iter().for_each(|turn| dialogue.push(turn));
     }
+    for (place, call) in
+        calls.iter().enumerate().filter(|(_, call)| !matches!(call["status"].text(), "error" | "cancelled"))
+    {
+        dialogue.edits.note_call(dialogue.turns.len(), "", call["name"].text(), &call["args"]);
+        if call["name"].text() == "ask_user" {
+            let result = Json::from_text(&content::tool_output(&call["result"]));
+            let given = (0..).map(|number: usize| answers::choices(&result["answers"][&number.to_string()]));
+            dialogue.answered(&format!("{id}:{place}"), answers::questions(&call["args"]).into_iter().zip(given));
+        }
+    }
+}
+
+fn sent(message: &Json, out: &mut Output) -> String {
+    let role = if message["type"].text() == "user" { Role::User } else { Role::Assistant };
+    fingerprint(role, &cleaned(&message["content"], role, out))
+}
+
+fn visible(message: &Json, role: Role, out: &mut Output) -> String {
+    let is_displayed = content::texts(&message["displayContent"], out).iter().any(|text| !text.trim().is_empty());
+    cleaned(&message[if is_displayed { "displayContent" } else { "content" }], role, out)
+}
+
+fn cleaned(body: &Json, role: Role, out: &mut Output) -> String {
+    let is_canned = |text: &&str| role == Role::User && opens_with(text, CANNED_PROMPTS);
+    let mut text = content::join(content::texts(body, out).into_iter().filter(|text| !is_canned(text)));
     if role == Role::Assistant {
         return if CANNED_REPLIES.contains(&text.as_str()) { String::new() } else { text };
     }

@@ -1,18 +1,24 @@
-//! The known formats. A new one is a file here, and a row of [`FORMATS`] if it is JSON.
+//! The known formats. A new one is a file here, and a row of [`FORMATS`], [`TEXTS`] or [`DATABASES`].
 
+mod aider;
 mod chatgpt;
 mod claude_ai;
 mod claude_code;
+mod cline;
 mod codex;
+mod copilot;
+mod cursor;
 mod gemini_cli;
 mod gemini_takeout;
 mod lists;
 mod native;
 mod open_webui;
 mod openai;
+mod opencode;
 mod sharegpt;
 pub(super) mod transcript;
 
+use super::database::Database;
 use super::json::Json;
 use super::notes::vendors;
 use super::output::Output;
@@ -52,8 +58,51 @@ pub(super) trait Log {
     }
 }
 
+/// A format that is not JSON, and is read whole.
+pub(super) struct TextFormat {
+    pub name: &'static str,
+    /// Whether a file of this name, which starts like this, is the format's.
+    pub may_start: fn(&str, &str) -> bool,
+    pub read: fn(&str, &mut Output) -> Result<()>,
+}
+
+pub(super) struct DatabaseFormat {
+    pub name: &'static str,
+    pub recognises: fn(&Database) -> Result<bool>,
+    pub read: fn(&Database, &mut Output) -> Result<()>,
+}
+
+pub(super) const TEXTS: &[TextFormat] = &[
+    TextFormat { name: "a Cursor transcript", may_start: cursor::plain::may_start, read: cursor::plain::read },
+    TextFormat { name: "Aider's history", may_start: aider::may_start, read: aider::read },
+];
+
+pub(super) const DATABASES: &[DatabaseFormat] = &[
+    DatabaseFormat {
+        name: "OpenCode's database",
+        recognises: opencode::database::recognises,
+        read: opencode::database::read,
+    },
+    DatabaseFormat {
+        name: "an editor's database",
+        recognises: cursor::database::recognises,
+        read: cursor::database::read,
+    },
+];
+
+/// The format of a file in which `record` is the first to be understood.
+pub(super) fn of(record: &Json, file: &str) -> Option<&'static Format> {
+    if cline::is_history(file) && record.has("role") {
+        return Some(&CLINE);
+    }
+    FORMATS.iter().find(|format| (format.recognises)(record))
+}
+
+const CLINE: Format =
+    Format { name: "a Cline or Roo Code task", recognises: cline::recognises, layout: Layout::Log(cline::open) };
+
 /// The first row that recognises a record wins.
-pub(super) const FORMATS: &[Format] = &[
+const FORMATS: &[Format] = &[
     Format { name: "a ChatGPT export", recognises: chatgpt::recognises, layout: Layout::Chats(chatgpt::read) },
     Format { name: "a Claude.ai export", recognises: claude_ai::recognises, layout: Layout::Chats(claude_ai::read) },
     Format {
@@ -62,6 +111,15 @@ pub(super) const FORMATS: &[Format] = &[
         layout: Layout::Chats(vendors::read_claude_ai),
     },
     Format { name: "ibid's JSON Lines", recognises: native::recognises, layout: Layout::Log(native::open) },
+    CLINE,
+    Format { name: "a Cursor transcript", recognises: cursor::recognises, layout: Layout::Log(cursor::open) },
+    Format { name: "a Copilot CLI log", recognises: copilot::cli::recognises, layout: Layout::Log(copilot::cli::open) },
+    Format {
+        name: "a Copilot session",
+        recognises: copilot::editor::recognises,
+        layout: Layout::Log(copilot::editor::open),
+    },
+    Format { name: "an OpenCode session", recognises: opencode::recognises, layout: Layout::Chats(opencode::read) },
     Format { name: "a Gemini CLI session", recognises: gemini_cli::recognises, layout: Layout::Log(gemini_cli::open) },
     Format { name: "a Claude Code log", recognises: claude_code::recognises, layout: Layout::Log(claude_code::open) },
     Format { name: "a Codex rollout", recognises: codex::recognises, layout: Layout::Log(codex::open) },

@@ -1,39 +1,25 @@
 //! Codex CLI's rollouts: a header, then items, bare in early versions and later wrapped with a time and a type.
 
+mod copy;
+mod prompt;
+mod tools;
+
 use std::path::Path;
 
 use jiff::Timestamp;
 
+use self::prompt::{is_context, typed};
+use self::tools::Tools;
 use super::{Log, PAIRING_WINDOW};
 use crate::error::Result;
+use crate::import::agent::answers;
+use crate::import::agent::authorship::{self, Author};
 use crate::import::ids::{Namer, fingerprint};
 use crate::import::json::Json;
 use crate::import::markup::extract;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
 use crate::types::{Branch, ChatHead, ImportedMessage, Kind, Role, Transcript, derived_id};
-
-/// A user part that opens with one of these was written by the program.
-const INJECTED: &[&str] = &[
-    "# AGENTS.md instructions",
-    "<environment_context>",
-    "<user_instructions>",
-    "<turn_aborted>",
-    "<skill>",
-    "<subagent_notification>",
-    "<user_shell_command>",
-    "<user_action>",
-    "<permissions instructions>",
-    "<collaboration_mode>",
-    "<recommended_plugins>",
-    "<goal_context>",
-    "<codex_internal_context",
-    "<hook_prompt",
-    "Another language model started to solve this problem",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec processes",
-];
-const REQUEST_HEADING: &str = "## My request for Codex:";
 
 pub(super) fn recognises(record: &Json) -> bool {
     let wrapped = matches!(record["type"].text(), "session_meta" | "response_item" | "event_msg" | "turn_context");
@@ -61,6 +47,9 @@ struct Header {
     id: Option<String>,
     started: Option<Timestamp>,
     remote: Option<String>,
+    git_branch: Option<String>,
+    /// A script or the SDK started it.
+    is_headless: bool,
     forked_from: Option<String>,
     is_subagent: bool,
     parent: Option<String>,
@@ -82,13 +71,25 @@ struct Rollout {
     answered: bool,
     /// A subagent's log is still repeating its parent's.
     replaying: bool,
+    /// The turn at hand was copied from another agent's session.
+    copying: bool,
+    /// How many of `turns` were.
+    copied: usize,
     time: Option<Timestamp>,
+    tools: Tools,
 }
 
 impl Log for Rollout {
     fn record(&mut self, record: &Json, out: &mut Output) -> Result<()> {
-        self.time = time::parse(&record["timestamp"]).or(self.time);
         let payload = &record["payload"];
+        if matches!(payload["type"].text(), "task_started" | "turn_started") {
+            self.copying = payload["turn_id"].text().starts_with(copy::TURN_PREFIX);
+            // A copy's records have the time when it was made.
+            self.time = if self.copying { time::parse(&payload["started_at"]) } else { self.time };
+        }
+        if !self.copying {
+            self.time = time::parse(&record["timestamp"]).or(self.time);
+        }
         match record["type"].text() {
             "session_meta" => self.header(payload),
             "response_item" => self.item(payload, out),
@@ -104,10 +105,25 @@ impl Log for Rollout {
 
     fn finish(self: Box<Self>, out: &mut Output) -> Result<()> {
         let (header, mut turns) = (self.header.unwrap_or_default(), self.turns);
+        self.tools.edits.attach(&mut turns, self.folder.as_deref());
+        let original = header.id.as_deref().filter(|_| self.copied > 0).and_then(|id| copy::original(&out.path(), id));
+        // With no original to go to, a copy's turns are the thread's own.
+        let copied: Vec<_> = turns.drain(..if original.is_some() { self.copied.min(turns.len()) } else { 0 }).collect();
         content::inherit_times(&mut turns, header.started);
-        let Some(first) = turns.first() else { return Ok(()) };
+        let Some(first) = turns.first().or(copied.first()) else { return Ok(()) };
         let started = first.time.map(|time| time.to_string()).unwrap_or_default();
         let id = header.id.unwrap_or_else(|| derived_id(&[&first.message_id, &started]));
+        let is_unvouched = header.is_headless && !header.is_subagent;
+        if let Some(opening) = turns.iter_mut().find(|turn| turn.role == Role::User).filter(|_| is_unvouched) {
+            match authorship::of_opening(&opening.text) {
+                Author::Person => {}
+                Author::Doubtful => opening.branch = Some(Branch::Subagent),
+                Author::Program => {
+                    out.may_be_empty();
+                    return Ok(());
+                }
+            }
+        }
         for turn in &mut turns {
             if let Some(base) = &header.base {
                 turn.message_id = derived_id(&[base, &turn.message_id]);
@@ -118,10 +134,14 @@ impl Log for Rollout {
         }
         let head = ChatHead {
             title: indexed_title(out.file, &id).or(self.title),
-            forked_from: header.forked_from,
+            forked_from: header.forked_from.or_else(|| original.as_ref().map(|(_, id)| id.clone())),
+            git_branch: header.git_branch,
             as_of: self.time,
             ..workspace::head("codex", id, self.folder, header.remote.as_deref())
         };
+        if let Some(original) = original {
+            out.chat(copy::transcript(original, &head, copied))?;
+        }
         let head = match header.parent {
             Some(chat_id) => workspace::yielding(ChatHead { chat_id, ..head }),
             None => head,
@@ -152,6 +172,8 @@ impl Rollout {
         self.header = Some(Header {
             started: time::parse(&meta["timestamp"]),
             remote: meta["git"]["repository_url"].label(),
+            git_branch: meta["git"]["branch"].label(),
+            is_headless: matches!(meta["source"].text(), "exec" | "mcp"),
             is_subagent: parent.is_some() || !spawn.is_null(),
             base: serde_json::to_string(base).ok().filter(|_| !base.is_null()),
             id,
@@ -173,17 +195,21 @@ impl Rollout {
                     ..ImportedMessage::new("", Role::Assistant, text)
                 });
             }
-            (kind, _) if out.options.tools && kind.ends_with("_call") => {
-                let arguments = ["arguments", "input", "action"].into_iter().find(|key| item.has(key));
-                let name = item["name"].as_str().unwrap_or(kind);
-                self.push(ImportedMessage::new(
-                    "",
-                    Role::Tool,
-                    content::tool_call(name, &item[arguments.unwrap_or_default()]),
-                ));
+            (kind, _) if kind.ends_with("_call") => {
+                let key = ["arguments", "input", "action"].into_iter().find(|key| item.has(key));
+                let (name, arguments) = (item["name"].as_str().unwrap_or(kind), &item[key.unwrap_or_default()]);
+                self.tools.call(self.turns.len(), item["call_id"].text(), name, arguments);
+                if out.options.tools {
+                    self.push(ImportedMessage::new("", Role::Tool, content::tool_call(name, arguments)));
+                }
             }
-            (kind, _) if out.options.tools && kind.ends_with("_output") => {
-                self.push(ImportedMessage::new("", Role::Tool, content::tool_output(&item["output"])));
+            (kind, _) if kind.ends_with("_output") => {
+                if out.options.tools {
+                    self.push(ImportedMessage::new("", Role::Tool, content::tool_output(&item["output"])));
+                }
+                let call = item["call_id"].text();
+                let answered = answers::turns(call, self.tools.result(call, &item["output"]));
+                self.turns.extend(answered.into_iter().map(|turn| ImportedMessage { time: self.time, ..turn }));
             }
             (other, "user" | "assistant") => out.unknown("item type", other),
             _ => {}
@@ -198,6 +224,8 @@ impl Rollout {
             ("item_completed", "UserMessage") => self.prompt(&item["content"], Channel::Event, out),
             ("item_completed", "AgentMessage") => self.reply(&item["content"], Channel::Event, out),
             ("item_completed", "Plan") => self.plan(item["text"].text(), Channel::Event),
+            ("item_completed", "FileChange") => self.tools.patched(self.turns.len(), item["id"].text(), item),
+            ("patch_apply_end", _) => self.tools.patched(self.turns.len(), event["call_id"].text(), event),
             ("thread_name_updated", _) => self.title = event["thread_name"].label(),
             ("thread_rolled_back", _) => self.roll_back(&event["num_turns"]),
             ("task_started" | "turn_started", _) => self.start_turn(event["turn_id"].text()),
@@ -213,7 +241,7 @@ impl Rollout {
         let own_id = self.header.as_ref().and_then(|header| header.id.as_deref()).unwrap_or_default();
         let sorts_by_time = |id: &str| id.as_bytes().get(14) == Some(&b'7');
         if self.replaying && sorts_by_time(own_id) && sorts_by_time(turn_id) && turn_id.get(..13) >= own_id.get(..13) {
-            (self.turns, self.prompts, self.unpaired, self.replaying) = Default::default();
+            (self.turns, self.prompts, self.unpaired, self.tools, self.replaying) = Default::default();
         }
     }
 
@@ -232,12 +260,19 @@ impl Rollout {
         if let Some(context) = context {
             self.folder = extract(context, "cwd", false).1.first().map(|folder| (*folder).to_owned());
         }
-        self.say(ImportedMessage::new("", Role::User, content::join(parts.into_iter().filter_map(typed))), channel);
+        let text = match (self.copying, channel) {
+            (true, _) => content::join(parts.into_iter().map(copy::typed)),
+            // A prompt that only looks like context comes through the other channel too.
+            (_, Channel::Item) => content::join(parts.into_iter().filter(|part| !is_context(part)).filter_map(typed)),
+            (_, Channel::Event) => content::join(parts.into_iter().filter_map(typed)),
+        };
+        self.say(ImportedMessage::new("", Role::User, text), channel);
     }
 
     fn reply(&mut self, body: &Json, channel: Channel, out: &mut Output) {
         for part in content::texts(body, out) {
-            let (part, _) = extract(part, "oai-mem-citation", true);
+            let part = if self.copying { copy::spoken(part) } else { part.into() };
+            let (part, _) = extract(&part, "oai-mem-citation", true);
             let (text, plans) = extract(&part, "proposed_plan", false);
             self.say(ImportedMessage::new("", Role::Assistant, content::join([text])), channel);
             plans.into_iter().for_each(|plan| self.plan(plan, channel));
@@ -280,24 +315,8 @@ impl Rollout {
                 time: self.time,
                 ..turn
             });
+            self.copied = if self.copying { self.turns.len() } else { self.copied };
         }
-    }
-}
-
-/// The user's own words in one part of a prompt.
-fn typed(part: &str) -> Option<&str> {
-    let start = part.trim();
-    let frames_an_image =
-        start == "</image>" || start.starts_with("<image") && start.find('>') == Some(start.len() - 1);
-    if frames_an_image || INJECTED.iter().any(|opening| start.starts_with(opening)) {
-        return None;
-    }
-    match part
-        .split_once(REQUEST_HEADING)
-        .or_else(|| part.split_once("\n## My request:").filter(|_| start.starts_with('#')))
-    {
-        Some((context, request)) if !context.ends_with([' ', '`', '"']) => Some(request.trim()),
-        _ => (!start.starts_with("# Context from my IDE setup")).then_some(part),
     }
 }
 

@@ -3,6 +3,9 @@
 //! It is opened read-only, and each statement is a transaction of its own, so that its owner is never held up for long.
 
 use std::borrow::Cow;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,7 +21,6 @@ use crate::types::id_hash;
 pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header's byte at this place is 2 in a database that writes ahead to a log.
 const JOURNAL_KIND: usize = 18;
-pub(super) const HEADER_BYTES: u64 = 20;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// So many of the latest chats are checked for changes row by row. The others are checked by their own row alone.
 pub(super) const ACTIVE_CHATS: usize = 16;
@@ -29,12 +31,14 @@ pub(super) struct Database {
 }
 
 impl Database {
-    /// `header` is the start of the file.
-    pub fn open(path: &Path, header: &[u8]) -> Result<Self> {
-        let name = path.display().to_string();
+    pub fn open(path: &Path) -> Result<Self> {
+        let (name, mut header) = (path.display().to_string(), [0; JOURNAL_KIND + 1]);
+        // A pipe would block.
+        let file = if path.is_file() { File::open(path) } else { Err(ErrorKind::NotFound.into()) };
+        file.and_then(|mut file| file.read_exact(&mut header)).map_err(|error| unreadable(&name, &error))?;
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         // Even a reader would create the log and its index, and leave them there. With no log, nobody is writing.
-        let is_at_rest = header.get(JOURNAL_KIND) == Some(&2) && !super::write_ahead_log(&path).exists();
+        let is_at_rest = header[JOURNAL_KIND] == 2 && !super::write_ahead_log(&path).exists();
         let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let address = format!("file:{encoded}?immutable={}", u8::from(is_at_rest));
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -84,7 +88,7 @@ fn value(value: ValueRef<'_>) -> Json<'static> {
     }
 }
 
-fn unreadable(name: &str, error: &rusqlite::Error) -> Error {
+fn unreadable(name: &str, error: &dyn Display) -> Error {
     let problem = format!("the database cannot be read ({error})");
     Error::input(name, problem, "Close the program that uses it, or copy it with its -wal file, and try again")
 }

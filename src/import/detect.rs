@@ -34,7 +34,7 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
     let opening = String::from_utf8_lossy(&start);
     if let Some(format) = TEXTS.iter().find(|format| (format.may_start)(out.file, &opening)) {
         return read_whole(text, out, |text, out| {
-            (format.read)(text, out)?;
+            (format.read)(&text.replace("\r\n", "\n").replace('\r', "\n"), out)?;
             out.report(format.name, tally);
             Ok(Outcome::Read)
         });
@@ -62,10 +62,9 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
     Ok(explained(outcome, out.file))
 }
 
-/// `header` is the start of the file.
-pub(super) fn read_database(path: &Path, header: &[u8], out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
+pub(super) fn read_database(path: &Path, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
     let mut read = || {
-        let database = Database::open(path, header)?;
+        let database = Database::open(path)?;
         for format in DATABASES {
             if (format.recognises)(&database)? {
                 out.may_be_empty();

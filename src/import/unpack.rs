@@ -70,12 +70,12 @@ impl Unpacker<'_> {
             return self.stream(name, &mut &file);
         }
         let allowance = Allowance::for_size(metadata.len());
-        let mut input = readable!(name, peek(&file, database::HEADER_BYTES));
+        let mut input = readable!(name, peek(&file, database::MAGIC.len() as u64));
         match Packing::of(head(&input)) {
             None if head(&input).starts_with(database::MAGIC) => {
                 let mut out = Output::new(name, self.options, self.sink);
                 out.is_named = name == self.named;
-                detect::read_database(path, head(&input), &mut out, self.tally)
+                detect::read_database(path, &mut out, self.tally)
             }
             Some(Packing::Zip) => self.zip(name, &file, &allowance, 1),
             _ => self.bytes(name, &mut input, &allowance, 0),

@@ -1,5 +1,6 @@
 //! Stores a chat once, though one agent has copied it from another. Either may be read first, or alone.
 
+use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::Reader;
@@ -16,7 +17,9 @@ impl Reader<'_> {
         if turns.iter().any(|turn| turn.seq.is_some()) {
             return Ok(());
         }
-        let is_copy = turns.first().is_some_and(|turn| turn.message_id.starts_with(CopyNamer::PREFIX));
+        // A copy is dated before any original, which a caller's own messages with such ids are not.
+        let is_copy = head.as_of == Some(Timestamp::UNIX_EPOCH)
+            && turns.first().is_some_and(|turn| turn.message_id.starts_with(CopyNamer::PREFIX));
         // A copy looks for any stored id, and an original for those of a copy.
         let prefix = if is_copy { "" } else { CopyNamer::PREFIX };
         let stored: Vec<String> = self.rows(

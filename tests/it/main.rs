@@ -47,5 +47,6 @@ mod serve_limits;
 mod serve_refusals;
 mod settings;
 mod sync;
+mod sync_agents;
 mod traces;
 mod undoing;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::import::content;
 use crate::import::json::Json;
 use crate::types::{ImportedMessage, Role};
 
@@ -117,7 +118,7 @@ fn edited_by(tool: &str, arguments: &Json) -> Vec<String> {
         return path.filter(|_| arguments["command"].text() != "view").into_iter().collect();
     }
     let values = std::iter::once(arguments).chain(arguments.fields().iter().map(|(_, value)| value));
-    let texts: Vec<&str> = values.flat_map(crate::import::content::parts).filter_map(Json::as_str).collect();
+    let texts: Vec<&str> = values.flat_map(content::parts).filter_map(Json::as_str).collect();
     if is_shell && !texts.iter().any(|text| text.contains("apply_patch")) {
         return Vec::new();
     }

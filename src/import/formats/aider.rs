@@ -118,9 +118,11 @@ fn fenced_lines(lines: &[&str]) -> Result<usize, usize> {
     if width < 3 {
         return Ok(1);
     }
-    let reply = lines.iter().position(|line| line.starts_with("> Tokens:")).unwrap_or(lines.len());
-    let closes = |line: &&str| ticks(line) >= width && line.trim().len() == ticks(line);
-    lines[..reply].iter().skip(1).position(closes).map(|inside| inside + 2).ok_or(reply)
+    let closes = |line: &str| ticks(line) >= width && line.trim().len() == ticks(line);
+    match (1..lines.len()).find(|&at| closes(lines[at]) || lines[at].starts_with("> Tokens:")) {
+        Some(at) if closes(lines[at]) => Ok(at + 1),
+        end_of_reply => Err(end_of_reply.unwrap_or(lines.len())),
+    }
 }
 
 /// Whether a line with a prompt's marker is a heading of the reply before it.
@@ -137,7 +139,7 @@ fn converse(blocks: &[(Voice, String)], dialogue: &mut Dialogue, out: &Output) {
         Regex::new(r"(?s)<think(?:ing-content-\w+)?>.*?</think(?:ing-content-\w+)?>").expect("the pattern is valid")
     });
     let (mut is_fed_back, mut last_said) = (false, String::new());
-    for (voice, text) in blocks {
+    for (voice, text) in blocks.iter().skip_while(|(voice, _)| *voice != Voice::Prompt) {
         match voice {
             Voice::Prompt => {
                 // A command's arguments are logged again as a prompt, and so is an architect's reply to its editor.

@@ -181,8 +181,7 @@ impl Session {
         }
         follow_tools(&id, message["toolCalls"].items(), &mut dialogue, out);
         let entry = Entry { id, dialogue, sent: sent(message, out), withdrawn: false };
-        // Two that say nothing, as those that only call a tool, are no sign of a repeat.
-        if !entry.dialogue.turns.is_empty() && earlier.is_none_or(|earlier| earlier.sent != entry.sent) {
+        if !entry.sent.is_empty() && earlier.is_none_or(|earlier| earlier.sent != entry.sent) {
             let places = self.alike.entry(entry.sent.clone()).or_default();
             places.insert(places.partition_point(|&other| other < place), place);
         }
@@ -212,9 +211,13 @@ fn follow_tools(id: &str, calls: &[Json], dialogue: &mut Dialogue, out: &Output)
     }
 }
 
+/// What tells a message when it is written again: its text, or else its calls. Empty if it has neither.
 fn sent(message: &Json, out: &mut Output) -> String {
     let role = if message["type"].text() == "user" { Role::User } else { Role::Assistant };
-    fingerprint(role, &cleaned(&message["content"], role, out))
+    match cleaned(&message["content"], role, out) {
+        text if text.is_empty() => message["toolCalls"].items().iter().map(|call| call["id"].text()).collect(),
+        text => fingerprint(role, &text),
+    }
 }
 
 fn visible(message: &Json, role: Role, out: &mut Output) -> String {

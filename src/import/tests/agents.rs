@@ -5,12 +5,12 @@ use std::fs;
 use super::*;
 use crate::types::{Branch, Role};
 
-fn claude(uuid: &str, parent: &str, role: &str, content: Value) -> Value {
+pub(super) fn claude(uuid: &str, parent: &str, role: &str, content: Value) -> Value {
     json!({"type": role, "uuid": uuid, "parentUuid": parent, "sessionId": "s", "cwd": "/gone/bakery",
         "timestamp": "2026-03-01T09:00:00Z", "message": {"id": "shared", "content": content}})
 }
 
-fn with(mut record: Value, key: &str, value: Value) -> Value {
+pub(super) fn with(mut record: Value, key: &str, value: Value) -> Value {
     record[key] = value;
     record
 }
@@ -96,11 +96,11 @@ fn a_project_is_named_without_its_folder() {
     assert_eq!([project("/home/baker", None), project(r"C:\Users\baker", None)], [None, None]);
 }
 
-fn codex(kind: &str, payload: Value) -> Value {
+pub(super) fn codex(kind: &str, payload: Value) -> Value {
     json!({"timestamp": "2026-03-01T09:00:00Z", "type": kind, "payload": payload})
 }
 
-fn item(role: &str, text: &str) -> Value {
+pub(super) fn item(role: &str, text: &str) -> Value {
     json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]})
 }
 

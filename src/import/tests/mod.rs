@@ -1,9 +1,11 @@
 //! The import layer through its two entrances, on invented chats.
 
 mod agents;
+mod editors;
 mod files;
 mod formats;
 mod others;
+mod voices;
 
 use serde_json::{Value, json};
 
@@ -36,6 +38,15 @@ impl Imported {
 
     fn texts(&self) -> Vec<&str> {
         self.turns().iter().map(|turn| turn.text.as_str()).collect()
+    }
+
+    /// Each turn as its role's initial, its text and any files.
+    fn dialogue(&self) -> Vec<String> {
+        let line = |turn: &ImportedMessage| {
+            let files = if turn.files.is_empty() { String::new() } else { format!(" [{}]", turn.files.join(", ")) };
+            format!("{} {}{files}", turn.role.as_str()[..1].to_uppercase(), turn.text)
+        };
+        self.turns().into_iter().map(line).collect()
     }
 
     fn skipped(&self) -> u64 {

@@ -12,22 +12,25 @@ use self::task::Facts;
 use super::Log;
 use crate::error::Result;
 use crate::import::agent::{Dialogue, name_of, side_json};
-use crate::import::content;
 use crate::import::json::Json;
 use crate::import::outcome::base_name;
 use crate::import::output::Output;
-use crate::import::workspace;
+use crate::import::{content, time, workspace};
 use crate::types::{ChatHead, Role};
 
 const HISTORY: &str = "api_conversation_history.json";
 
 /// The first message of an extension's task, or the whole of a session of the command line.
 pub(super) fn recognises(record: &Json) -> bool {
-    let opens = |part: &Json| {
-        let text = part["text"].text().trim();
-        text.starts_with("<environment_details>") || text.starts_with("<task>\n") && text.ends_with("\n</task>")
-    };
-    record["role"].text() == "user" && record["content"].items().iter().any(opens) || is_session(record)
+    let has_details = |part: &Json| text_of(part).lines().any(|line| line.starts_with("<environment_details>"));
+    // A plain prompt for some other program may be in the same tag, but is seldom a typed part.
+    let is_task = |part: &Json| part["text"].text().starts_with("<task>\n") && text_of(part).ends_with("\n</task>");
+    let opens_a_task = content::parts(&record["content"]).iter().any(|part| has_details(part) || is_task(part));
+    record["role"].text() == "user" && opens_a_task || is_session(record)
+}
+
+fn text_of<'a>(part: &'a Json) -> &'a str {
+    part.as_str().unwrap_or(part["text"].text()).trim()
 }
 
 /// A task may open in other ways, and would then pass for any list of messages.
@@ -37,7 +40,9 @@ pub(in crate::import) fn is_history(file: &str) -> bool {
 
 fn is_session(record: &Json) -> bool {
     let is_marked = record.has("agent") || record.has("version") && record.has("updated_at");
+    let opening = record["messages"].items().iter().take(1).flat_map(|first| content::parts(&first["content"]));
     is_marked && record.has("sessionId") && matches!(record["messages"], Json::Array(_))
+        || opening.take(1).any(|part| text_of(part).starts_with("<user_input mode="))
 }
 
 pub(super) fn open() -> Box<dyn Log> {
@@ -102,14 +107,16 @@ impl Task {
 
 /// A session of the command line. Its manifest is named after the folder that both lie in.
 fn read_session(session: &Json, out: &mut Output) -> Result<()> {
-    let (file, id) = (out.path(), session["sessionId"].label().unwrap_or_default());
+    let file = out.path();
+    let named = || Some(name_of(&file)?.strip_suffix(".messages.json")?.to_owned());
+    let id = session["sessionId"].label().or_else(named).unwrap_or_default();
     let owner = file.parent().and_then(name_of).unwrap_or_default();
     let manifest = side_json(&file.with_file_name(format!("{owner}.json")));
     let (mut task, metadata) = (Task::default(), &manifest["metadata"]);
     task.dialogue.date(&manifest["started_at"]);
     session["messages"].items().iter().for_each(|message| task.message(message, out));
     if task.dialogue.time.is_none() {
-        let updated = crate::import::time::parse(&session["updated_at"]);
+        let updated = time::parse(&session["updated_at"]);
         task.dialogue.turns.iter_mut().for_each(|turn| turn.time = updated);
     }
     let is_subagent = !matches!(session["agent"].text(), "" | "lead");

@@ -1,6 +1,6 @@
 //! Finds the user's words in a turn of the user's role.
 
-use super::Task;
+use super::{Task, text_of};
 use crate::import::agent::opens_with;
 use crate::import::content;
 use crate::import::json::Json;
@@ -40,7 +40,7 @@ impl Task {
         // The tool that the part before named, without giving its result.
         let mut announced = None;
         for part in parts {
-            let text = part.as_str().unwrap_or(part["text"].text()).trim();
+            let text = text_of(part);
             let (call, tool, result) = if part["type"].text() == "tool_result" {
                 let (call, output) = (part["tool_use_id"].text(), content::tool_output(&part["content"]));
                 let (named, result) = headed(&output).unwrap_or((part["name"].text(), &output));

@@ -12,7 +12,7 @@ use crate::import::agent::{Dialogue, answers, is_uuid, opens_with};
 use crate::import::formats::Log;
 use crate::import::json::Json;
 use crate::import::output::Output;
-use crate::import::{time, workspace};
+use crate::import::{content, time, workspace};
 use crate::types::{Branch, ChatHead, Role};
 
 /// Prompts that a button or a terminal sends.
@@ -115,7 +115,7 @@ fn exchange(request: &Json, dialogue: &mut Dialogue, out: &Output) {
     }
     // A reply is cut where a tool runs, as other agents' are, so that one which grows only adds messages.
     let is_break = |item: &Json| matches!(item["kind"].text(), "toolInvocationSerialized" | "questionCarousel");
-    for (place, items) in crate::import::content::parts(&request["response"]).split_inclusive(is_break).enumerate() {
+    for (place, items) in content::parts(&request["response"]).split_inclusive(is_break).enumerate() {
         let id = id.as_ref().map(|id| format!("{id}:reply:{place}"));
         dialogue.edits.note(dialogue.turns.len(), items.iter().flat_map(edited).collect());
         dialogue.say(id.clone(), Role::Assistant, &without_empty_fences(&items.iter().map(shown).collect::<String>()));

@@ -1,18 +1,17 @@
 //! Cursor's `state.vscdb`: two tables of keys and values. They also hold its login, so only the keys of chats are read.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::Read;
 use std::path::Path;
 
 use jiff::Timestamp;
 
-use super::{SOURCE, folder, reply, typed};
+use super::{SOURCE, folder, reply, typed, unless_canned};
 use crate::error::Result;
 use crate::import::agent::editor::{path_of, workspace_folder};
 use crate::import::agent::{Dialogue, answers};
-use crate::import::database::{ACTIVE_CHATS, Database, HEADER_BYTES, stamp};
+use crate::import::database::{ACTIVE_CHATS, Database, stamp};
 use crate::import::formats::copilot;
 use crate::import::json::Json;
 use crate::import::output::Output;
@@ -91,9 +90,8 @@ fn value(database: &Database, key: &str, out: &mut Output) -> Result<Json<'stati
 /// Until 2026 only a workspace's own database said which composers were its.
 fn folders_of_composers(global: &Path) -> HashMap<String, String> {
     let listed = |storage: &Path| {
-        let (folder, file, mut header) = (workspace_folder(storage)?, storage.join("state.vscdb"), Vec::new());
-        fs::File::open(file.is_file().then_some(&file)?).ok()?.take(HEADER_BYTES).read_to_end(&mut header).ok()?;
-        let list = item(&Database::open(&file, &header).ok()?, COMPOSERS).ok()?;
+        let folder = workspace_folder(storage)?;
+        let list = item(&Database::open(&storage.join("state.vscdb")).ok()?, COMPOSERS).ok()?;
         let ids = list["allComposers"].items().iter().map(|composer| &composer["composerId"]);
         let ids = ids.chain(list["selectedComposerIds"].items()).filter_map(Json::label);
         Some(ids.map(|id| (id, folder.clone())).collect::<Vec<_>>())
@@ -124,8 +122,7 @@ impl<'a> Composer<'a> {
             self.bubble(&value(database, key, out)?, out);
         }
         // Going back to a checkpoint takes bubbles off the list, and leaves their rows.
-        let (shown, mut others) =
-            (shown.iter().map(String::as_str).collect::<std::collections::HashSet<_>>(), Vec::new());
+        let (shown, mut others) = (shown.iter().map(String::as_str).collect::<HashSet<_>>(), Vec::new());
         for row in database.rows(&format!("SELECT key {BUBBLES} ORDER BY rowid"), [id])? {
             if !shown.contains(row["key"].text()) {
                 others.push(value(database, row["key"].text(), out)?);
@@ -150,7 +147,9 @@ impl<'a> Composer<'a> {
         self.folder = self.folder.take().or_else(|| folder_of(bubble));
         let text = bubble["text"].label().or_else(|| bubble["rawText"].label()).unwrap_or_default();
         match bubble["type"].label().as_deref() {
-            Some("1" | "user") => self.dialogue.say(None, Role::User, typed(&text)),
+            // The database has a prompt as it was typed, unless a program sent it.
+            Some("1" | "user") if text.starts_with('<') => self.dialogue.say(None, Role::User, typed(&text)),
+            Some("1" | "user") => self.dialogue.say(None, Role::User, unless_canned(&text)),
             _ => reply(&mut self.dialogue, &text),
         }
         let tool = &bubble["toolFormerData"];

@@ -14,7 +14,7 @@ use super::Log;
 use crate::error::Result;
 use crate::import::agent::{Dialogue, is_uuid, name_of, opens_with};
 use crate::import::json::Json;
-use crate::import::markup::{extract, leading_element};
+use crate::import::markup::{extract, leading_element, without_thinking};
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
 use crate::types::{ChatHead, Role};
@@ -121,11 +121,15 @@ pub(super) fn typed(text: &str) -> &str {
             rest = after;
         }
     }
-    if opens_with(rest, CANNED) || rest.contains(CANNED_AFTER_A_TITLE) { "" } else { rest }
+    unless_canned(rest)
+}
+
+fn unless_canned(prompt: &str) -> &str {
+    if opens_with(prompt, CANNED) || prompt.contains(CANNED_AFTER_A_TITLE) { "" } else { prompt }
 }
 
 fn reply(dialogue: &mut Dialogue, text: &str) {
-    let mut text = crate::import::markup::without_thinking(text).trim_end();
+    let mut text = without_thinking(text).trim_end();
     while let Some(shown) = text.strip_suffix(REDACTED) {
         text = shown.trim_end();
     }

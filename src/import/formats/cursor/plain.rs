@@ -13,8 +13,11 @@ const CALL: &str = "[Tool call]";
 const RESULT: &str = "[Tool result]";
 
 pub(in crate::import) fn may_start(file: &str, start: &str) -> bool {
-    start.trim_start().lines().next().is_some_and(|line| line.trim_end() == "user:")
-        && (start.contains("<user_query>") || file.contains(TRANSCRIPTS))
+    let mut lines = start.split(['\r', '\n']).map(str::trim_end).filter(|line| !line.is_empty());
+    // Someone may have put a title above it.
+    lines.by_ref().take(3).any(|line| line == "user:")
+        && (file.contains(TRANSCRIPTS)
+            || lines.next().is_some_and(|line| line.starts_with('<')) && start.contains("<user_query>"))
 }
 
 pub(in crate::import) fn read(text: &str, out: &mut Output) -> Result<()> {
@@ -24,7 +27,7 @@ pub(in crate::import) fn read(text: &str, out: &mut Output) -> Result<()> {
         in_query = (in_query || line.starts_with("<user_query>")) && !line.contains("</user_query>");
         in_query || !matches!(next.trim_end(), "user:" | "assistant:" | "A:")
     });
-    for turn in turns {
+    for turn in turns.skip_while(|turn| turn[0].trim_end() != "user:") {
         if turn[0].trim_end() == "user:" {
             session.prompt(&turn[1..].join("\n"));
             continue;

@@ -158,7 +158,7 @@ impl Recaller<'_> {
         let discreet =
             |hits| self.discreet(self.without_foreign_rules(hits)?, &loaded.hidden, question, settings.sensitive);
         if wants_reply
-            && !(found.hits.is_empty() || (found.weak && passages.is_empty() && material.relevant.is_empty()))
+            && !(found.hits.is_empty() || (found.is_barren && passages.is_empty() && material.relevant.is_empty()))
         {
             let relevant: Vec<&VisibleMemory> = material.relevant.iter().map(|&place| usable[place]).collect();
             material.replies = discreet(self.replies(&relevant, &found.hits)?)?;

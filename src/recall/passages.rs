@@ -57,7 +57,7 @@ impl Passages<'_> {
             detail,
             general,
             f32::from(self.request.speaks_of_self()),
-            f32::from(self.found.weak),
+            f32::from(self.found.is_barren),
         ]
     }
 
@@ -67,13 +67,13 @@ impl Passages<'_> {
         let asks_of_past = self.needs.is_none_or(|needs| needs.detail >= 0.5 && needs.general() < 0.5)
             && self.request.speaks_of_self();
         let bears = |&(rank, hit): &(usize, &Hit)| {
-            (!found.weak
+            (!found.is_barren
                 && (found.is_of_time_alone || (rank < LEADING && (asks_of_past || found.names_time_or_speaker))))
                 || hit.coverage >= PLAINLY_CLOSE.0
                 || hit.closeness() >= PLAINLY_CLOSE.1
                 || (chance(weights.of_passage(&self.signs(rank))) >= PASSAGE_BEARS_FROM
                     && (hit.coverage > 0.0
-                        || (hit.closeness() >= LEAST_COSINE && (!found.weak || self.request.speaks_of_self()))))
+                        || (hit.closeness() >= LEAST_COSINE && (!found.is_barren || self.request.speaks_of_self()))))
         };
         found.hits.iter().enumerate().filter(bears).map(|(_, hit)| hit.clone()).collect()
     }

@@ -104,6 +104,7 @@ impl Search<'_> {
         };
         results.hits.retain(|hit| !hits.iter().any(|edit| is_same(edit, hit)));
         results.weak &= hits.is_empty();
+        results.is_barren &= hits.is_empty();
         results.hits.splice(..0, hits);
         results.hits.truncate(query.limit);
         Ok(results)

@@ -186,15 +186,6 @@ impl<'a> Evidence<'a> {
         self.vectors.prefetch(chunks.into_iter().flatten().filter(|_| self.probe.is_some()));
     }
 
-    /// Whether even the best turns share few words with the question, and little meaning.
-    pub fn is_weak(&self, lists: &Lists) -> bool {
-        let coverage = self.best_coverage(lists);
-        match self.scale(lists).map(|scale| scale.strength) {
-            Some(strength) => coverage < 0.7 && strength < 0.4 && coverage / 2.0 + strength < 0.55,
-            None => coverage < 0.4,
-        }
-    }
-
     pub fn best_coverage(&self, lists: &Lists) -> f32 {
         lists.by_words.iter().take(10).map(|&(turn, _)| self.lexical.coverage(turn..turn + 1)).fold(0.0, f32::max)
     }

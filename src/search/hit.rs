@@ -31,6 +31,9 @@ pub struct Results {
     pub pending: u64,
     /// Nothing matches well: the hits are only the nearest that there are.
     pub weak: bool,
+    /// Nothing comes even near.
+    #[serde(skip)]
+    pub(crate) is_barren: bool,
     /// The query names a time, and no subject.
     #[serde(skip)]
     pub(crate) is_of_time_alone: bool,

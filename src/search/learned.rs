@@ -6,6 +6,7 @@ use super::first_look::{Candidate, Measurer};
 use super::follow::Trail;
 use super::passages::Passages;
 use super::second_look;
+use super::strength::Strength;
 use super::weights::Weights;
 use crate::error::Result;
 use crate::index::NONE;
@@ -33,7 +34,8 @@ impl<'a> Scorer<'a> {
     pub fn new(evidence: &'a Evidence<'a>, lists: &'a Lists) -> Self {
         let measurer = Measurer::new(evidence, lists);
         let weights = [false, true].map(|has_speaker| Weights::new(measurer.conditions(has_speaker)));
-        Self { measurer, lists, weights, is_date_alone: !evidence.timing.is_empty() && evidence.is_weak(lists) }
+        let is_date_alone = !evidence.timing.is_empty() && Strength::of(evidence, lists) == Strength::Barren;
+        Self { measurer, lists, weights, is_date_alone }
     }
 
     /// The best `depth` candidates of the first look with all their signals, and whether there were more.

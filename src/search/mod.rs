@@ -22,6 +22,7 @@ mod second_look;
 mod signals;
 mod solution;
 mod spelling;
+mod strength;
 mod terms;
 mod texts;
 mod timing;
@@ -46,6 +47,7 @@ use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
 pub(crate) use self::searcher::Searcher;
+use self::strength::Strength;
 pub(crate) use self::texts::{coverages, term_hashes};
 use self::timing::Timing;
 use self::understand::Question;
@@ -130,13 +132,14 @@ impl Search<'_> {
 
         let mut depth = DEPTH.max(query.limit);
         loop {
-            let Ranking { mut turns, weak, is_cut } = ranked(&evidence, self, query, mode, depth)?;
+            let Ranking { mut turns, strength, is_cut } = ranked(&evidence, self, query, mode, depth)?;
             if !parts.is_empty() {
                 turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
             }
             let copies;
             (results.hits, copies) = self.hits(&evidence, query, &phrases, turns)?;
-            results.weak = weak || results.hits.is_empty();
+            results.weak = strength <= Strength::Weak || results.hits.is_empty();
+            results.is_barren = strength == Strength::Barren;
             let is_short = results.hits.len() < query.limit || (copies > 0 && depth < DEEPEST_FOR_COPIES);
             if !(is_cut && is_short) {
                 break;
@@ -288,7 +291,7 @@ impl Passages for Search<'_> {
 
 struct Ranking {
     turns: Vec<Ranked>,
-    weak: bool,
+    strength: Strength,
     /// A greater depth would give more.
     is_cut: bool,
 }
@@ -303,14 +306,14 @@ fn ranked(
     let question = evidence.question;
     let mut ranking = if question.is_time_only {
         let (turns, found) = rank::digest(evidence, query.limit, query.explain);
-        Ranking { turns, weak: !found, is_cut: false }
+        Ranking { turns, strength: if found { Strength::Good } else { Strength::Barren }, is_cut: false }
     } else {
         let lists = evidence.lists(depth);
         let (mut turns, is_cut) = rank::rank(evidence, &lists, passages, mode, depth, query.explain)?;
         if question.wants_solution {
             solution::lift(evidence, passages, &mut turns)?;
         }
-        Ranking { turns, weak: evidence.is_weak(&lists), is_cut }
+        Ranking { turns, strength: Strength::of(evidence, &lists), is_cut }
     };
     if query.by == By::Chat {
         ranking.turns =

@@ -155,7 +155,9 @@ fn converse(blocks: &[(Voice, String)], dialogue: &mut Dialogue, out: &Output) {
             }
             Voice::Program => {
                 let edited = text.lines().filter_map(|line| line.strip_prefix("Applied edit to "));
-                dialogue.edits.note(dialogue.turns.len(), edited.map(str::to_owned).collect());
+                // The reply before holds the edit itself.
+                let reply = dialogue.turns.iter().rposition(|turn| turn.role != Role::Tool);
+                dialogue.edits.note(reply.unwrap_or(0), edited.map(str::to_owned).collect());
                 let last = text.lines().last().unwrap_or_default();
                 is_fed_back = last.starts_with("Attempt to fix ") && last.ends_with(" y");
                 if out.options.tools {

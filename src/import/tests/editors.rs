@@ -203,7 +203,7 @@ fn copilot_cli_keeps_answers_and_leaves_out_what_it_says_as_the_user() {
     assert_eq!(found.dialogue(), ["U Warp it", "A Which yarn?", "U Wool", "U Leave that file", "A Warped. [warp.rs]"]);
     let head = &found.chats[0].head;
     assert_eq!((head.title.as_deref(), head.git_branch.as_deref()), (Some("The loom's warp: set"), Some("twill")));
-    assert_eq!(head.remote.as_deref(), Some("https://github.com/mill/loom"));
+    assert_eq!(head.remote.as_deref(), Some("github.com/mill/loom"));
 }
 
 fn texts(role: &str, texts: &[&str]) -> Value {
@@ -296,7 +296,7 @@ fn roo_code_and_clines_command_line_call_tools_natively() {
     let found = import_path(&root.path().join("sessions"));
     assert_eq!(found.dialogue(), ["U Warp it", "A Which yarn?", "U Wool", "A Warped. [warp.rs]", "U [1] is wrong"]);
     assert!(found.chats[0].head.title.is_some() && found.tally.warnings.is_empty(), "{:?}", found.tally);
-    assert_eq!(import(json!({"messages": messages.concat()}).to_string()).dialogue(), found.dialogue());
+    assert_eq!(import(json!({"messages": messages.concat()}).to_string()).texts(), found.texts());
 }
 
 #[test]

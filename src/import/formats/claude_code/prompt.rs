@@ -39,6 +39,9 @@ const HIDDEN_OPENINGS: &[&str] = &[
     "Base directory for this skill:",
     "<tick>",
 ];
+/// How the names of hooks' events begin. Some go on with a tool or a source.
+const HOOK_EVENTS: &[&str] =
+    &["PostTool", "PreTool", "Session", "Stop", "Subagent", "Task", "TeammateIdle", "UserPrompt"];
 /// What follows a hook's event, where its output comes back as a prompt.
 const HOOK_LEADS: &[&str] = &["hook feedback:", "hook blocking error", "hook additional context:", "hook success:"];
 /// Parts of the names for where a prompt came from, if not from a person.
@@ -87,7 +90,7 @@ pub(super) fn typed(body: &Json, out: &mut Output) -> String {
 }
 
 fn is_a_hooks(part: &str) -> bool {
-    let is_event = |word: &str| word.starts_with(|c: char| c.is_ascii_uppercase());
+    let is_event = |word: &str| opens_with(word, HOOK_EVENTS);
     part.trim_start().split_once(' ').is_some_and(|(event, rest)| is_event(event) && opens_with(rest, HOOK_LEADS))
 }
 

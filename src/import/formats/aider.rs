@@ -27,7 +27,7 @@ const SPOKEN: &[&str] = &["ask", "code", "architect", "help", "context"];
 
 /// Whether a file that starts like this is a history, and not a page that quotes one.
 pub(in crate::import) fn may_start(file: &str, start: &str) -> bool {
-    let mut unquoted = start.lines().take_while(|line| !line.starts_with("```"));
+    let mut unquoted = start.split(['\r', '\n']).take_while(|line| !line.starts_with("```"));
     base_name(file).starts_with(FILE) || unquoted.any(|line| started(line).is_some())
 }
 
@@ -43,7 +43,12 @@ pub(in crate::import) fn read(text: &str, out: &mut Output) -> Result<()> {
     for session in lines.chunk_by(|_, next| started(next).is_none()) {
         let (start, mut dialogue) = (started(session[0]), Dialogue::default());
         dialogue.time = start.and_then(|start| TimeZone::system().to_timestamp(start).ok());
-        converse(&blocks(&session[usize::from(start.is_some())..]), &mut dialogue, out);
+        let blocks = blocks(&session[usize::from(start.is_some())..]);
+        let has = |wanted| blocks.iter().any(|(voice, _)| *voice == wanted);
+        if start.is_some() && has(Voice::Reply) && !has(Voice::Prompt) {
+            out.skip_aloud("session with no prompt");
+        }
+        converse(&blocks, &mut dialogue, out);
         // What comes before the first header is a chat only if someone speaks in it.
         let Some(first) = dialogue.turns.iter().find(|turn| turn.role == Role::User) else { continue };
         let id = derived_id(&[&start.map(|start| start.to_string()).unwrap_or_default(), &first.message_id]);

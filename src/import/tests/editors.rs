@@ -386,6 +386,9 @@ fn aider_tells_prompts_from_headings_and_from_its_own_output() {
     write(root.path(), "loom/.aider.chat.history.md", &history);
     let found = import_path(root.path());
     assert_eq!(found.dialogue(), said);
-    assert_eq!(import(history.replace('\n', "\r\n")).dialogue(), said);
+    for ending in ["\r\n", "\r"] {
+        assert_eq!(import(history.replace('\n', ending)).dialogue(), said);
+    }
+    assert!(import("# aider chat started at 2026-03-01 09:00:00\n\nDried.\n").warned("session with no prompt"));
     assert!(found.chats.len() == 2 && found.chats.iter().all(|chat| chat.head.project.as_deref() == Some("loom")));
 }

@@ -56,6 +56,7 @@ mod sync;
 mod text;
 mod types;
 mod util;
+mod volunteer;
 
 use std::ops::Range;
 
@@ -65,7 +66,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 pub use crate::api::{Assistant, Ibid, Options, request};
 pub use crate::dream::{Dream, DreamOptions, DreamReport};
-pub use crate::embed::{Embedder, Purpose, load_embedder};
+pub use crate::embed::{Downloads, Embedder, Purpose, load_embedder};
 pub use crate::error::{Error, Result};
 pub use crate::ledger::{Exposure, Forget};
 pub use crate::llm::{Llm, LlmReport, LlmRequest};
@@ -83,6 +84,7 @@ pub use crate::types::{
     MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section, Settings,
     Subject, Summary, Topic,
 };
+pub use crate::volunteer::Session;
 
 /// Reads a date as people say it, such as `2026-03`, `last Tuesday`, `지난주` or `上个月`, against `now`.
 ///

@@ -1,7 +1,11 @@
 //! What an assistant may read and change. Every MCP tool goes through here.
 
+use std::path::Path;
+
 use rustc_hash::FxHashSet;
 
+use crate::judge::Language;
+use crate::ledger::Viewpoint;
 use crate::request::{self, ChatList};
 use crate::{
     Cite, Cited, Error, Excerpt, Ibid, Memory, MemoryStatus, Note, Origin, Pack, Query, Recall, Result, Results,
@@ -37,6 +41,19 @@ impl Assistant {
     /// Whether it may change nothing.
     pub fn is_read_only(&self) -> bool {
         self.read_only
+    }
+
+    /// As [`Ibid::within_folder`].
+    pub fn within_folder(&self, folder: &Path) -> Result<Self> {
+        Ok(Self { ibid: self.ibid.within_folder(folder)?, ..*self })
+    }
+
+    /// The project that it looks from.
+    pub fn project(&self) -> Option<&str> {
+        match &self.ibid.viewpoint {
+            Viewpoint::Project(name) => Some(name),
+            _ => None,
+        }
     }
 
     /// As [`Ibid::now`].
@@ -142,17 +159,26 @@ impl Assistant {
 
     /// Saves a statement as the assistant's, so the sensitive switch and muting apply.
     pub fn remember(&self, note: impl Into<Note>) -> Result<Memory> {
-        self.for_writing()?.remember(note.into().by_assistant())
+        self.for_writing()?.remember(self.judgeable(note.into())?)
     }
 
     /// Gives a memory a new version, likewise.
     pub fn correct(&self, id: &str, note: impl Into<Note>) -> Result<Memory> {
-        self.for_changing(id)?.edit_memory(id, note.into().by_assistant())
+        self.for_changing(id)?.edit_memory(id, self.judgeable(note.into())?)
     }
 
     /// Mutes a memory. Only the user unmutes one.
     pub fn mute(&self, id: &str) -> Result<Memory> {
         self.for_changing(id)?.mute_memory(id, true)
+    }
+
+    /// Only the model tells a sensitive statement, so none is saved while that is on its way.
+    fn judgeable(&self, note: Note) -> Result<Note> {
+        let (models, model) = (&self.ibid.store.models, Language::of(note.text.as_deref().unwrap_or_default()).model());
+        match models.embedder(model) {
+            Err(error) if models.is_downloading(model) => Err(error),
+            _ => Ok(note.by_assistant()),
+        }
     }
 
     fn for_chats(&self) -> Result<&Ibid> {

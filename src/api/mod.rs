@@ -7,6 +7,7 @@ mod options;
 mod privacy;
 mod projects;
 pub mod request;
+mod session;
 mod sync;
 
 use std::fmt;
@@ -117,6 +118,11 @@ impl Ibid {
     /// Embeds whatever is pending, the newest chats first.
     pub fn embed(&self) -> Result<EmbedReport> {
         self.store.embed_all()
+    }
+
+    /// Downloads the store's model if it is not here, and prepares it, so that no later call waits for that. Returns its name.
+    pub fn fetch_model(&self) -> Result<String> {
+        self.store.fetch_model()
     }
 
     /// Finds passages. Without a model it goes by keyword, and says so in [`Results::warnings`].

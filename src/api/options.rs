@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::Ibid;
-use crate::embed::{self, Embedder, Models, Requested};
+use crate::embed::{self, Downloads, Embedder, Models, Requested};
 use crate::error::Result;
 use crate::ledger::Viewpoint;
 use crate::progress::{Observer, Progress};
@@ -18,11 +18,13 @@ pub struct Options {
     home: Option<PathBuf>,
     user: Option<String>,
     model: Option<Requested>,
+    downloads: Downloads,
     observer: Option<Observer>,
 }
 
 impl Options {
-    /// The folder that holds every user's store. By default, `ibid` in the platform's data folder.
+    /// The folder that holds every user's store. By default, `ibid` in the platform's data folder, and on Windows
+    /// `.ibid` in the user's profile.
     pub fn home(mut self, home: impl Into<PathBuf>) -> Self {
         self.home = Some(home.into());
         self
@@ -48,6 +50,12 @@ impl Options {
         self
     }
 
+    /// What a call does when its model is not on this machine yet. By default, it waits for the download.
+    pub fn downloads(mut self, downloads: Downloads) -> Self {
+        self.downloads = downloads;
+        self
+    }
+
     /// Hears of progress and notices. ibid itself never prints.
     pub fn on_progress(mut self, observer: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
         self.observer = Some(Arc::new(observer));
@@ -67,10 +75,17 @@ impl Options {
             Some(Requested::Named(name)) => Some(Requested::Named(embed::canonical_name(&name)?)),
             other => other,
         };
-        let store = Store::new(dir, Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {}))));
+        let mut models = Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {})));
+        models.downloads = self.downloads;
+        let store = Store::new(dir, models);
         store.finish_interrupted_erasure()?;
         store.keep_retention();
         Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, workplace: None, clock: None })
+    }
+
+    /// As [`open`](Self::open), for a hook: upkeep that would have to wait for a lock is left to a later process.
+    pub fn open_without_waiting(self) -> Result<Ibid> {
+        crate::util::files::without_waiting(|| self.open())
     }
 }
 

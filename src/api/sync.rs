@@ -19,7 +19,7 @@ impl Ibid {
     /// [`sync`](Self::sync). The chat goes to its own project, whatever the viewpoint.
     ///
     /// It never waits for a lock: if the store is busy it returns `None` at once, and a later sync reads the log. It
-    /// never downloads a model. If the model is here, it embeds the newest few chunks, and the rest stay queued.
+    /// loads no model, which would take longer than all the rest, so the new turns stay queued for embedding.
     pub fn sync_log(&self, path: impl AsRef<Path>) -> Result<Option<SyncReport>> {
         Syncer { store: &self.store, from: &Viewpoint::Outside }.sync_log(path.as_ref())
     }

@@ -20,7 +20,7 @@ pub struct Args {
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
-    /// The folder that holds the stores [default: ibid in the platform's data folder]
+    /// The folder that holds the stores [default: ibid in the platform's data folder; on Windows, ~/.ibid]
     #[arg(long, global = true, env = "IBID_HOME", value_name = "DIR")]
     pub home: Option<PathBuf>,
     /// Whose store to use
@@ -76,7 +76,10 @@ pub enum Command {
     /// Give an assistant the memory as MCP tools, over standard input and output
     #[cfg(feature = "serve")]
     Mcp(crate::mcp::McpArgs),
-    /// Print the line or snippet that connects an assistant
+    /// Answer a coding agent's hook: brief it, remind it of past chats, or store its turn
+    #[cfg(feature = "serve")]
+    Hook,
+    /// Connect an assistant, or list those that are found
     #[cfg(feature = "serve")]
     Setup(crate::setup::SetupArgs),
     #[cfg(feature = "serve")]

@@ -54,15 +54,20 @@ impl Context {
     }
 
     pub fn open_with(&self, options: Options) -> ibid::Result<Ibid> {
-        let ibid = options.open()?;
-        let ibid = self.fixed_now.clone().map_or_else(|| ibid.clone(), |now| ibid.at(now));
-        let Some(project) = &self.viewpoint else { return Ok(ibid) };
-        if matches!(ibid.has_project(project), Ok(false)) {
+        let ibid = self.viewing(options.open()?);
+        if let Some(project) = self.viewpoint.as_ref().filter(|project| matches!(ibid.has_project(project), Ok(false)))
+        {
             let note =
                 format!("there is no such project as {project:?} yet, so it reads as a new, open one. {LIST_PROJECTS}");
             complain("note", &note);
         }
-        Ok(ibid.within(project))
+        Ok(ibid)
+    }
+
+    /// With the clock and the viewpoint of the flags.
+    pub fn viewing(&self, ibid: Ibid) -> Ibid {
+        let ibid = self.fixed_now.iter().fold(ibid, |ibid, now| ibid.at(now.clone()));
+        self.viewpoint.iter().fold(ibid, |ibid, project| ibid.within(project))
     }
 
     pub fn now(&self) -> ZonedDateTime {

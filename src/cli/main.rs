@@ -7,6 +7,8 @@ mod demo;
 mod dream;
 mod eval;
 mod forget;
+#[cfg(feature = "serve")]
+mod hook;
 mod ingest;
 #[cfg(feature = "serve")]
 mod mcp;
@@ -38,7 +40,14 @@ use crate::context::Context;
 use crate::output::{Failure, Outcome, complain};
 
 fn main() -> ExitCode {
-    match run(Args::parse()) {
+    let args = match Args::try_parse() {
+        #[cfg(feature = "serve")]
+        Ok(Args { command: Command::Hook, global }) => return hook::run(Ok(global)),
+        #[cfg(feature = "serve")]
+        Err(error) if error.use_stderr() && hook::is_meant(std::env::args_os()) => return hook::run(Err(error)),
+        parsed => parsed.unwrap_or_else(|error| error.exit()),
+    };
+    match run(args) {
         Ok(Outcome::Done) => ExitCode::SUCCESS,
         Ok(Outcome::Nothing) => ExitCode::from(1),
         Ok(Outcome::Unsound) => ExitCode::from(2),
@@ -55,7 +64,7 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> Result<Outcome, Failure> {
-    let cx = &mut Context::new(args.global.clone())?;
+    let cx = &mut Context::new(args.global)?;
     let outcome = match args.command {
         Command::Import(args) => ingest::import(cx, &args),
         Command::Sync(args) => sync::run(cx, &args),
@@ -75,7 +84,9 @@ fn run(args: Args) -> Result<Outcome, Failure> {
         #[cfg(feature = "serve")]
         Command::Mcp(args) => mcp::run(cx, &args),
         #[cfg(feature = "serve")]
-        Command::Setup(setup) => setup::run(cx, &args.global, &setup),
+        Command::Hook => unreachable!("a hook ends in its own way"),
+        #[cfg(feature = "serve")]
+        Command::Setup(args) => setup::run(cx, &args),
         #[cfg(feature = "serve")]
         Command::Serve(command) => serve::run(cx, command),
         Command::Project(command) => scopes::project(cx, &command),

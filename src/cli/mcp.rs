@@ -1,10 +1,12 @@
 //! `ibid mcp`: the memory as tools for an assistant.
 
+use std::ffi::OsString;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::{io, thread};
 
 use ibid::mcp::Handler;
-use ibid::{Options, Progress, SyncOptions, WatchEvent};
+use ibid::{Downloads, Options, Progress, SyncOptions, WatchEvent};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
@@ -21,6 +23,9 @@ pub struct McpArgs {
     /// Keep the histories of local coding agents current, and dream when idle
     #[arg(long)]
     sync: bool,
+    /// Look from the project of this folder, unless --in names one [default: the working folder]
+    #[arg(long, value_name = "DIR")]
+    folder: Option<OsString>,
 }
 
 pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
@@ -29,8 +34,11 @@ pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
             complain("note", text);
         }
     });
-    let assistant = cx.open_with(options.clone())?.assistant().read_only(args.read_only);
-    let server = Handler::new(assistant).reword(advised_for_clients);
+    // Clients give up on a call after about a minute, which a download may outlast.
+    let assistant =
+        cx.open_with(options.clone().downloads(Downloads::Background))?.assistant().read_only(args.read_only);
+    let folder = working_folder(args).filter(|_| cx.viewpoint.is_none());
+    let server = folder.into_iter().fold(Handler::new(assistant).reword(advised_for_clients), Handler::in_folder);
     if args.sync {
         // It ends with the process. The store survives that at any point, and the next sync carries on.
         thread::Builder::new().name("ibid-sync".into()).spawn(move || {
@@ -55,6 +63,17 @@ pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
         ))
     })?;
     Ok(Outcome::Done)
+}
+
+/// A client with no folder open may pass an empty name, or leave its variable as it is.
+fn working_folder(args: &McpArgs) -> Option<PathBuf> {
+    let Some(named) = args.folder.as_ref().map(PathBuf::from) else { return std::env::current_dir().ok() };
+    // No shell stands between a client and its server.
+    let folder = named.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or(named);
+    if !folder.is_dir() {
+        complain("note", &format!("There is no folder {folder:?}, so the server looks from outside any project."));
+    }
+    folder.is_dir().then_some(folder)
 }
 
 /// From outside any project, so that the server's viewpoint does not decide where chats are filed.

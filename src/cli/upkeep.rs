@@ -15,7 +15,14 @@ pub fn doctor(cx: &mut Context, repair: bool) -> Finished {
     for finding in &mut diagnosis.findings {
         (finding.detail, finding.cure) = (advised(&finding.detail), finding.cure.as_deref().map(advised));
     }
-    cx.print(&diagnosis, |out, diagnosis| {
+    #[cfg_attr(not(feature = "serve"), expect(unused_mut, reason = "only a server has clients"))]
+    let mut report = json!(diagnosis);
+    // The exit status speaks of the store alone.
+    #[cfg(feature = "serve")]
+    let clients = crate::setup::connections(&cx.options.home_dir()?);
+    #[cfg(feature = "serve")]
+    (report["clients"] = json!(clients));
+    cx.print(&report, |out, _| {
         for finding in &diagnosis.findings {
             let state = match (finding.ok, finding.repaired) {
                 (_, true) => "mended",
@@ -26,10 +33,11 @@ pub fn doctor(cx: &mut Context, repair: bool) -> Finished {
             finding.cure.iter().try_for_each(|cure| writeln!(out, "{:22}{}.", "", one_line(cure)))?;
         }
         if diagnosis.findings.is_empty() {
-            writeln!(out, "There is no store yet. Start with `ibid import PATH`.")
-        } else {
-            Ok(())
+            writeln!(out, "There is no store yet. Start with `ibid import PATH`.")?;
         }
+        #[cfg(feature = "serve")]
+        clients.iter().try_for_each(|client| crate::setup::describe(out, client))?;
+        Ok(())
     })?;
     Ok(if diagnosis.sound { Outcome::found(!diagnosis.findings.is_empty()) } else { Outcome::Unsound })
 }

@@ -46,6 +46,7 @@ use self::bert::{Adapter, Bert, Kernel};
 use self::cache::Cache;
 use self::hub::Hub;
 use self::model::{Model, Origin};
+pub use self::service::Downloads;
 pub(crate) use self::service::{Models, Requested, embed_checked};
 pub(crate) use self::tuned::Tuned;
 use crate::{Error, Progress, Result};

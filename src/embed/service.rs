@@ -1,6 +1,8 @@
 //! The models of one store: each is loaded once, when it is first needed.
 
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
@@ -12,11 +14,27 @@ use crate::progress::{Observer, Progress};
 /// A model that could not be had is not tried again on every search.
 const RETRY_AFTER: Duration = Duration::from_secs(60);
 
+/// A download in the background gets this long to end, as it does at once when it is refused or finds a local copy.
+const HEAD_START: Duration = Duration::from_secs(1);
+
 const UNRELATED: [[&str; 2]; 3] = [
     ["when does the ferry leave?", "My aunt knits."],
     ["fix this query", "We planted three pear trees."],
     ["what should I read next?", "The boiler is twelve years old."],
 ];
+
+/// What a call does when it needs a model that is not on this machine yet.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Downloads {
+    /// It downloads the model, and then goes on.
+    #[default]
+    Wait,
+    /// It starts the download on another thread, and goes on without the model, as by keyword.
+    Background,
+    /// It goes on without the model.
+    Never,
+}
 
 /// A model that the user asked for.
 #[derive(Clone)]
@@ -37,14 +55,18 @@ impl Requested {
 pub(crate) struct Models {
     pub requested: Option<Requested>,
     pub observer: Observer,
+    pub downloads: Downloads,
     /// By name.
     attempts: Mutex<FxHashMap<String, Attempt>>,
     baselines: Mutex<FxHashMap<String, f32>>,
     last_query: Mutex<Option<(String, String, Vec<f32>)>>,
 }
 
+type Loaded = Result<Arc<dyn Embedder>>;
+
 enum Attempt {
     Loaded(Arc<dyn Embedder>),
+    Downloading(JoinHandle<Loaded>),
     Failed { problem: String, advice: String, at: Instant },
 }
 
@@ -53,6 +75,7 @@ impl Models {
         Self {
             requested,
             observer,
+            downloads: Downloads::default(),
             attempts: Mutex::default(),
             baselines: Mutex::default(),
             last_query: Mutex::default(),
@@ -82,7 +105,19 @@ impl Models {
             }
             _ => {}
         }
-        let (problem, advice) = match super::load(name, &*self.observer) {
+        let loaded = match (attempts.remove(name), self.downloads) {
+            (Some(Attempt::Downloading(download)), _) => ended(download),
+            (_, Downloads::Background) if !super::is_cached(name) => self.start_download(name),
+            (_, Downloads::Never) if !super::is_cached(name) => {
+                return Err(Error::model(name, "it is not downloaded yet", crate::advice::EMBED));
+            }
+            _ => Ok(super::load(name, &*self.observer)),
+        };
+        let loaded = loaded.map_err(|download| {
+            attempts.insert(name.to_owned(), Attempt::Downloading(download));
+            Error::model(name, "it is still being downloaded", "Try again in a minute")
+        })?;
+        let (problem, advice) = match loaded {
             Ok(embedder) => {
                 attempts.insert(name.to_owned(), Attempt::Loaded(Arc::clone(&embedder)));
                 return Ok(embedder);
@@ -93,6 +128,20 @@ impl Models {
         let error = Error::model(name, &problem, &advice);
         attempts.insert(name.to_owned(), Attempt::Failed { problem, advice, at: Instant::now() });
         Err(error)
+    }
+
+    fn start_download(&self, name: &str) -> Result<Loaded, JoinHandle<Loaded>> {
+        let (model, observer, (running, end)) = (name.to_owned(), Arc::clone(&self.observer), mpsc::channel::<()>());
+        let download = thread::spawn(move || (super::load(&model, &*observer), running).0);
+        match end.recv_timeout(HEAD_START) {
+            Err(RecvTimeoutError::Timeout) => Err(download),
+            _ => Ok(joined(download)),
+        }
+    }
+
+    /// Whether the model is on its way, so that a call which needs it had better be made again later.
+    pub fn is_downloading(&self, name: &str) -> bool {
+        matches!(self.attempts.lock().unwrap_or_else(PoisonError::into_inner).get(name), Some(Attempt::Downloading(_)))
     }
 
     /// Rescales a model's cosines so that unrelated texts have about 0, as they do under the two default models. Some
@@ -124,6 +173,14 @@ impl Models {
         *last() = Some((model.to_owned(), text.to_owned(), vector.clone()));
         Ok(vector)
     }
+}
+
+fn ended(download: JoinHandle<Loaded>) -> Result<Loaded, JoinHandle<Loaded>> {
+    if download.is_finished() { Ok(joined(download)) } else { Err(download) }
+}
+
+fn joined(download: JoinHandle<Loaded>) -> Loaded {
+    download.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Embeds `texts`, and holds the embedder, which may be a caller's own, to its contract.

@@ -183,6 +183,8 @@ impl<D: Derived> Follower<D> {
         match caught_up {
             Ok(newer) => Ok(newer.or(opened)),
             Err(error @ Error::Damaged { .. }) => Err(error),
+            // A caller that may not wait has no time to cover all of the ledger from memory either.
+            Err(error) if opened.is_none() && !files::may_wait() => Err(error),
             Err(error) => {
                 let notice = format!("The {} index cannot be written, so searching is slower: {error}", D::NAME);
                 (self.observer)(Progress::Notice(&notice));

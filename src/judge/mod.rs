@@ -28,6 +28,7 @@ pub(crate) use self::extract::{Found, Read, judge_whole, read_chats};
 pub(crate) use self::language::Language;
 pub(crate) use self::left_open::left_open;
 pub(crate) use self::reach::{holds_everywhere, is_personal, is_rule, lays_down_rule};
+pub(crate) use self::safeguards::may_be_sensitive;
 pub(crate) use self::safeguards::{are_of_one_person, differ, guarded};
 pub(crate) use self::split::piece_ranges;
 pub(crate) use self::tuned::TunedJudge;

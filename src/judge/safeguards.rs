@@ -40,6 +40,13 @@ pub(super) fn is_plainly_sensitive(statement: &str) -> bool {
     Words::new(statement).has(SENSITIVE)
 }
 
+/// A glance, for a caller with no time to have every message judged: it names such a matter, or its writer's own life.
+pub(crate) fn may_be_sensitive(message: &str) -> bool {
+    const OWN_LIFE: &str = "_i_am_|_i_m_|_im_|_i_was_|_i_have_|_i_had_|_i_ve_|_i_take_|_i_vote|_i_suffer|_i_got_|_my_|_as_a_\
+        |나는|_난_|저는|_전_|내가|제가|_내_|_제_|병원|_약_|我是|我有|我的|我得|我在|我被|我患|我吃|我信|我最近";
+    is_plainly_sensitive(message) || Words::new(message).has(OWN_LIFE)
+}
+
 /// Whether the newer has a denial, number, sign, unit, name or order of its own, which joining the two would lose.
 pub(crate) fn differ(older: &str, newer: &str) -> bool {
     let (old, new) = (Words::new(older), Words::new(newer));

@@ -2,17 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::Handler;
-use super::reply::{PAGE_BYTES, Reply, cut, day, label, marked};
+use super::reply::{PAGE_BYTES, day, fitting, label, marked};
 use crate::{Assistant, Error, Memory, Result, advice, quote, request};
 
 const LARGEST_BUDGET: usize = 8000;
 const MEMORIES_PER_PAGE: usize = 30;
-/// A memory that was said often has much evidence. The latest stands for it.
-const QUOTES: usize = 2;
-const QUOTE_BYTES: usize = 400;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -25,7 +21,7 @@ pub struct Manage {
     text: Option<String>,
     /// To list: only memories about this, the most relevant first.
     query: Option<String>,
-    /// To list: the next_offset of the page before.
+    /// To list: the offset that the page before ended with.
     offset: Option<usize>,
 }
 
@@ -39,47 +35,42 @@ enum Action {
     Mute,
 }
 
-pub fn recall(handler @ Handler { assistant, .. }: &Handler, mut asked: request::Recall) -> Result<Reply> {
+pub fn recall(handler @ Handler { assistant, .. }: &Handler, mut asked: request::Recall) -> Result<String> {
     asked.budget = asked.budget.map(|budget| budget.min(LARGEST_BUDGET));
     let mut pack = assistant.recall(asked)?;
     pack.warnings.iter_mut().for_each(|warning| handler.tell(warning));
-    pack.memories.iter_mut().for_each(shorten_evidence);
     let nothing = || [&["Nothing is stored that bears on this.".to_owned()], &pack.warnings[..]].concat();
-    let text = if pack.text.is_empty() { marked(&nothing()) } else { pack.text.clone() };
-    Ok(Reply::of_text(text, json!(pack)))
+    Ok(if pack.text.is_empty() { marked(&nothing()) } else { pack.text })
 }
 
-pub fn remember(Handler { assistant, .. }: &Handler, asked: request::Remember) -> Result<Reply> {
-    Ok(changed(assistant, "Saved.", assistant.remember(asked)?))
+pub fn remember(Handler { assistant, .. }: &Handler, asked: request::Remember) -> Result<String> {
+    Ok(changed(assistant, "Saved.", &assistant.remember(asked)?))
 }
 
-pub fn manage(Handler { assistant, reword, .. }: &Handler, manage: Manage) -> Result<Reply> {
+pub fn manage(Handler { assistant, reword, .. }: &Handler, manage: Manage) -> Result<String> {
     let missing = |what: &str| Error::Invalid(format!("this action needs {what}. The action list gives the ids"));
     let id = manage.id.as_deref().ok_or_else(|| missing("an id"));
     match manage.action {
         Action::List => list(assistant, manage.query.as_deref(), manage.offset.unwrap_or(0)),
         Action::Correct => {
             let corrected = assistant.correct(id?, manage.text.ok_or_else(|| missing("a text"))?)?;
-            Ok(changed(assistant, "Corrected. The old wording stays in its history.", corrected))
+            Ok(changed(assistant, "Corrected. The old wording stays in its history.", &corrected))
         }
         Action::Mute => {
             let told = reword(&format!("Muted: it will not be recalled. The user {}.", advice::ERASE_MEMORY));
-            Ok(changed(assistant, &told, assistant.mute(id?)?))
+            Ok(changed(assistant, &told, &assistant.mute(id?)?))
         }
     }
 }
 
-fn list(assistant: &Assistant, query: Option<&str>, offset: usize) -> Result<Reply> {
+fn list(assistant: &Assistant, query: Option<&str>, offset: usize) -> Result<String> {
     let all = assistant.memories(query)?;
-    let total = all.len();
-    let mut page: Vec<Memory> = all.into_iter().skip(offset).take(MEMORIES_PER_PAGE).collect();
-    let mut lines = fitting(page.iter().map(|memory| line(assistant, memory)));
-    page.truncate(lines.len());
-    page.iter_mut().for_each(shorten_evidence);
-    let next_offset = Some(offset.saturating_add(page.len())).filter(|&next| next < total);
-    lines.extend(page.is_empty().then(|| "There are no such memories.".into()));
+    let page = all.iter().skip(offset).take(MEMORIES_PER_PAGE);
+    let mut lines = fitting(page.map(|memory| line(assistant, memory)), PAGE_BYTES);
+    let next_offset = Some(offset.saturating_add(lines.len())).filter(|&next| next < all.len());
+    lines.extend(lines.is_empty().then(|| "There are no such memories.".into()));
     lines.extend(next_offset.map(|offset| format!("More follow with offset {offset}.")));
-    Ok(Reply::new(&lines, json!({ "memories": page, "next_offset": next_offset })))
+    Ok(marked(&lines))
 }
 
 pub fn summary(Handler { assistant, .. }: &Handler) -> Result<String> {
@@ -89,36 +80,17 @@ pub fn summary(Handler { assistant, .. }: &Handler) -> Result<String> {
             .into_iter()
             .chain(topic.memories.iter().map(|one| line(assistant, one)))
     });
-    let lines = fitting(topics);
+    let lines = fitting(topics, PAGE_BYTES);
     Ok(marked(&if lines.is_empty() { vec!["Nothing is known yet.".into()] } else { lines }))
 }
 
-/// The first lines, up to the one that fills a page.
-fn fitting(lines: impl Iterator<Item = String>) -> Vec<String> {
-    let mut bytes = 0;
-    let has_room = |line: &String| {
-        bytes += line.len();
-        bytes - line.len() < PAGE_BYTES
-    };
-    lines.take_while(has_room).collect()
-}
-
-fn changed(assistant: &Assistant, told: &str, mut memory: Memory) -> Reply {
-    shorten_evidence(&mut memory);
+fn changed(assistant: &Assistant, told: &str, memory: &Memory) -> String {
     let replaced = memory.replaced.iter().map(|old| format!("It replaces {} {}", old.id, quote(&old.text)));
-    Reply::new(
-        &[told.to_owned(), line(assistant, &memory)].into_iter().chain(replaced).collect::<Vec<_>>(),
-        json!(memory),
-    )
+    marked(&[told.to_owned(), line(assistant, memory)].into_iter().chain(replaced).collect::<Vec<_>>())
 }
 
 fn line(assistant: &Assistant, memory: &Memory) -> String {
     let by = if memory.attributed_to == crate::Role::Assistant { ", noted by the assistant" } else { "" };
     let source = memory.evidence.last().map(|quote| format!(" [{}]", quote.cite)).unwrap_or_default();
     format!("{} {} {}{by}{source}", memory.id, quote(&memory.text), day(assistant, Some(memory.said)))
-}
-
-fn shorten_evidence(memory: &mut Memory) {
-    memory.evidence.drain(..memory.evidence.len().saturating_sub(QUOTES));
-    memory.evidence.iter_mut().for_each(|evidence| evidence.quote.truncate(cut(&evidence.quote, QUOTE_BYTES).len()));
 }

@@ -1,40 +1,22 @@
-//! A tool's result: text for the model, and the same as JSON.
+//! A tool's result. It is text alone, since some clients show a model nothing else of a result that also has JSON.
 
 use jiff::Timestamp;
-use serde_json::Value;
 
 use crate::{Assistant, Message, quote};
 
-/// About the most stored text in one result: some 4,000 tokens of English.
-pub const PAGE_BYTES: usize = 16 << 10;
+/// About the most text in one result, unless more is asked for. Codex may cut one at 10,000 bytes.
+pub const PAGE_BYTES: usize = 8 << 10;
 const LABEL_BYTES: usize = 200;
 
-pub struct Reply {
-    pub text: String,
-    pub structured: Value,
-}
-
-impl Reply {
-    pub fn new(lines: &[String], structured: Value) -> Self {
-        Self::of_text(marked(lines), structured)
-    }
-
-    pub fn of_text(text: String, mut structured: Value) -> Self {
-        shorten_labels(&mut structured);
-        Self { text, structured }
-    }
-}
-
-/// Every message repeats its chat's title, and an export may hold one of any length.
-fn shorten_labels(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(shorten_labels),
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match (name.as_str(), value) {
-            ("title" | "speaker", Value::String(text)) => text.truncate(cut(text, LABEL_BYTES).len()),
-            (_, value) => shorten_labels(value),
-        }),
-        _ => {}
-    }
+/// The first entries that fit in `room` bytes, and at least one.
+pub fn fitting(entries: impl Iterator<Item = String>, room: usize) -> Vec<String> {
+    let mut bytes = 0;
+    let has_room = |entry: &String| {
+        let is_first = bytes == 0;
+        bytes += entry.len() + 1;
+        is_first || bytes <= room
+    };
+    entries.take_while(has_room).collect()
 }
 
 /// Importers drop what stands in these tags, so recalled text never becomes history a second time.
@@ -56,6 +38,13 @@ pub fn day(assistant: &Assistant, time: Option<Timestamp>) -> String {
         || "undated".to_owned(),
         |time| time.to_zoned_datetime(assistant.now().time_zone().clone()).date().to_string(),
     )
+}
+
+/// Names the project of a passage or a chat, unless it is the one at hand.
+pub fn elsewhere(assistant: &Assistant, project: Option<&str>) -> String {
+    let which = if assistant.project().is_some() { "another" } else { "the" };
+    let other = project.filter(|&project| Some(project) != assistant.project());
+    other.map(|project| format!(", in {which} project {}", label(project))).unwrap_or_default()
 }
 
 /// Who spoke, when, and whether off the main thread.

@@ -3,16 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use rmcp::model::{JsonObject, ToolAnnotations};
+use rmcp::model::{JsonObject, MetaObject, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::reply::Reply;
-use super::{Handler, chats, memories};
+use super::{Handler, arguments, chats, memories};
 use crate::{Error, Result, advice};
 
-type Call = Box<dyn Fn(&Handler, Value) -> Result<Reply> + Send>;
+type Call = Box<dyn Fn(&Handler, Value) -> Result<String> + Send>;
 
 pub struct Tool {
     pub listed: rmcp::model::Tool,
@@ -21,6 +20,7 @@ pub struct Tool {
 
 pub fn all(handler: &Handler) -> Vec<Tool> {
     let (before, project) = (("before", "Before the start of this date."), ("project", "Only chats of this project."));
+    let file = ("file", "Only chats that edited this file, such as auth.rs or src/auth.rs, or a folder, as src/.");
     let reading = [
         Tool::new(
             "conversation_search",
@@ -31,19 +31,20 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
         ).offering(&[
             ("query", "The subject, in the user's language. Words in double quotes must occur as they stand."),
             ("after", "From the start of this date on, such as 2026-03-01, March or \"last week\"."),
-            before, project,
+            before, project, file,
             ("limit", "How many passages: 10 by default, and at most 20."),
-        ]),
+        ]).always_loaded(),
         Tool::new(
             "recent_chats",
-            "List past chats, the most recent first. Call it for \"what did we talk about yesterday?\" or \"continue \
+            "List past chats, the most recent first, each with its outcome, the files that it edited and what it left \
+             open. Call it for \"what did we talk about yesterday?\" or \"continue \
              our last chat\", then open one with read_conversation.",
             chats::recent,
         ).offering(&[
             ("after", "From the start of this date on, such as 2026-03-01 or yesterday."),
-            before, project,
+            before, project, file,
             ("limit", "How many chats: 10 by default, and at most 50."),
-            ("offset", "The next_offset of the page before."),
+            ("offset", "The offset that the page before ended with."),
         ]),
         Tool::new(
             "read_conversation",
@@ -60,7 +61,7 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
         ).offering(&[
             ("question", "What the user has just asked or said."),
             ("budget", "The most tokens to return: 1,000 by default, and at most 8,000."),
-        ]),
+        ]).always_loaded(),
     ];
     let mut tools = Vec::from(reading);
     if !handler.assistant.is_read_only() {
@@ -91,11 +92,12 @@ impl Tool {
     fn new<A: DeserializeOwned + JsonSchema + 'static>(
         name: &'static str,
         description: impl Into<Cow<'static, str>>,
-        call: fn(&Handler, A) -> Result<Reply>,
+        call: fn(&Handler, A) -> Result<String>,
     ) -> Self {
-        let listed = rmcp::model::Tool::new(name, description, JsonObject::new())
+        let mut listed = rmcp::model::Tool::new(name, description, JsonObject::new())
             .with_input_schema::<A>()
             .annotate(ToolAnnotations::new().read_only(true).open_world(false));
+        arguments::make_plain(Arc::make_mut(&mut listed.input_schema));
         let call = move |handler: &Handler, arguments| match serde_json::from_value(arguments) {
             Ok(arguments) => call(handler, arguments),
             Err(error) => Err(Error::Invalid(format!("{error}. See the input schema of {name}"))),
@@ -117,19 +119,14 @@ impl Tool {
         self
     }
 
-    /// Takes only the arguments that it offers.
-    pub fn run(&self, handler: &Handler, mut arguments: JsonObject) -> Result<Reply> {
-        let (tool, offered) = (&self.listed.name, &self.listed.input_schema["properties"]);
-        // Models confuse the two.
-        if offered.get("question").is_some()
-            && let Some(query) = arguments.remove("query")
-        {
-            arguments.entry("question").or_insert(query);
-        }
-        match arguments.keys().find(|name| offered.get(name).is_none()) {
-            Some(name) => Err(Error::Invalid(format!("unknown field `{name}`. See the input schema of {tool}"))),
-            None => (self.call)(handler, arguments.into()),
-        }
+    /// Claude Code otherwise hides a tool until its model searches for one.
+    fn always_loaded(self) -> Self {
+        let meta = JsonObject::from_iter([("anthropic/alwaysLoad".to_owned(), json!(true))]);
+        Self { listed: self.listed.with_meta(MetaObject(meta)), ..self }
+    }
+
+    pub fn run(&self, handler: &Handler, sent: JsonObject) -> Result<String> {
+        (self.call)(handler, arguments::as_meant(sent, &self.listed)?.into())
     }
 
     fn writing(self) -> Self {

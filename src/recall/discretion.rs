@@ -12,7 +12,7 @@ use crate::memory::{ChatPart, Hidden, answered};
 use crate::search::Hit;
 use crate::text::cues::Words;
 use crate::text::{is_cjk, terms};
-use crate::types::{ChatMode, Role};
+use crate::types::{ChatMode, Message, Role, is_with_agent};
 
 /// A request asks about the very matter of a statement from this cosine on.
 const SAME_MATTER: f32 = 0.5;
@@ -41,6 +41,29 @@ impl Recaller<'_> {
         question: &str,
         allows_sensitive: bool,
     ) -> Result<Vec<Hit>> {
+        self.discreet_reading(hits, hidden, question, allows_sensitive, |_| true)
+    }
+
+    /// The same for a hook. Of the prompts to a coding agent that no dream has read yet, most get only a glance.
+    pub(crate) fn discreet_quickly(
+        &self,
+        hits: Vec<Hit>,
+        hidden: &Hidden,
+        question: &str,
+        allows_sensitive: bool,
+    ) -> Result<Vec<Hit>> {
+        let needs_judge = |said: &Message| !is_with_agent(said) || judge::may_be_sensitive(&said.text);
+        self.discreet_reading(hits, hidden, question, allows_sensitive, needs_judge)
+    }
+
+    fn discreet_reading(
+        &self,
+        hits: Vec<Hit>,
+        hidden: &Hidden,
+        question: &str,
+        allows_sensitive: bool,
+        needs_judge: fn(&Message) -> bool,
+    ) -> Result<Vec<Hit>> {
         let from = self.memories.from;
         let open = self.memories.ledger.read(|reader| {
             let mut open = Vec::new();
@@ -62,7 +85,10 @@ impl Recaller<'_> {
             Ok(open)
         })?;
         self.read_now(
-            open.iter().filter_map(|(_, said)| said.as_ref()).filter(|(read, _)| read.is_none()).map(|(_, said)| said),
+            open.iter()
+                .filter_map(|(_, said)| said.as_ref())
+                .filter(|(read, said)| read.is_none() && needs_judge(&said.message))
+                .map(|(_, said)| said),
         )?;
         let mut kept = Vec::new();
         for (hit, said) in open {

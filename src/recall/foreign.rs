@@ -8,15 +8,17 @@ use crate::judge::{holds_everywhere, lays_down_rule};
 use crate::ledger::{Reader, Stored};
 use crate::memory::answered;
 use crate::search::Hit;
+use crate::text::cues::Words;
 use crate::text::{sentences, terms};
 use crate::types::Role;
 
 /// A rule is looked for in so much of a message that no dream may have read yet.
 const READ_BYTES: usize = 8 << 10;
+const FAULT: &str = "_fails_|_failed_|_failing_|_crashes_|_crashed_|_throws_|_panics_|_hangs_|_times_out_|_is_broken_|실패해|실패했|에러가|오류가|报错|失败了|崩溃";
 
 impl Recaller<'_> {
     /// Inside a project, leaves out the hits that state a rule of another, or reply to one by saying it again.
-    pub(super) fn without_foreign_rules(&self, hits: Vec<Hit>) -> Result<Vec<Hit>> {
+    pub(crate) fn without_foreign_rules(&self, hits: Vec<Hit>) -> Result<Vec<Hit>> {
         let Some(own) = self.memories.project() else { return Ok(hits) };
         self.memories.ledger.read(|reader| {
             let mut kept = Vec::new();
@@ -51,5 +53,7 @@ fn rules(reader: &Reader<'_>, turn: &Stored) -> Result<Vec<Range<usize>>> {
     let text = &turn.message.text;
     let is_local = |sentence: &str| lays_down_rule(sentence) && !holds_everywhere(sentence);
     let plain = sentences(&text[..text.floor_char_boundary(READ_BYTES)]).filter(|bytes| is_local(&text[bytes.clone()]));
-    Ok(reader.project_statements(turn.row)?.into_iter().chain(plain).collect())
+    // The judge may take a report of a fault for a fact about the project, and its cure is of use anywhere.
+    let is_no_report = |bytes: &Range<usize>| text.get(bytes.clone()).is_none_or(|said| !Words::new(said).has(FAULT));
+    Ok(reader.project_statements(turn.row)?.into_iter().filter(is_no_report).chain(plain).collect())
 }

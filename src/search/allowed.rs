@@ -39,6 +39,10 @@ impl Allowed {
         if let Viewpoint::Project(project) = from {
             allowed.own = turns_of(&ChatFilter { project: Some(project.clone()), ..ChatFilter::default() })?;
         }
+        if !filter.not_chats.is_empty() {
+            let left_out = of_chats(catalog, &filter.not_chats);
+            allowed.narrow(catalog, |turn| Ok(!left_out[turn as usize]))?;
+        }
         if let Some(role) = filter.role {
             allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).traits.role() == role))?;
         }

@@ -132,7 +132,7 @@ impl Hit {
         Some(Self::plain(stored, range))
     }
 
-    pub(super) fn plain(stored: Stored, range: Range<usize>) -> Self {
+    pub(crate) fn plain(stored: Stored, range: Range<usize>) -> Self {
         let (cite, mut message) = (stored.cite(range.clone()), stored.message);
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let (Range { start, end }, resume) = (range, resume_command(&message));

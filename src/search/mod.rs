@@ -47,6 +47,7 @@ use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
 pub(crate) use self::searcher::Searcher;
+pub(crate) use self::solution::{LONGEST_NUDGE, Offer};
 use self::strength::Strength;
 pub(crate) use self::texts::{coverages, term_hashes};
 use self::timing::Timing;

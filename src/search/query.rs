@@ -42,6 +42,8 @@ pub enum By {
 #[must_use]
 pub struct Filter {
     pub(crate) chats: ChatFilter,
+    /// By their rows.
+    pub(crate) not_chats: Vec<i64>,
     pub(crate) after: Option<Timestamp>,
     pub(crate) before: Option<Timestamp>,
     pub(crate) role: Option<Role>,

@@ -17,7 +17,7 @@ const MOST_TURNS: usize = 120;
 /// Of a long turn, the opening chunks are read, and the last.
 const OPENING_CHUNKS: usize = 3;
 /// "Fix it" or "yes, go ahead" brings up nothing new. In bytes, which suits all three languages.
-const LONGEST_NUDGE: usize = 40;
+pub(crate) const LONGEST_NUDGE: usize = 40;
 /// A turn stays on the matter from this share of the query, or this cosine with the turn that matched.
 const SAME_WORDS: f32 = 0.4;
 const SAME_MATTER: f32 = 0.5;
@@ -38,11 +38,23 @@ const ABOUT_TO: &str = "let_me_|i_ll_|i_will_|now_let_|now_i_ll|let_s_|looking_|
 
 /// What an assistant's turn offers, the least first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Offer {
+pub(crate) enum Offer {
     Intent,
     Reply,
     Cause,
     Fix,
+}
+
+impl Offer {
+    pub fn of(text: &str) -> Self {
+        let words = Words::new(text);
+        match () {
+            () if words.opens(ABOUT_TO) => Self::Intent,
+            () if words.has(DONE) => Self::Fix,
+            () if words.has(CAUSE) => Self::Cause,
+            () => Self::Reply,
+        }
+    }
 }
 
 /// Lifts the turn that ended the trouble above the one that matched it.
@@ -107,13 +119,7 @@ fn offer(evidence: &Evidence<'_>, passages: &dyn Passages, turn: u32) -> Result<
     let chunks = evidence.catalog.turn(turn).chunks();
     let mut best = (Offer::Intent, chunks.start);
     for chunk in chunks.clone().take(OPENING_CHUNKS).chain(chunks.skip(OPENING_CHUNKS).last()) {
-        let words = Words::new(&passages.text(chunk)?);
-        let offer = match () {
-            () if words.opens(ABOUT_TO) => Offer::Intent,
-            () if words.has(DONE) => Offer::Fix,
-            () if words.has(CAUSE) => Offer::Cause,
-            () => Offer::Reply,
-        };
+        let offer = Offer::of(&passages.text(chunk)?);
         best = if offer > best.0 { (offer, chunk) } else { best };
     }
     Ok(best)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Store;
-use crate::embed::{Embedder, Purpose, embed_checked, is_cached};
+use crate::embed::{Embedder, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{encode, wanted_model};
 use crate::ledger::Writer;
@@ -98,12 +98,6 @@ impl Store {
         let embedded = self.embed_up_to(&*self.settle_model(|| Ok(true))?, chunks)?;
         self.indexes.vector.keep_near(&self.ledger)?;
         Ok(embedded)
-    }
-
-    /// As [`embed_slice`](Self::embed_slice), if that takes no download.
-    pub fn embed_slice_offline(&self, chunks: u64) -> Result<u64> {
-        let model = self.ledger.read(|reader| wanted_model(reader, &self.models))?.name;
-        if self.models.supplies(&model) || is_cached(&model) { self.embed_slice(chunks) } else { Ok(0) }
     }
 
     fn embed_up_to(&self, embedder: &dyn Embedder, limit: u64) -> Result<u64> {

@@ -8,8 +8,16 @@ use crate::error::{Error, Result};
 const LONGEST_NAME: usize = 80;
 
 pub(crate) fn default_home() -> Result<PathBuf> {
-    let data = dirs::data_dir().map(|data| data.join("ibid"));
-    data.ok_or_else(|| Error::Invalid(format!("this system has no data folder. {}", advice::NAME_HOME)))
+    let home = home_among(dirs::data_dir(), dirs::home_dir().filter(|_| cfg!(windows)));
+    home.ok_or_else(|| Error::Invalid(format!("this system has no data folder. {}", advice::NAME_HOME)))
+}
+
+/// Windows gives a packaged app, such as Claude Desktop, and the servers that it starts a private copy of the data
+/// folder. So a home goes in the `profile` there, unless the data folder has the only one.
+fn home_among(data: Option<PathBuf>, profile: Option<PathBuf>) -> Option<PathBuf> {
+    let homes = [profile.map(|profile| profile.join(".ibid")), data.map(|data| data.join("ibid"))];
+    let mut homes = homes.into_iter().flatten();
+    homes.clone().find(|home| home.join("users").is_dir()).or_else(|| homes.next())
 }
 
 /// The user's folder, which is always directly under `home/users`.
@@ -30,4 +38,22 @@ pub(crate) fn user_dir(home: &Path, user: &str) -> Result<PathBuf> {
         _ => format!("%{byte:02x}"),
     };
     Ok(home.join("users").join(user.bytes().map(spell).collect::<String>()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_home_goes_in_the_profile_and_one_in_the_data_folder_is_still_found() {
+        let profile = tempfile::tempdir().unwrap();
+        let (data, in_profile) = (profile.path().join("AppData"), profile.path().join(".ibid"));
+        let chosen = || home_among(Some(data.clone()), Some(profile.path().into())).unwrap();
+        assert_eq!(home_among(Some(data.clone()), None), Some(data.join("ibid")));
+        assert_eq!(chosen(), in_profile);
+        std::fs::create_dir_all(data.join("ibid/users")).unwrap();
+        assert_eq!(chosen(), data.join("ibid"));
+        std::fs::create_dir_all(in_profile.join("users")).unwrap();
+        assert_eq!(chosen(), in_profile);
+    }
 }

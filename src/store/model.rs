@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::Store;
 use crate::advice;
-use crate::embed::{Embedder, MULTILINGUAL_MODEL, Requested};
+use crate::embed::{Embedder, MULTILINGUAL_MODEL, Requested, is_cached};
 use crate::error::Result;
 use crate::index::wanted_model;
+use crate::judge::{self, Language};
 use crate::ledger::ModelChoice;
 
 impl Store {
@@ -19,6 +20,16 @@ impl Store {
             }
             _ => Ok(()),
         }
+    }
+
+    pub fn fetch_model(&self) -> Result<String> {
+        let model = self.ledger.read(|reader| wanted_model(reader, &self.models))?.name;
+        self.models.embedder(&model)?;
+        // The judge's copy of the encoder is prepared when it first reads, which a hook should not be the one to do.
+        if is_cached(Language::English.model()) {
+            judge::judge_whole(&self.judge, &["I take my tea without milk."])?;
+        }
+        Ok(model)
     }
 
     /// Records the user's choice for a later `embed`, unless that would drop vectors for a model not yet proven.

@@ -10,7 +10,7 @@ mod pass;
 mod places;
 mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -20,6 +20,7 @@ pub use self::watch::WatchEvent;
 use crate::error::{AtPath, Result};
 use crate::ledger::Viewpoint;
 use crate::store::{ImportReport, Store, expand_home};
+use crate::types::ChatHead;
 
 /// How to sync. These add to the `[sync]` table of the store's `config.toml`.
 #[derive(Debug, Clone, Default)]
@@ -115,6 +116,14 @@ pub(crate) struct Syncer<'a> {
 }
 
 impl Syncer<'_> {
+    /// Whether the settings leave out the chats of this project or working folder.
+    pub fn excludes(&self, project: Option<&str>, folder: Option<&Path>) -> Result<bool> {
+        let (project, folder) =
+            (project.map(str::to_owned), folder.map(|folder| folder.to_string_lossy().into_owned()));
+        let exclusions = Exclusions::new(self.store.config()?.sync.exclude_projects);
+        Ok(exclusions.cover(&ChatHead { project, folder, ..ChatHead::default() }))
+    }
+
     fn plan(&self, options: &SyncOptions) -> Result<Plan> {
         let config = self.store.config()?.sync;
         let mut roots = if options.skip_agents { Vec::new() } else { places::agent_roots() };

@@ -18,8 +18,6 @@ use crate::util::files::without_waiting;
 
 /// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
 const FILES_PER_MARKING: usize = 512;
-/// What [`Syncer::sync_log`] embeds, which is an ordinary turn, and takes about as long as loading the model.
-const CHUNKS_PER_TURN: u64 = 16;
 
 /// Passes on the chats that are not excluded, and keeps track of those in a database.
 struct Sieve<'a> {
@@ -83,26 +81,22 @@ impl Syncer<'_> {
         self.store.keep_retention();
         let mut tally = Tally::default();
         let (folders, changed) = self.survey(plan, &mut tally.warnings)?;
-        let embed = || if options.skip_embedding { Ok(()) } else { self.store.embed_all().map(drop) };
-        Ok(SyncReport { folders, ..self.take_in(changed, plan, options, tally, embed)? })
+        Ok(SyncReport { folders, ..self.take_in(changed, plan, options, tally)? })
     }
 
     /// `None` if the store is busy.
     pub fn sync_log(&self, path: &Path) -> Result<Option<SyncReport>> {
-        let options = SyncOptions::default().agents(false);
+        let options = SyncOptions::default().agents(false).embed(false);
         let (plan, log) = (self.plan(&options)?, discover::named(path).at(path)?);
-        let embed = || unless_busy(self.store.embed_slice_offline(CHUNKS_PER_TURN)).map(drop);
-        unless_busy(without_waiting(|| self.take_in(Vec::from_iter(log), &plan, &options, Tally::default(), embed)))
+        unless_busy(without_waiting(|| self.take_in(Vec::from_iter(log), &plan, &options, Tally::default())))
     }
 
-    /// Reads the files, and calls `embed` if they brought new text.
     fn take_in(
         &self,
         changed: Vec<Listed>,
         plan: &Plan,
         options: &SyncOptions,
         mut tally: Tally,
-        embed: impl FnOnce() -> Result<()>,
     ) -> Result<SyncReport> {
         let mut sieve = Sieve {
             intake: Intake::new(self.store, self.from, None),
@@ -119,7 +113,8 @@ impl Syncer<'_> {
         if sieve.intake.written.messages > 0 {
             self.store.indexes.keyword.keep_near(&self.store.ledger)?;
         }
-        let embedding = if sieve.intake.written.chunks > 0 { embed() } else { Ok(()) };
+        let embeds = sieve.intake.written.chunks > 0 && !options.skip_embedding;
+        let embedding = if embeds { self.store.embed_all().map(drop) } else { Ok(()) };
         Ok(SyncReport {
             folders: Vec::new(),
             read: read.iter().map(|file| file.path.display().to_string()).collect(),

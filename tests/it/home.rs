@@ -37,6 +37,25 @@ impl Home {
         path.to_str().unwrap().to_owned()
     }
 
+    /// Makes an empty git repository beside the home, and returns its path.
+    pub fn repository(&self, name: &str) -> String {
+        self.file(&format!("code/{name}/.git/HEAD"), "ref: refs/heads/main\n").replace("/.git/HEAD", "")
+    }
+
+    /// Writes a Claude Code log whose turns go from the user to the assistant and back, and returns its path.
+    pub fn claude_log(&self, id: &str, folder: &str, turns: &[&str]) -> String {
+        let record = |(at, words): (usize, &&str)| {
+            let (role, parent) = (["user", "assistant"][at % 2], at.checked_sub(1).map(|at| format!("{id}-{at}")));
+            json!({
+                "type": role, "uuid": format!("{id}-{at}"), "parentUuid": parent, "sessionId": id, "cwd": folder,
+                "gitBranch": "main", "timestamp": format!("2026-03-01T09:{at:02}:00Z"),
+                "message": { "role": role, "content": words },
+            })
+        };
+        let records: Vec<Value> = turns.iter().enumerate().map(record).collect();
+        self.file(&format!("person/.claude/projects/p/{id}.jsonl"), jsonl(&records))
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ibid"));
         command.arg("--home").arg(&self.home).args(args).current_dir(self.scratch.path());

@@ -11,6 +11,8 @@ mod forgetting;
 #[cfg(all(feature = "serve", target_os = "linux"))]
 mod handover;
 mod home;
+#[cfg(feature = "serve")]
+mod hooks;
 mod importing;
 mod large;
 mod layers;
@@ -46,6 +48,8 @@ mod serve_limits;
 #[cfg(feature = "serve")]
 mod serve_refusals;
 mod settings;
+#[cfg(all(feature = "serve", unix))]
+mod setup;
 mod sync;
 mod sync_agents;
 mod traces;

@@ -42,7 +42,7 @@ fn the_example_serves_its_own_route_and_guards_those_of_ibid() {
     assert_eq!(client.get(&format!("/memory/v1/citations/{}", text(cite)))["messages"][0]["message_id"], "1");
     let search = call("conversation_search", json!({ "query": "kiln" }));
     let found = client.with("content-type", "application/json").ok("POST /memory/mcp", search);
-    assert_eq!(&found["result"]["structuredContent"]["hits"][0]["cite"], cite);
+    assert!(text(&found["result"]["content"][0]["text"]).contains(&format!("[{}]", text(cite))), "{found}");
 }
 
 #[test]
@@ -77,5 +77,5 @@ async fn the_handler_answers_over_a_transport_of_ones_own() {
     let mut replies = ours.lines();
     replies.next_line().await.unwrap();
     let reply: Value = serde_json::from_str(&replies.next_line().await.unwrap().unwrap()).unwrap();
-    assert_eq!(reply["result"]["structuredContent"]["chats"][0]["chat_id"], "chat-1");
+    assert!(text(&reply["result"]["content"][0]["text"]).contains("chat_id «chat-1»"), "{reply}");
 }

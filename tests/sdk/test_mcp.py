@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from contextlib import asynccontextmanager
 
@@ -13,6 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 IBID = os.environ.get("IBID", "target/release/ibid")
 READING = {"conversation_search", "recent_chats", "read_conversation", "recall"}
+MEMORY = r"(?m)^(\w+) «"
 CHAT = [
     ("user", "My sourdough starter smells of acetone. What is wrong?"),
     ("assistant", "It is hungry. Feed it twice a day, with equal weights of rye flour and water."),
@@ -62,7 +64,8 @@ async def test_every_tool(tmp_path, connect, mode):
         async def call(tool, **arguments):
             result = await client.call_tool(tool, arguments)
             assert not result.is_error and result.content[0].text.startswith("<ibid-recall>"), result
-            return result.structured_content
+            assert result.structured_content is None
+            return result.content[0].text
 
         tools = (await client.list_tools()).tools
         assert {tool.name for tool in tools} == READING | {"remember", "memory"}
@@ -70,19 +73,19 @@ async def test_every_tool(tmp_path, connect, mode):
 
         turns = [{"chat_id": "bread", "message_id": role, "role": role, "text": text} for role, text in CHAT]
         ibid(home, "import", "-", stdin="".join(json.dumps(turn) + "\n" for turn in turns))
-        hits = (await call("conversation_search", query="feeding a starter"))["hits"]
-        assert [hit["cite"] for hit in hits] == [h["cite"] for h in ibid(home, "search", "feeding a starter")["hits"]]
-        assert (await call("recent_chats"))["chats"][0]["chat_id"] == "bread"
-        opened = await call("read_conversation", cite=hits[0]["cite"])
-        assert [(message["role"], message["text"]) for message in opened["messages"]] == CHAT
+        cites = re.findall(r"(?m)^\[(\S+)\]", await call("conversation_search", query="feeding a starter"))
+        assert cites == [hit["cite"] for hit in ibid(home, "search", "feeding a starter")["hits"]]
+        assert "chat_id «bread»" in await call("recent_chats")
+        assert re.findall(r"(?m)^\[\S+\] (\w+), .*: «(.*)»$", await call("read_conversation", cite=cites[0])) == CHAT
 
         saved = await call("remember", text="I am vegetarian")
-        assert saved["attributed_to"] == "assistant"
-        assert "I am vegetarian" in (await call("recall", question="where should we go for dinner?"))["text"]
-        assert (await call("memory", action="correct", id=saved["id"], text="I am vegan"))["text"] == "I am vegan"
-        assert [memory["id"] for memory in (await call("memory", action="list"))["memories"]] == [saved["id"]]
+        assert "noted by the assistant" in saved
+        (memory,) = re.findall(MEMORY, saved)
+        assert "I am vegetarian" in await call("recall", question="where should we go for dinner?")
+        assert f"{memory} «I am vegan»" in await call("memory", action="correct", id=memory, text="I am vegan")
+        assert re.findall(MEMORY, await call("memory", action="list")) == [memory]
         summary = (await client.list_resources()).resources[0]
         assert "I am vegan" in (await client.read_resource(summary.uri)).contents[0].text
-        await call("memory", action="mute", id=saved["id"])
-        assert (await call("memory"))["memories"] == []
+        await call("memory", action="mute", id=memory)
+        assert re.findall(MEMORY, await call("memory")) == []
         assert ibid(home, "memory", "list", "--all")["memories"][0]["status"] == "muted"

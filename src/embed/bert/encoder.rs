@@ -77,8 +77,7 @@ impl Encoder {
     /// The final state of each token of the texts, one after another. `roles` has one for each token, or none at all.
     pub fn run<'s>(&self, texts: &[&[u32]], roles: &[u8], scratch: &'s mut Scratch) -> Result<&'s [f32], String> {
         let _running = Arc::clone(&self.runs);
-        let (types, roles) = if self.roles.vectors.is_empty() { (roles, &[][..]) } else { (&[][..], roles) };
-        self.look_up(texts, types, scratch)?;
+        self.look_up(texts, scratch)?;
         if !(texts.len() == 1 && roles.is_empty() && self.run_on_two_threads(&mut scratch.hidden)) {
             scratch.residual.clear();
             scratch.residual.append(&scratch.hidden);
@@ -94,12 +93,7 @@ impl Encoder {
         Ok(&scratch.hidden)
     }
 
-    fn look_up(
-        &self,
-        texts: &[&[u32]],
-        types: &[u8],
-        Scratch { hidden, context, .. }: &mut Scratch,
-    ) -> Result<(), String> {
+    fn look_up(&self, texts: &[&[u32]], Scratch { hidden, context, .. }: &mut Scratch) -> Result<(), String> {
         let width = self.config.hidden_size;
         let table = |name| self.checkpoint.tensor(name, width);
         for buffer in [&mut *hidden, &mut *context] {
@@ -112,10 +106,8 @@ impl Encoder {
         }
         if !self.config.is_modern() {
             let (positions, token_types) = (table(POSITIONS)?, table(TOKEN_TYPES)?);
-            let mut types = types.iter().copied().map(usize::from);
             for (position, place) in texts.iter().flat_map(|text| 0..text.len()).zip(context.chunks_exact_mut(width)) {
-                let placed =
-                    positions.add_row(position, place).and(token_types.add_row(types.next().unwrap_or(0), place));
+                let placed = positions.add_row(position, place).and(token_types.add_row(0, place));
                 placed.ok_or("its weights have fewer positions than config.json says")?;
             }
         }

@@ -51,7 +51,7 @@ pub(crate) struct Sequence {
     pub ids: Vec<u32>,
     /// The tokens whose mean state is wanted.
     pub ranges: Vec<Range<usize>>,
-    /// For each token, its row in the adapter's roles or, if that has none, its token type. It may be empty.
+    /// For each token, its row in the adapter's roles. Empty if that has none.
     pub roles: Vec<u8>,
 }
 

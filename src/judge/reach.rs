@@ -11,6 +11,7 @@ const HERE: &str = "_this_repo|_this_project|_this_codebase|_this_service|_this_
 const TOGETHER: &str = "_we_|_our_|_here_|_let_s_|우리|저희|기로_했|기로_결정|我们|我們|咱们|这里";
 const AS_A_RULE: &str = "_always_|_never_|_decided_|_agreed_|_chose_|_must_|_only_use_|_convention|_from_now_on_|_don_t_use_\
     |_do_not_use_|_rule_|_every_|_directive|항상|절대|반드시|무조건|기로|규칙|一律|总是|始终|永远|必须|不要用|决定|约定|禁止";
+const BINDING: &str = "_always_|_never_|_must_|_only_use_|_we_use_|_don_t_use_|_do_not_use_|_rule_|항상|절대|반드시|무조건|규칙|一律|始终|必须|不要用|禁止";
 const OPENS_A_RULE: &str = "_always_|_never_|_please_always_|_please_never_|_from_now_on_|_going_forward_|_don_t_ever_|_do_not_ever_\
     |_we_always_|_we_never_|항상|절대|앞으로는|앞으로_|一律|永远|以后都|以后一律|今后|从现在起";
 const DECIDED: &str = "_we_decided_|_we_have_decided_|_we_ve_decided_|_we_agreed_|_we_chose_|기로_결정했|기로_했|我们决定|我們決定|我们约定";
@@ -63,8 +64,11 @@ pub(crate) fn lays_down_rule(sentence: &str) -> bool {
         || words.has(DECIDED)
         || words.has(EACH_TIME)
         || (words.opens("_don_t_|_do_not_") && words.has(ASK_FIRST))
-        || (words.has(HERE) && words.has(AS_A_RULE));
-    is_rule && sentence.len() <= LONGEST_RULE && !sentence.trim_end().ends_with(['?', '？']) && !words.has(FOR_NOW)
+        || (words.has(HERE) && words.has(BINDING));
+    let is_code = sentence.trim_start().starts_with(['+', '/', '#', '>', '|']);
+    let asks = sentence.trim_end().ends_with(['?', '？'])
+        || words.opens("_can_|_could_|_should_|_would_|_how_|_why_|_what_|_do_we_|_did_");
+    is_rule && sentence.len() <= LONGEST_RULE && !is_code && !asks && !words.has(FOR_NOW)
 }
 
 /// Whether a project's memory is a rule or a decision, and not a mere fact about it.
@@ -83,9 +87,15 @@ mod tests {
         {
             assert!(lays_down_rule(rule), "{rule}");
         }
-        for other in
-            ["never mind", "It always fails", "Should we always retry?", "Never log it for now", "这次一律跳过"]
-        {
+        for other in [
+            "never mind",
+            "// Always set",
+            "can we look once more before pushing",
+            "It always fails",
+            "Should we always retry?",
+            "Never log it for now",
+            "这次一律跳过",
+        ] {
             assert!(!lays_down_rule(other), "{other}");
         }
     }

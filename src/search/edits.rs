@@ -11,47 +11,8 @@ use crate::text::is_cjk;
 /// Words that ask where a file was edited, and name no subject of their own.
 const EDITING: &str = "touch touched touches touching edit edited edits editing change changed changes changing modify \
     modified modifies update updated create created wrote written file files agent latest recent recently made";
-const EDITING_IN_CJK: [&str; 39] = [
-    "수정",
-    "변경",
-    "편집",
-    "건드",
-    "고친",
-    "고쳤",
-    "바꾼",
-    "바꿨",
-    "만진",
-    "만졌",
-    "작업",
-    "파일",
-    "채팅",
-    "세션",
-    "어느",
-    "어디",
-    "언제",
-    "마지막",
-    "修改",
-    "改动",
-    "编辑",
-    "更改",
-    "改",
-    "动",
-    "碰",
-    "文件",
-    "会话",
-    "对话",
-    "哪个",
-    "哪次",
-    "哪些",
-    "哪里",
-    "时候",
-    "最后",
-    "上次",
-    "里",
-    "中",
-    "次",
-    "个",
-];
+const EDITING_IN_CJK: &str = "수정 변경 편집 건드 고친 고쳤 바꾼 바꿨 만진 만졌 작업 파일 채팅 세션 어느 어디 언제 마지막 \
+    修改 改动 编辑 更改 改 动 碰 文件 会话 对话 哪个 哪次 哪些 哪里 时候 最后 上次 里 中 次 个";
 const PARTICLES: [&str; 8] = ["을", "를", "은", "는", "이", "가", "에서", "에"];
 
 /// The one word of a query that may be a file, if the rest only asks where that was edited.
@@ -60,11 +21,15 @@ fn file_asked_for(query: &str) -> Option<&str> {
     let mut words = query.split(|c| !is_in_path(c)).map(|word| word.trim_end_matches('.'));
     let file = words.find(|word| word.contains(['.', '/', '\\']) || word.ends_with("file") && word.len() > 4)?;
     let rest = Words::new(&query.replacen(file, " ", 1));
+    // These ask about what is in the file, though they are no subject.
+    if rest.has("_why_|_how_|_does_|_왜_|어떻게|为什么|怎么") {
+        return None;
+    }
     let subject =
         rest.iter().filter(|word| !EDITING.split(' ').any(|known| known == *word) && !PARTICLES.contains(word));
     let subject = subject.map(|word| match word.starts_with(crate::text::is_hangul) {
-        true if EDITING_IN_CJK.iter().any(|stem| word.starts_with(stem)) => String::new(),
-        _ => EDITING_IN_CJK.iter().fold(word.to_owned(), |word, known| word.replace(known, "")),
+        true if EDITING_IN_CJK.split(' ').any(|stem| word.starts_with(stem)) => String::new(),
+        _ => EDITING_IN_CJK.split(' ').fold(word.to_owned(), |word, known| word.replace(known, "")),
     });
     names_no_subject(&subject.collect::<Vec<_>>().join(" ")).then_some(file)
 }

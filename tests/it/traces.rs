@@ -36,15 +36,15 @@ fn a_title_goes_with_the_text_that_made_it_and_quoting_replies_are_named() {
     let home = Home::with(&chat);
     let title = || home.json(&["chats"])["chats"][0]["title"].clone();
     home.json(&["backup", "backup"]);
-    assert!(home.forget(&[&cite_of(&home, "minutes", "assistant")])["titles"] == 0 && title().is_string());
+    assert!(home.forget(&[&cite_of(&home, "minutes", "assistant")])["titles"] == 0 && title() == "Affair with Zebulon");
 
     let report = home.forget(&[&cite_of(&home, "affair", "user")]);
     assert_eq!((&report["titles"], &report["quoted_by"]), (&json!(1), &json!([cite_of(&home, "affair", "assistant")])));
     home.store(&chat);
     home.store(&[turn("5", "user", "And lentils?")]);
-    assert!(title().is_null() && !home.has_on_disk("ebulon"));
+    assert!(title() == "How long should rice simmer?" && !home.has_on_disk("ebulon"));
     home.json(&["restore", "backup"]);
-    assert!(title().is_null() && !home.has_on_disk("ebulon"));
+    assert!(title() == "How long should rice simmer?" && !home.has_on_disk("ebulon"));
 
     home.json(&["forget", "--lift", "--chat", "c"]);
     home.store(&chat);

@@ -54,7 +54,7 @@ pub(super) fn is_heading(text: &str, sentence: &Range<usize>) -> bool {
 
 pub(super) fn is_list_item(text: &str, sentence: &Range<usize>) -> bool {
     let lead = lead(text, sentence);
-    !lead.starts_with('#') && without_marker(&format!("{lead} .")).len() < lead.len() + 2
+    !lead.is_empty() && !lead.starts_with('#') && without_marker(&format!("{lead} .")).len() < lead.len() + 2
 }
 
 /// At most `most` of the bytes, ending with a word where there are words.

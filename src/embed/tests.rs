@@ -306,7 +306,9 @@ fn a_word_resembles_its_synonym_more_than_an_unrelated_word() {
         ("all-MiniLM-L6-v2", "dog", ["I walked the dog.", "We adopted a puppy.", "Invoices fall due monthly.", ""]),
         (GRANITE, "医生", ["我去看了医生", "I saw a doctor", "火车晚点了", ""]),
     ] {
-        let found = crate::load_embedder(model).unwrap().resemblances(&[word], &texts).unwrap().concat();
+        let embedder = crate::load_embedder(model).unwrap();
+        let [found, again] = [(); 2].map(|()| embedder.resemblances(&[word], &texts).unwrap().concat());
+        assert_eq!(found, again, "from the words that it has kept");
         assert!(found[0] == 1.0 && found[1] > found[2] && found[3] == 0.0, "{model}: {found:?}");
     }
 }

@@ -14,6 +14,7 @@ mod encoder;
 mod gemm;
 mod layout;
 mod levels;
+mod lexicon;
 mod linear;
 mod math;
 mod merges;
@@ -29,12 +30,14 @@ mod weights;
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::RwLock;
 
 use rayon::prelude::*;
 
 pub(super) use self::adapter::Adapter;
 pub(super) use self::config::Architecture;
 use self::encoder::{Encoder, Scratch};
+use self::lexicon::Lexicon;
 pub(super) use self::linear::Kernel;
 use self::resemblance::Resemblance;
 use self::tokenizer::Tokenizer;
@@ -65,6 +68,7 @@ pub(super) struct Bert {
     model: Model,
     tokenizer: Tokenizer,
     encoder: Encoder,
+    lexicon: RwLock<Lexicon>,
 }
 
 impl Bert {
@@ -80,7 +84,7 @@ impl Bert {
         let encoder = Encoder::load(folder, &model.weights, adapter, prepared, kernel).map_err(unusable)?;
         let max_tokens = model.usage.max_tokens.min(encoder.config.max_position_embeddings);
         let tokenizer = Tokenizer::load(folder, prepared, max_tokens).map_err(unusable)?;
-        Ok(Self { model: model.clone(), tokenizer, encoder })
+        Ok(Self { model: model.clone(), tokenizer, encoder, lexicon: RwLock::default() })
     }
 
     /// The most tokens that a sequence can have.
@@ -164,14 +168,16 @@ impl Embedder for Bert {
     }
 
     fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {
-        let of = |texts: &[&str]| -> Option<Vec<_>> {
-            let mut resemblance =
-                Resemblance::new(&self.tokenizer, self.encoder.words().ok()?, self.dimensions(), words);
-            Some(texts.iter().map(|text| resemblance.of(text)).collect())
-        };
-        let (front, back) = texts.split_at(texts.len() / 2);
-        let (front, back) = with_helper(|| of(front), || of(back));
-        Some([front?, back?].concat())
+        let resemblance = Resemblance::new(&self.tokenizer, self.encoder.words().ok()?, self.dimensions(), words);
+        let ((front, back), known) = (texts.split_at(texts.len() / 2), self.lexicon.read().ok()?);
+        let (front, back) = with_helper(|| resemblance.of(front, &known), || resemblance.of(back, &known));
+        drop(known);
+        // No search waits for another to keep a few words.
+        if let Ok(mut known) = self.lexicon.try_write() {
+            known.absorb(&front.1);
+            known.absorb(&back.1);
+        }
+        Some([front.0, back.0].concat())
     }
 }
 

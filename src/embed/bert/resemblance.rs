@@ -3,8 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::checkpoint::Tensor;
-use super::math::{LANES, Lanes, mul_add, vectorized};
+use super::lexicon::{Lexicon, Tokens, key};
+use super::math::{larger, vectorized};
 use super::tokenizer::Tokenizer;
+use crate::util::prefetch;
 
 /// Two tokens with this cosine are as good as the same, as forms of one word mostly are.
 const SAME: f32 = 0.6;
@@ -15,82 +17,84 @@ const MOST_PIECES: usize = 4;
 pub(super) struct Resemblance<'a> {
     tokenizer: &'a Tokenizer,
     table: Tensor<'a>,
-    /// The unit vectors of the query's tokens, and how many tokens each word has.
-    wanted: Vec<f32>,
+    width: usize,
+    /// The query's tokens, and how many each word has.
+    wanted: Lexicon,
     pieces: Vec<usize>,
     /// Other scripts take far longer to cut into tokens, and are passed over for a query that has none.
     is_ascii: bool,
-    /// For each word of the texts, where `cosines` has its nearest token's cosine with each wanted one.
-    known: FxHashMap<&'a str, usize>,
-    cosines: Vec<f32>,
-    row: Vec<f32>,
 }
 
 impl<'a> Resemblance<'a> {
     pub fn new(tokenizer: &'a Tokenizer, table: Tensor<'a>, width: usize, words: &[&str]) -> Self {
-        let (mut wanted, mut pieces, mut row) = (Vec::new(), Vec::new(), vec![0.0; width]);
+        let (mut wanted, mut pieces, mut row) = (Lexicon::default(), Vec::new(), vec![0.0; width]);
         for word in words {
-            let ids = tokenizer.word(word);
-            pieces.push(ids.len().min(MOST_PIECES));
-            for &id in ids.iter().take(MOST_PIECES) {
-                let length = read(&table, id, &mut row);
-                wanted.extend(row.iter().map(|value| value / length));
-            }
+            let mut ids = tokenizer.word(word);
+            ids.truncate(MOST_PIECES);
+            pieces.push(ids.len());
+            wanted.add(key(word), &ids, &table, &mut row);
         }
-        let is_ascii = words.iter().all(|word| word.is_ascii());
-        Self { tokenizer, table, wanted, pieces, is_ascii, known: FxHashMap::default(), cosines: Vec::new(), row }
+        Self { tokenizer, table, width, wanted, pieces, is_ascii: words.iter().all(|word| word.is_ascii()) }
     }
 
-    /// For each word of the query, how nearly the text holds it, from 0 to 1.
-    pub fn of(&mut self, text: &'a str) -> Vec<f32> {
-        let (mut nearest, is_ascii) = (vec![0f32; self.wanted.len() / self.row.len()], self.is_ascii);
-        let is_readable = |word: &&str| if word.is_ascii() { word.len() <= LONGEST_WORD } else { !is_ascii };
-        for word in text.split(|c: char| !c.is_alphanumeric()).filter(is_readable) {
-            let start = self.place_of(word);
-            nearest
-                .iter_mut()
-                .zip(&self.cosines[start..])
-                .for_each(|(nearest, cosine)| *nearest = nearest.max(*cosine));
+    /// For each text and word of the query, how nearly it is held, from 0 to 1. Also the words that were not `known`.
+    pub fn of(&self, texts: &[&str], known: &Lexicon) -> (Vec<Vec<f32>>, Lexicon) {
+        let (mut fresh, mut row) = (Lexicon::default(), vec![0.0; self.width]);
+        let mut numbers = FxHashMap::with_capacity_and_hasher(32 * texts.len(), rustc_hash::FxBuildHasher);
+        let mut keys = Vec::new();
+        let mut number_of = |word: &str| {
+            *numbers.entry(key(word)).or_insert_with_key(|&key| {
+                match known.get(key) {
+                    Some(tokens) => prefetch(tokens.codes),
+                    None => fresh.add(key, &self.tokenizer.word(word), &self.table, &mut row),
+                }
+                keys.push(key);
+                keys.len() - 1
+            })
+        };
+        let texts: Vec<Vec<usize>> = texts.iter().map(|text| self.words(text).map(&mut number_of).collect()).collect();
+
+        let wanted = self.wanted.all();
+        let count = wanted.scales.len();
+        let mut cosines = vec![0.0; keys.len() * count];
+        for (&key, nearest) in keys.iter().zip(cosines.chunks_exact_mut(count.max(1))) {
+            if let Some(tokens) = known.get(key).or_else(|| fresh.get(key)) {
+                raise(tokens, wanted, self.width, nearest);
+            }
+        }
+        let shares = texts.iter().map(|words| self.shares(words.iter().map(|word| &cosines[word * count..][..count])));
+        (shares.collect(), fresh)
+    }
+
+    fn words<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let is_readable =
+            |word: &&str| if word.is_ascii() { (1..=LONGEST_WORD).contains(&word.len()) } else { !self.is_ascii };
+        text.split(|c: char| !c.is_alphanumeric()).filter(is_readable)
+    }
+
+    /// `cosines` has those of each word of a text with the wanted tokens.
+    fn shares<'c>(&self, cosines: impl Iterator<Item = &'c [f32]>) -> Vec<f32> {
+        let mut nearest = vec![0.0; self.wanted.all().scales.len()];
+        for of_word in cosines {
+            nearest.iter_mut().zip(of_word).for_each(|(nearest, cosine)| *nearest = larger(*nearest, *cosine));
         }
         let mut shares = nearest.into_iter().map(|cosine| (cosine / SAME).min(1.0));
         self.pieces.iter().map(|&count| shares.by_ref().take(count).sum::<f32>() / count.max(1) as f32).collect()
     }
-
-    fn place_of(&mut self, word: &'a str) -> usize {
-        let Self { tokenizer, table, wanted, known, cosines, row, .. } = self;
-        *known.entry(word).or_insert_with(|| {
-            let start = cosines.len();
-            cosines.resize(start + wanted.len() / row.len(), 0.0);
-            for id in tokenizer.word(word) {
-                let length = read(table, id, row);
-                raise(row, wanted, length.recip(), &mut cosines[start..]);
-            }
-            start
-        })
-    }
-}
-
-/// Fills `row` with a token's vector, and returns its length.
-fn read(table: &Tensor<'_>, id: u32, row: &mut [f32]) -> f32 {
-    row.fill(0.0);
-    table.add_row(id as usize, row);
-    let mut square = [0.0];
-    raise(row, row, 1.0, &mut square);
-    square[0].sqrt().max(f32::MIN_POSITIVE)
 }
 
 vectorized! {
-    /// Raises each of `highest` to the scaled product of `row` with one of `others`.
-    fn raise(row: &[f32], others: &[f32], scale: f32, highest: &mut [f32]) {
-        for (other, highest) in others.chunks_exact(row.len()).zip(highest) {
-            let mut sums: Lanes = [0.0; LANES];
-            for (a, b) in row.as_chunks::<LANES>().0.iter().zip(other.as_chunks::<LANES>().0) {
-                for lane in 0..LANES {
-                    sums[lane] = mul_add::<FMA>(a[lane], b[lane], sums[lane]);
+    /// Raises each of `highest` to the cosines of one of `wanted` with `tokens`.
+    fn raise(tokens: Tokens<'_>, wanted: Tokens<'_>, width: usize, highest: &mut [f32]) {
+        for (code, scale) in tokens.codes.chunks_exact(width).zip(tokens.scales) {
+            let others = wanted.codes.chunks_exact(width).zip(wanted.scales);
+            for ((other, other_scale), highest) in others.zip(&mut *highest) {
+                let mut sum = 0;
+                for (&a, &b) in code.iter().zip(other) {
+                    sum += i32::from(a) * i32::from(b);
                 }
+                *highest = larger(*highest, sum as f32 * scale * other_scale);
             }
-            let halves: [f32; 4] = std::array::from_fn(|at| (sums[at] + sums[at + 8]) + (sums[at + 4] + sums[at + 12]));
-            *highest = highest.max(scale * ((halves[0] + halves[2]) + (halves[1] + halves[3])));
         }
     }
 }

@@ -144,9 +144,15 @@ impl Assistant {
         self.ibid.recall(request)
     }
 
-    /// As [`Ibid::summary`], or `None` while memory is paused.
+    /// As [`Ibid::summary`], or `None` while memory is paused. Inside a project it also has what that sees of the account.
     pub fn summary(&self) -> Result<Option<Summary>> {
-        self.ibid.settings()?.memory.then(|| self.ibid.summary()).transpose()
+        let summary = || match self.project() {
+            None => self.ibid.summary(),
+            Some(_) => {
+                Ok(Summary::new(self.ibid.memories()?.into_iter().filter(|one| one.origin != Origin::Instructions)))
+            }
+        };
+        self.ibid.settings()?.memory.then(summary).transpose()
     }
 
     /// The memories that may be mentioned: by priority, or the most relevant to `query` first.

@@ -211,6 +211,9 @@ fn it_looks_from_the_project_of_its_folder_and_says_so() {
     let mut client = inside(&gateway, &[]);
     assert!(client.instructions.contains("project «gateway»"), "{}", client.instructions);
     client.text("remember", json!({ "text": "We deploy this service with Nomad." }));
+    home.json(&["remember", "I am vegetarian"]);
+    let summary = client.ask("resources/read", json!({ "uri": "ibid://summary" })).to_string();
+    assert!(summary.contains("vegetarian") && summary.contains("Nomad") && !summary.contains("polars"), "{summary}");
     let question = json!({ "question": "add a dependency for parsing dates" });
     let pack = client.text("recall", question.clone());
     assert!(pack.contains("pnpm") && !pack.contains("polars"), "{pack}");

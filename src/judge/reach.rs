@@ -3,8 +3,9 @@
 use crate::text::cues::Words;
 use crate::types::MemoryKind;
 
-const EVERYWHERE: &str = "_all_my_projects|_all_projects|_all_of_my_projects|_every_project|_any_project|_all_my_repo\
-    |_all_repos|_every_repo|_any_repo|_across_projects|_whatever_the_project|모든_프로젝트|어느_프로젝트|어떤_프로젝트|모든_레포\
+const EVERYWHERE: &str = "_all_my_projects|_all_projects|_all_of_my_projects|_every_project_|_any_project_\
+    |_all_my_repos|_all_repos|_every_repo_|_any_repo_|_in_every_repository_|_in_any_repository_\
+    |_across_projects|_whatever_the_project|모든_프로젝트|어느_프로젝트|어떤_프로젝트|모든_레포\
     |모든_저장소|所有项目|所有的项目|任何项目|每个项目|所有仓库|所有專案";
 const HERE: &str = "_this_repo|_this_project|_this_codebase|_this_service|_this_app_|_this_package|_this_crate|_this_team\
     |_the_repo_|_the_codebase|_이_프로젝트|_이_레포|_이_저장소|_이_리포|_여기서는|_여기선|这个项目|本项目|该项目|这个仓库|本仓库|這個專案";
@@ -19,9 +20,13 @@ const EACH_TIME: &str = "_before_every_|_before_each_|_before_committing|_before
 const ASK_FIRST: &str = "_without_asking|_without_my_";
 const FOR_NOW: &str = "_never_mind|_for_now|_today_|_this_time|_this_session|_this_task|이번|일단|오늘|这次|暂时|今天";
 /// How the user wants to be spoken to.
-const MANNER: &str = "_answer_me_|_answer_in_|_reply_in_|_to_me_in_|_talk_to_me|_speak_to_me|_call_me_|_your_answers|_your_replies\
+const MANNER: &str = "_answer_me_|_to_me_in_|_talk_to_me|_speak_to_me|_call_me_|_your_answers|_your_replies\
     |_your_responses|_answers_short|_short_answers|_concise_answers|_be_concise|_be_brief|_respond_in_english|_respond_in_korean\
-    |_respond_in_chinese|대답|답변|답해|존댓말|반말|불러_줘|불러줘|回答|回复我|叫我|跟我说";
+    |_respond_in_chinese|_answer_in_english|_answer_in_korean|_answer_in_chinese|_reply_in_english|_reply_in_korean\
+    |_reply_in_chinese|대답|답변|답해|존댓말|반말|불러_줘|불러줘|回答|回复我|叫我|跟我说";
+/// Elsewhere in a sentence, it is a program that replies.
+const OPENS_A_MANNER: &str =
+    "_answer_in_|_reply_in_|_always_answer_in_|_always_reply_in_|_please_answer_in_|_please_reply_in_";
 const WHO_THEY_ARE: &str = "_my_name_|_i_m_a_|_i_m_an_|_i_am_a_|_i_am_an_|_i_work_|_i_live_|_as_my_|_my_editor|_user_is_a_|_user_is_an_\
     |_user_works_|_user_lives_|_user_s_name|_내_이름|_제_이름|我叫|我是一|我是个|我住";
 const ONESELF: &str = "_i_|_my_|_the_user_|_user_s_|_prefers_|_나는|_난_|_내_|_내가|_저는|_제_|_제가|사용자는|我|用户";
@@ -37,7 +42,8 @@ const LONGEST_RULE: usize = 240;
 /// Whether a statement says itself that it holds in any repository, or says how the user wants to be spoken to.
 pub(crate) fn holds_everywhere(statement: &str) -> bool {
     let words = Words::new(statement);
-    words.has(EVERYWHERE) || (words.has(MANNER) && !words.has(HERE) && !words.has(TOGETHER))
+    let is_manner = words.has(MANNER) || words.opens(OPENS_A_MANNER);
+    !words.has(HERE) && (words.has(EVERYWHERE) || (is_manner && !words.has(TOGETHER)))
 }
 
 /// Whether a statement is about the person, and so holds in any repository. In doubt it is not: a rule that is missed
@@ -107,5 +113,14 @@ mod tests {
         assert!(is("Always answer me in Welsh", "conventions") && is("Sign commits in all my projects", "projects"));
         assert!(!is("Recipes are stored as YAML", "food") && !is("User prefers yarn", "projects"));
         assert!(!is("I want a page for pets", "pets") && !is("In this repo, answer in Welsh", "style"));
+        for rule in [
+            "Never put revenue in any report",
+            "In this repo every project has its own tsconfig",
+            "Make the gateway reply in protobuf",
+            "Never use any repository pattern",
+        ] {
+            assert!(!holds_everywhere(rule), "{rule}");
+        }
+        assert!(holds_everywhere("Always reply in Welsh") && holds_everywhere("Sign commits in every repo"));
     }
 }

@@ -46,7 +46,13 @@ fn is_meant(wanted: &str, file: &str, folder: Option<&str>) -> bool {
         Some(folder) => comparable(&format!("{folder}/{file}")),
         None => comparable(file),
     };
-    if wanted.ends_with('/') { whole.contains(wanted) } else { whole.ends_with(wanted) }
+    if !wanted.ends_with('/') {
+        return whole.ends_with(wanted);
+    }
+    // A folder above the working one counts only by its full path, since many keep all their code under `src`.
+    let working = folder.map(comparable).unwrap_or_default();
+    let above = if whole.starts_with(&working) { working.trim_end_matches('/').len() } else { 0 };
+    whole.starts_with(wanted) || whole.rfind(wanted).is_some_and(|at| at + wanted.len() > above)
 }
 
 /// In lower case, and with a `/` before its first part, so that only whole parts match.
@@ -103,6 +109,7 @@ mod tests {
         {
             assert!(means(wanted, "src/auth.rs") && means(wanted, "/code/mill/src/auth.rs"), "{wanted}");
         }
+        assert!(!is_meant("/src/", "README.md", Some("/home/jo/src/mill")) && means("mill/", "README.md"));
         assert!(means("src/auth.rs", r"C:\Code\src\Auth.rs") && means("인증.py", "인증.py"));
         assert!(
             !means("auth.rs", "src/oauth.rs")

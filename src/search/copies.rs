@@ -19,6 +19,10 @@ pub(super) struct Wording {
     terms: Vec<bool>,
 }
 
+pub(crate) fn is_near_copy(text: &str, other: &str) -> bool {
+    Wording::new(text, &[], |_| ()).repeats(&Wording::new(other, &[], |_| ()))
+}
+
 impl Wording {
     /// `visit` sees each token, which spares the caller splitting the text again.
     pub fn new(text: &str, query: &[Term], mut visit: impl FnMut(Token<'_>)) -> Self {

@@ -37,6 +37,7 @@ use rustc_hash::FxHashSet;
 
 use self::allowed::Allowed;
 use self::copies::Wording;
+pub(crate) use self::copies::is_near_copy;
 use self::evidence::Evidence;
 pub use self::explain::{Signal, Understood};
 pub(crate) use self::hit::by_words_alone;

@@ -65,6 +65,11 @@ impl Question {
             |date: &Mention| date.when == When::ChatsAgo(1) && Words::new(&text[date.range.clone()]).says_earlier();
         dates.retain(|date| !(has_subject && is_vague(date)));
         let cues = Words::new(text);
+        // The trouble is told in other words, and these would find every "fix it".
+        let is_of_solving = |term: &Term| Words::new(&term.word).is_of_solving();
+        if cues.asks_solution() && !terms.iter().all(is_of_solving) {
+            terms.retain(|term| !is_of_solving(term));
+        }
         let is_asked = text.contains(['?', '？']) || cues.is_question();
         let words = text.split_whitespace().count().max(text.matches(is_cjk).count() / 2);
         Self {

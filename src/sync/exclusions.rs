@@ -25,6 +25,10 @@ impl Exclusions {
         Self { hash: id_hash(&entries.join("\0")), names: entries, folders }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
     /// A path covers the folders under it. A relative one, such as `clients/acme`, may stand anywhere.
     pub fn cover(&self, chat: &ChatHead) -> bool {
         // Gemini CLI writes a Windows path in lower case, and the project takes its name from that.
@@ -41,7 +45,7 @@ impl Exclusions {
             |name: &String| remote.is_some_and(|remote| remote.ends_with(&format!("/{}", name.to_lowercase())));
         chat.project.as_ref().is_some_and(|project| self.names.iter().any(|name| folded(name) == folded(project)))
             || self.names.iter().any(is_its_remote)
-            || chat.folder.as_ref().is_some_and(is_under)
+            || chat.folder.iter().chain(chat.repository.iter().flat_map(|repository| &repository.root)).any(is_under)
     }
 }
 

@@ -121,7 +121,8 @@ impl Syncer<'_> {
         let (project, folder) =
             (project.map(str::to_owned), folder.map(|folder| folder.to_string_lossy().into_owned()));
         let exclusions = Exclusions::new(self.store.config()?.sync.exclude_projects);
-        Ok(exclusions.cover(&ChatHead { project, folder, ..ChatHead::default() }))
+        let repository = crate::import::locate(folder.as_deref(), None).map(|(_, repository)| repository);
+        Ok(exclusions.cover(&ChatHead { project, folder, repository, ..ChatHead::default() }))
     }
 
     fn plan(&self, options: &SyncOptions) -> Result<Plan> {

@@ -12,8 +12,8 @@ use super::{Plan, SyncFolder, SyncOptions, SyncReport, Syncer};
 use crate::error::{AtPath, Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::Synced;
-use crate::store::Intake;
-use crate::types::{Transcript, id_hash};
+use crate::store::{Intake, Store};
+use crate::types::{ChatHead, Transcript, id_hash};
 use crate::util::files::without_waiting;
 
 /// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
@@ -22,6 +22,7 @@ const FILES_PER_MARKING: usize = 512;
 /// Passes on the chats that are not excluded, and keeps track of those in a database.
 struct Sieve<'a> {
     intake: Intake<'a>,
+    store: &'a Store,
     plan: &'a Plan,
     known: FxHashMap<i64, Synced>,
     /// By source and id, since a long chat arrives in pieces.
@@ -43,7 +44,7 @@ impl Sink for Sieve<'_> {
     fn chat(&mut self, transcript: Transcript) -> Result<()> {
         let chat = (transcript.head.source.clone(), transcript.head.chat_id.clone());
         self.file.has_chats = true;
-        if !self.plan.exclusions.cover(&transcript.head) && !self.excluded.contains(&chat) {
+        if !self.excluded.contains(&chat) && !self.leaves_out(&transcript.head)? {
             return self.intake.chat(transcript);
         }
         self.excluded.insert(chat);
@@ -100,6 +101,7 @@ impl Syncer<'_> {
     ) -> Result<SyncReport> {
         let mut sieve = Sieve {
             intake: Intake::new(self.store, self.from, None),
+            store: self.store,
             plan,
             known: FxHashMap::default(),
             excluded: FxHashSet::default(),
@@ -198,6 +200,17 @@ fn unless_busy<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 impl Sieve<'_> {
+    /// By the name that the log gives its project, or by the one that the store would.
+    fn leaves_out(&self, head: &ChatHead) -> Result<bool> {
+        let exclusions = &self.plan.exclusions;
+        let named = head.project.as_ref().zip(head.repository.as_ref());
+        let Some((name, repository)) = named.filter(|_| !exclusions.is_empty() && self.store.ledger.exists()) else {
+            return Ok(exclusions.cover(head));
+        };
+        let project = Some(self.store.ledger.read(|reader| reader.project_of(name, repository))?);
+        Ok(exclusions.cover(head) || exclusions.cover(&ChatHead { project, ..ChatHead::default() }))
+    }
+
     /// Returns what to mark as read. A bad file is a warning, and counts as read until it changes.
     fn read(&mut self, file: &Listed, tally: &mut Tally) -> Result<Vec<(i64, Synced)>> {
         self.file = Reading { key: file.key, ..Reading::default() };

@@ -109,16 +109,18 @@ impl Words {
             || self.has("_몇|모두|전부|_다_|들은|들이|几|幾|多少|哪些|都|所有|一共|总共|總共")
     }
 
+    pub fn is_of_solving(&self) -> bool {
+        self.has("_fix_|_fixed_|_fixing_|_solve|_solving_|_resolve_|_resolved_|_solution_|_workaround_|_debug")
+            || self.has("해결|고쳤|고치|고친|잡았|解决|解決|修复|修復|修好|修的|搞定")
+    }
+
     /// "How did we fix that?"
     pub fn asks_solution(&self) -> bool {
-        let solving = "_fix|_solv|_resolv|_work_around|_worked_around|_get_around|_got_around|_get_past|_got_past|_get_rid_of\
-            |_got_rid_of|_sort_out|_sorted_|_debug|해결|고쳤|고치|고친|잡았|解决|解決|修复|修復|修好|修的|搞定";
-        (self.has("_how_|어떻게|怎么|怎麼|如何|怎样|怎樣") && !self.asks_amount() && self.has(solving))
-            || self.has(
-                "_what_fixed_|_what_solved_|_was_the_fix|_s_the_fix|_was_the_solution|_was_the_workaround|_fix_for_",
-            )
-            || self
-                .has("_solution_to_|_solution_for_|_workaround_for_|해결_방법|해결책|해결법|解决方法|解决办法|解決方法")
+        let evading = "_work_around|_worked_around|_get_around|_got_around|_get_past|_got_past|_rid_of_|_sort_out";
+        let named = "_what_fixed_|_what_solved_|_was_the_fix|_s_the_fix|_was_the_solution|_was_the_workaround|_fix_for_\
+            |_solution_to_|_solution_for_|_workaround_for_|해결_방법|해결책|해결법|解决方法|解决办法|解決方法";
+        let asks_how = self.has("_how_|어떻게|怎么|怎麼|如何|怎样|怎樣") && !self.asks_amount();
+        (asks_how && (self.is_of_solving() || self.has(evading))) || self.has(named)
     }
 
     pub fn asks_latest(&self) -> bool {

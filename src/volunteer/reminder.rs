@@ -11,7 +11,7 @@ use crate::ledger::Author;
 use crate::memory::Loaded;
 use crate::memory::rank::Asked;
 use crate::recall::quote;
-use crate::search::{Filter, Hit, Query};
+use crate::search::{Filter, Hit, Query, is_near_copy};
 use crate::types::{Memory, MemoryStatus, Origin, Role, Settings};
 
 const BUDGET: usize = 450;
@@ -120,10 +120,11 @@ impl Volunteer<'_> {
             return Ok(false);
         }
         let memories = &self.recaller.memories;
+        let says_it = |earlier: &str| earlier.contains(gist) || is_near_copy(gist, earlier);
         memories.ledger.read(|reader| {
             for cite in told.earlier() {
                 match reader.cited(memories.from, cite) {
-                    Ok(earlier) if earlier.message.text.contains(gist) => return Ok(false),
+                    Ok(earlier) if says_it(&earlier.message.text) => return Ok(false),
                     Ok(_) | Err(Error::NotFound(_)) => {}
                     Err(error) => return Err(error),
                 }

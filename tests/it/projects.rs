@@ -92,6 +92,24 @@ fn namesakes_are_two_projects_and_a_clone_a_subfolder_and_a_worktree_are_one() {
 }
 
 #[test]
+fn an_exclusion_covers_a_worktree_and_a_clone_elsewhere() {
+    let home = Home::new();
+    let [acme, hobby] = namesakes(&home);
+    work(&home, "a", &acme, "Tidy up");
+    work(&home, "b", &hobby, "Tidy up");
+    git(&acme, &["worktree", "add", "../../away"]);
+    let (worktree, clone) = (home.path().with_file_name("away"), repository(&home, "tmp/copy", Some(BIRDS)));
+    let logs =
+        [("c", worktree), ("d", clone)].map(|(id, folder)| home.claude_log(id, folder.to_str().unwrap(), &["Tidy"]));
+    let folders = logs.each_ref().map(|log| Path::new(log).parent().unwrap());
+    let settings =
+        format!("[sync]\nfolders = {}\nexclude_projects = {}", json!(folders), json!([acme, "hobby/backend"]));
+    home.file("home/users/default/config.toml", settings);
+    assert_eq!(home.json(&["sync", "--no-embed"])["excluded"], 2);
+    assert_eq!(filed(&home), ["a:backend", "b:hobby/backend"]);
+}
+
+#[test]
 fn a_repository_stays_one_project_when_it_gains_or_changes_its_remote() {
     let home = Home::new();
     let (first, clone) = (repository(&home, "code/mill", None), repository(&home, "code/flour", Some(BIRDS)));

@@ -165,12 +165,16 @@ fn a_question_about_how_it_was_solved_gets_the_turn_that_solved_it() {
         ("u-ko-failed", "여전히 안 돼요"),
         ("a-ko-right", "워커 수를 2개로 줄이도록 설정을 수정했습니다."),
     ];
+    let unsolved =
+        [("u-flaky", "The checkout test is flaky on Mondays"), ("a-intends", "Let me check what's failing.")];
+    home.import(&exchange("flaky", &unsolved));
     home.import(&[exchange("tls", &agent), exchange("printer", &by_the_user), exchange("build", &korean)].concat());
     for by in ["message", "chat"] {
         assert_eq!(home.found(&["How did we fix that TLS error?", "--by", by])[0], "a-right");
     }
     assert_eq!(home.found(&["How was the paper jam solved?"])[0], "u-found");
     assert_eq!(home.found(&["메모리 부족 오류 어떻게 해결했지?"])[0], "a-ko-right");
+    assert_eq!(home.found(&["How did we fix the flaky checkout test?"])[0], "u-flaky");
     assert_eq!(home.found(&["When did we get a TLS error?"])[0], "u-error");
     assert!(!home.found(&["How did we fix that TLS error?", "--role", "user"]).contains(&"a-right".to_owned()));
 }

@@ -72,11 +72,12 @@ fn the_rest_of_a_file_stays_and_an_undo_gives_back_its_bytes() {
         [("gemini-cli", ".gemini/settings.json", GEMINI), ("codex", ".codex/config.toml", CODEX)]
     {
         home.file(&format!("person/{file}"), before);
-        home.json(&["setup", name, "--write", "--read-only"]);
         home.json(&["setup", name, "--write"]);
+        home.json(&["setup", name, "--write", "--read-only"]);
+        assert!(home.error(&["setup", name, "--write"]).contains("is connected with --read-only"));
         let after = read(&home, file);
-        assert!(["My own settings", "for now", "--sync"].iter().all(|kept| after.contains(kept)), "{after}");
-        assert!(!after.contains("--read-only") && !after.replace("\r\n", "").contains('\n'), "{after}");
+        assert!(["My own settings", "for now", "--read-only"].iter().all(|kept| after.contains(kept)), "{after}");
+        assert!(!after.contains("--sync") && !after.replace("\r\n", "").contains('\n'), "{after}");
         assert_eq!(read(&home, &format!("{file}.ibid-backup")), before);
         home.json(&["setup", name, "--undo"]);
         assert_eq!(read(&home, file), before);

@@ -29,6 +29,10 @@ impl Client {
         Self::value_variants().iter().copied()
     }
 
+    pub fn servers_key(self) -> &'static str {
+        if self == Self::Codex { "mcp_servers" } else { "mcpServers" }
+    }
+
     pub fn places(self) -> Result<Places> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let homeless =

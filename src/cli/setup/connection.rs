@@ -80,7 +80,7 @@ impl Installed {
                 || settings["features"]["hooks"] == false
         };
         Ok(Self {
-            server: settings[0][if client == Client::Codex { "mcp_servers" } else { "mcpServers" }]["ibid"].clone(),
+            server: settings[0][client.servers_key()]["ibid"].clone(),
             hooks: files.iter().map(SettingsFile::hooks).collect::<Result<Vec<_>>>()?.concat(),
             is_plugin: has_plugin(&files)?,
             are_hooks_off: settings.iter().any(switches_hooks_off),

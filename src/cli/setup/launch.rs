@@ -74,7 +74,8 @@ impl Launch {
         let carried = CARRIED.iter().filter_map(|&name| Some((name.to_owned(), set(name)?)));
         let mut variables: BTreeMap<_, _> =
             carried.filter(|(name, value)| !(PASSED_ON.contains(&name.as_str()) && value.contains('@'))).collect();
-        let key = cx.open()?.file_settings()?.get("llm.key_env").and_then(Value::as_str).map(str::to_owned);
+        let settings = if args.undo { serde_json::Map::new() } else { cx.open()?.file_settings()? };
+        let key = settings.get("llm.key_env").and_then(Value::as_str).map(str::to_owned);
         let secret = PASSED_ON.iter().flat_map(|name| [(*name).to_owned(), name.to_lowercase()]);
         let secret = secret.chain(key).chain(["IBID_LLM_KEY".into()]);
         let passed_on: Vec<String> =
@@ -104,6 +105,15 @@ impl Launch {
             entry["env"] = json!(self.variables);
         }
         entry
+    }
+
+    /// A flag with which `server` limits the assistant, and which this would drop.
+    pub fn lifted_limit(&self, server: &Value) -> Option<&'static str> {
+        let is = |word: &str, flag: &str| word.split('=').next() == Some(flag);
+        let had =
+            |flag| server["args"].as_array().into_iter().flatten().filter_map(Value::as_str).any(|word| is(word, flag));
+        let has = |flag| self.arguments.iter().any(|word| is(word, flag));
+        ["--read-only", "--in", "--user"].into_iter().find(|flag| had(flag) && !has(flag))
     }
 
     /// What connects the server by hand, and what to do with it.
@@ -138,11 +148,13 @@ fn line_for_windows(words: &[&str], client: Client) -> String {
     if line.starts_with('"') && client != Client::ClaudeCode { format!("& {line}") } else { line }
 }
 
-/// The program of a shell line, if the line runs `ibid hook`, whoever wrote it.
+/// The program of a shell line, if the line runs `ibid hook` and nothing else, whoever wrote it.
 pub fn hook_program(line: &str) -> Option<String> {
     let words = shlex::split(line)?;
     let (program, rest) = words.strip_prefix(&["&".to_owned()]).unwrap_or(&words).split_first()?;
-    (is_ibid(program) && rest.iter().any(|word| word == "hook")).then(|| program.clone())
+    let is_compound = rest.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|" | "&") || word.ends_with(';'));
+    let is_hook = crate::hook::is_meant([program].into_iter().chain(rest).map(Into::into));
+    (is_ibid(program) && is_hook && !is_compound).then(|| program.clone())
 }
 
 pub fn is_ibid(program: &str) -> bool {
@@ -163,5 +175,7 @@ fn a_windows_hook_is_quoted_for_its_clients_shell_and_known_again() {
     assert_eq!(line_for_windows(&words, Client::ClaudeCode), for_bash);
     assert_eq!(line_for_windows(&words, Client::GeminiCli), format!("& {for_bash}"));
     assert_eq!(hook_program(&format!("& {for_bash}")).unwrap(), "C:/Users/Jo Bloggs/ibid.exe");
-    assert_eq!([hook_program("echo ibid hook"), hook_program("ibid sync")], [None, None]);
+    for line in ["echo ibid hook", "ibid sync", "ibid search git hook", "ibid hook && notify-send done"] {
+        assert_eq!(hook_program(line), None, "{line}");
+    }
 }

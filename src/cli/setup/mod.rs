@@ -94,6 +94,10 @@ fn write(cx: &mut Context, launch: &Launch) -> Finished {
         let why = "the ibid plugin already connects it, and would do all twice. Uninstall that first, or keep it";
         return Err(Error::Invalid(format!("nothing was changed for {client}: {why}")).into());
     }
+    if let Some(flag) = launch.lifted_limit(&files[0].value()?[client.servers_key()]["ibid"]) {
+        let next = format!("Give that again, or first run `ibid setup {client} --undo`");
+        return Err(Error::Invalid(format!("nothing was changed: {client} is connected with {flag}. {next}")).into());
+    }
     let written = apply(files.iter().map(|file| file.connected(launch)))?;
     let ibid = cx.open()?;
     let model = ibid.fetch_model();

@@ -96,6 +96,8 @@ const DEFERS: &str = "_still_need|_still_fail|_still_to_|_still_open|_still_miss
 /// Outside an agent's chat, these are mostly advice or a part of the answer.
 const DEFERS_AT_WORK: &str = "_not_yet_|_i_haven_t|_i_have_not_|_i_didn_t_|_i_did_not_|_i_couldn_t|_i_could_not|_i_wasn_t_able|_i_was_unable\
     |_for_later|_next_step|_you_ll_need_to|_you_will_need_to|_unresolved|아직|다음_단계|못했|추후|还需要|还没|还未|有待|下一步|剩下|没能";
+const IS_OVER: &str =
+    "_was_not_yet_|_were_not_yet_|_did_not_yet_|_not_find_any_|_t_find_any_|_not_see_any_|_t_see_any_";
 const OPENS_A_DEFERRAL: &str = "_todo_|_to_do_|_remaining_|_still_|_next_steps_|_follow_up|_open_question|_open_item|_outstanding_|_not_done|_pending_|_left_|남은|할_일|剩余|后续";
 const NOTHING_IS_LEFT: &str = "_nothing_|_none_|_no_remaining|_no_further|_no_follow|_no_todo|_no_unresolved|_t_change|_not_change|_t_touch|_not_touch\
     |_t_need|_not_need|은_없|이_없|没有遗留|没有剩|无遗留";
@@ -113,7 +115,7 @@ pub(super) fn does(sentence: &str, is_at_work: bool) -> Does {
         let is_labelled = words.opens(OPENS_A_DEFERRAL) && sentence.contains([':', '：']);
         let is_undone = words.closes("_yet") && words.has("_t_|_not_|_no_");
         let is_promise = || left_open(sentence).iter().any(|(kind, _)| *kind == MemoryKind::Promise);
-        let is_put_off = is_at_work && (is_undone || words.has(DEFERS_AT_WORK));
+        let is_put_off = is_at_work && (is_undone || words.has(DEFERS_AT_WORK)) && !words.has(IS_OVER);
         (words.has(DEFERS) || is_labelled || is_put_off || (words.has(ANNOUNCES) && is_promise()))
             && !words.has(NOTHING_IS_LEFT)
     };

@@ -17,9 +17,19 @@ const ASKED_BYTES: usize = 240;
 const ENOUGH_BYTES: usize = 60;
 /// In columns of a terminal.
 const TITLE_WIDTH: usize = 72;
+/// A client's own commands. Those that a user defines do name a task.
+const HOUSEKEEPING: &str =
+    "/model /compact /effort /config /resume /rename /add-dir /mcp /plugin /permissions /export /theme /memory /login";
 
-/// The bytes in which a prompt says what it wants. `None` if it only greets, thanks, or says to go on or to commit.
+/// The bytes in which a prompt says what it wants. `None` if it only greets, thanks, or says to go on or to commit,
+/// or is meant for the shell or the client.
 pub(crate) fn request(prompt: &str) -> Option<Range<usize>> {
+    let first = prompt.split_whitespace().next()?;
+    let is_for_shell =
+        first.strip_prefix('!').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_lowercase() || c == '.'));
+    if is_for_shell || HOUSEKEEPING.split(' ').any(|command| command == first) {
+        return None;
+    }
     let mut sentences = prose(prompt).into_iter().skip_while(|bytes| cues::names_no_task(&prompt[bytes.clone()]));
     let mut asked = sentences.next()?;
     for next in sentences {

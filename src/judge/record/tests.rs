@@ -28,6 +28,18 @@ fn a_real_prompt_names_a_task() {
 }
 
 #[test]
+fn neither_a_command_nor_finished_work_is_left_open() {
+    for command in ["/model sonnet", "!git diff", "/compact keep the notes"] {
+        assert_eq!(request(command), None);
+        let [_, open] = ended(&["Fix the race", "I fixed the race. Two tests still fail on CI.", command]);
+        assert_eq!(open, ["Two tests still fail on CI."], "{command}");
+    }
+    for reply in ["The code did not yet handle empty lists, and now it does.", "I did not find any other callers."] {
+        assert_eq!(ended(&["Fix the race", reply])[1], [""; 0]);
+    }
+}
+
+#[test]
 fn a_title_is_one_short_line() {
     assert_eq!(title("Fix\n the  build"), "Fix the build");
     assert_eq!(title(&"proofing ".repeat(20)), format!("{}…", "proofing ".repeat(7).trim()));

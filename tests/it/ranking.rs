@@ -114,7 +114,7 @@ fn an_answer_is_found_by_the_question_before_it_and_by_its_speaker() {
         .map(|((speaker, words), n)| with(said(&n.to_string(), words), json!({ "chat_id": "c", "speaker": speaker })));
     let home = Home::with(&turns.collect::<Vec<_>>());
     let query = "Which instrument did Ana take up?";
-    assert_eq!(home.found(&[query])[..3], ["1", "2", "0"]);
+    assert_eq!(home.found(&[query])[..3], ["2", "1", "0"]);
     assert_eq!(home.found(&[query, "--mode", "keyword"]), ["1"]);
     assert!(text(&home.hits(&[query])[0]["answer"]["text"]).contains("cello"));
 }

@@ -12,8 +12,6 @@ use crate::index::{Catalog, Traits};
 const RIVALS: usize = 5;
 /// Two passages are about the same thing from this cosine on.
 const SAME_MATTER: f32 = 0.4;
-/// Above 1, a chat with several fair turns gains on one with a single good turn.
-const POOLING: f32 = 1.5;
 /// The least step that keeps a promoted hit above another.
 pub(super) const STEP: f32 = 0.001;
 
@@ -26,10 +24,10 @@ pub(super) fn by_chat(catalog: &Catalog, ranked: Vec<Ranked>, pool: bool) -> Vec
             chats.push((turn, 0.0));
             chats.len() - 1
         });
-        chats[place].1 += ((score - chats[place].0.score) / POOLING).exp();
+        chats[place].1 += (score - chats[place].0.score).exp();
     }
     for (best, odds) in chats.iter_mut().filter(|_| pool) {
-        best.adjust("rest_of_chat", best.score + POOLING * odds.ln());
+        best.adjust("rest_of_chat", best.score + odds.ln());
     }
     let mut chats: Vec<Ranked> = chats.into_iter().map(|(best, _)| best).collect();
     sort(&mut chats);

@@ -9,7 +9,7 @@ use super::evidence::{Evidence, Lists, Scale};
 use super::follow::Trail;
 use super::signals::{Conditions, Signals};
 use crate::error::Result;
-use crate::index::Traits;
+use crate::index::{NONE, Traits};
 use crate::types::Role;
 use crate::util::Top;
 
@@ -22,6 +22,8 @@ const LONG_QUERY: f32 = 20.0;
 /// The fit has seen few larger chats and turns, so size counts no further.
 const LARGEST_CHAT: usize = 64;
 const LARGEST_TURN: usize = 16;
+/// It has seen few shorter turns with an assistant, and "fix it" must gain nothing by its brevity.
+const SHORTEST_TURN: u32 = 16;
 
 pub(super) struct Candidate {
     pub turn: u32,
@@ -117,7 +119,8 @@ impl<'a> Measurer<'a> {
         let asked = before.filter(|&before| catalog.turn(before).traits.has(Traits::ASKS));
         let meaning_of = |other: Option<u32>| other.map_or(0.0, |other| self.meaning(other));
         let is_user = own.traits.role() == Role::User;
-        let length = (own.length.clamp(2, 200) as f32 / 30.0).ln();
+        let shortest = if own.speaker == NONE { SHORTEST_TURN } else { 2 };
+        let length = (own.length.clamp(shortest, 200) as f32 / 30.0).ln();
         Signals {
             words,
             coverage: lexical.coverage(turn..turn + 1).powi(2),

@@ -249,7 +249,8 @@ impl Search<'_> {
             } else if !texts.insert(turn.fingerprint) {
                 copies.push(ranked);
             } else if let Some((hit, wording)) = open(&ranked)? {
-                if shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
+                // Two chats in which much the same was said once are still two.
+                if query.by == By::Message && shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
                     copies.push(ranked);
                 } else {
                     shown.push(wording);

@@ -98,6 +98,8 @@ fn copies_and_abandoned_branches_give_way() {
         let found = home.found(&["descale the kettle", "-k", "3", "--mode", mode]);
         assert!(found[0].starts_with("copy") && found[1] == "other" && found.len() == 3, "{found:?}");
     }
+    let home = Home::with(&[&messages[..2], &messages[151..]].concat());
+    assert_eq!(home.found(&["descale the kettle with vinegar", "--by", "chat"])[2], "other");
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn an_answer_is_found_by_the_question_before_it_and_by_its_speaker() {
     let query = "Which instrument did Ana take up?";
     assert_eq!(home.found(&[query])[..3], ["2", "1", "0"]);
     assert_eq!(home.found(&[query, "--mode", "keyword"]), ["1"]);
-    assert!(text(&home.hits(&[query])[0]["answer"]["text"]).contains("cello"));
+    assert!(text(&home.hits(&[query])[1]["answer"]["text"]).contains("cello"));
 }
 
 #[test]

@@ -82,7 +82,7 @@ pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 pub use crate::types::{
     Action, Branch, Chat, ChatMode, ChatRecord, Cite, Evidence, Kind, Memory, MemoryChange, MemoryKind, MemoryStatus,
     MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section, Settings,
-    Subject, Summary, Topic,
+    SourceKind, Subject, Summary, Topic,
 };
 pub use crate::volunteer::Session;
 

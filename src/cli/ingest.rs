@@ -27,6 +27,9 @@ pub struct ImportArgs {
     /// Also store tool calls and their output
     #[arg(long)]
     tools: bool,
+    /// Also read the documents in a folder or a zip: PDF, DOCX, Markdown, text, HTML and CSV
+    #[arg(long)]
+    documents: bool,
     /// The encoding of files that are neither UTF-8 nor UTF-16, such as cp949, gbk or windows-1252
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
@@ -50,7 +53,7 @@ impl ModelArg {
 
 pub fn import(cx: &mut Context, args: &ImportArgs) -> Finished {
     let ibid = args.model.open(cx)?;
-    let mut options = ImportOptions::default().embed(!args.no_embed).tools(args.tools);
+    let mut options = ImportOptions::default().embed(!args.no_embed).tools(args.tools).documents(args.documents);
     if let Some(project) = &args.project {
         options = options.project(project);
     }

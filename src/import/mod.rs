@@ -59,6 +59,8 @@ pub(crate) trait Sink {
 pub(crate) struct ReadOptions {
     /// Also emit tool calls and their output.
     pub tools: bool,
+    /// Also read the documents in a folder or an archive. One that is named is always read.
+    pub documents: bool,
     /// Of the files that are neither UTF-8 nor UTF-16.
     pub encoding: Option<&'static encoding_rs::Encoding>,
 }

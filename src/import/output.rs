@@ -73,7 +73,7 @@ impl<'a> Output<'a> {
             }
             fits
         });
-        if transcript.turns.is_empty() {
+        if transcript.turns.is_empty() && !transcript.head.is_whole {
             return Ok(());
         }
         self.any_message = true;

@@ -318,8 +318,8 @@ impl Writer<'_> {
         let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
         self.run(
             "INSERT INTO messages (chat, message_id, revision, is_current, cite_key, seq, parent_id, branch, kind,
-                role, speaker, time, masked, non_english, text, files)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
+                role, speaker, time, masked, non_english, text, files, file, page, heading, removed)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
             params![
                 chat.row,
                 turn.message_id,
@@ -336,7 +336,11 @@ impl Writer<'_> {
                 turn.masked,
                 is_non_english(&turn.text),
                 turn.text,
-                files::joined(&turn.files)
+                files::joined(&turn.files),
+                turn.file,
+                turn.page,
+                turn.heading,
+                turn.removed
             ],
         )?;
         Ok(self.sql.last_insert_rowid())

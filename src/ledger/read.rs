@@ -12,7 +12,7 @@ use super::values::{count, micros, time};
 use super::{Reader, Viewpoint, files};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::types::{Chat, ChatMode, Cite, Message};
+use crate::types::{Chat, ChatMode, Cite, Message, SourceKind};
 
 /// A message, with where the ledger keeps it.
 #[derive(Debug, Clone)]
@@ -49,7 +49,7 @@ fn select_messages(condition: &str) -> String {
         "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
             c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
             c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open'),
-            c.repository, c.git_branch, m.files
+            c.repository, c.git_branch, m.files, m.file, m.page, m.heading, m.removed
          FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
     )
 }
@@ -79,6 +79,10 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         repository: row.get(24)?,
         git_branch: row.get(25)?,
         files: files::split(row.get_ref(26)?.as_str_or_null()?),
+        file: row.get(27)?,
+        page: row.get(28)?,
+        heading: row.get(29)?,
+        removed: row.get(30)?,
     };
     let key = row.get::<_, i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
@@ -231,6 +235,7 @@ impl Reader<'_> {
             let chat = Chat {
                 chat_id: row.get(0)?,
                 source: row.get(1)?,
+                kind: SourceKind::of_source(row.get_ref(1)?.as_str()?),
                 title: row.get(2)?,
                 project: row.get(3)?,
                 mode: row.get(4)?,

@@ -12,8 +12,11 @@ use crate::util::files;
 const OLDEST: u32 = 6;
 const BASELINE: &str = include_str!("migrations/006_baseline.sql");
 /// Each leads to the next format after `OLDEST`. A released one never changes.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/007_judged.sql"), include_str!("migrations/008_repositories.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/007_judged.sql"),
+    include_str!("migrations/008_repositories.sql"),
+    include_str!("migrations/009_documents.sql"),
+];
 pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
 /// The first format whose projects are repositories. Getting there takes a look at the disk, which SQL cannot do.
 const BY_REPOSITORY: u32 = 8;

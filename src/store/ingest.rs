@@ -53,6 +53,12 @@ impl ImportOptions {
         self
     }
 
+    /// With `true`, also reads the documents in a folder or an archive. One that is named is always read.
+    pub fn documents(mut self, documents: bool) -> Self {
+        self.read.documents = documents;
+        self
+    }
+
     /// The encoding of files that are neither UTF-8 nor UTF-16, such as `cp949` or `gbk`. Without it they are refused.
     pub fn encoding(mut self, name: &str) -> Result<Self> {
         self.read.encoding = Some(import::encoding_named(name)?);

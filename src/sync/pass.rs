@@ -215,7 +215,7 @@ impl Sieve<'_> {
     fn read(&mut self, file: &Listed, tally: &mut Tally) -> Result<Vec<(i64, Synced)>> {
         self.file = Reading { key: file.key, ..Reading::default() };
         let tools = self.plan.tools;
-        match import::read_found(&file.path, &ReadOptions { tools, encoding: None }, self, tally) {
+        match import::read_found(&file.path, &ReadOptions { tools, ..ReadOptions::default() }, self, tally) {
             Err(error @ Error::Input { .. }) => {
                 tally.warn(error.to_string());
                 // Its owner may only have had it locked.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::transcript::{CALENDAR, FILE, MAIL};
 use super::vocabulary::{open_vocabulary, vocabulary};
 use crate::error::Error;
 
@@ -17,6 +18,8 @@ vocabulary! {
         Assistant = "assistant",
         /// A tool call or its output.
         Tool = "tool",
+        /// The author of a document, a mail or an event. Nothing is learned from their words, whoever they are.
+        Other = "other",
     }
 }
 
@@ -33,10 +36,55 @@ vocabulary! {
 vocabulary! {
     /// What a message is, if not something typed or spoken in the chat.
     Kind, "kind" {
-        /// A file or a long paste that the user attached.
+        /// A long paste, or a section of a file that was attached to a chat or a mail.
         Attachment = "attachment",
-        /// A document that the assistant wrote beside the chat.
+        /// A section of a file, or a document that the assistant wrote beside the chat.
         Document = "document",
+        /// A mail, without what it quotes of earlier ones.
+        Mail = "mail",
+        /// An event in a calendar. Its time is when it starts.
+        Event = "event",
+    }
+}
+
+vocabulary! {
+    /// What sort of source a passage is from.
+    #[derive(Default)]
+    #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+    SourceKind, "kind" {
+        /// What was typed or spoken in a chat.
+        #[default]
+        Chat = "chat",
+        /// A file, an attachment, a Canvas text or an artifact.
+        Document = "document",
+        /// A mail, or one of its attachments.
+        Mail = "mail",
+        /// An event in a calendar.
+        Event = "event",
+    }
+}
+
+impl SourceKind {
+    /// What the chats of a source are, as a whole.
+    pub(crate) fn of_source(source: &str) -> Self {
+        match source {
+            FILE => Self::Document,
+            MAIL => Self::Mail,
+            CALENDAR => Self::Event,
+            _ => Self::Chat,
+        }
+    }
+
+    /// A mail's attachment is a document too, so it counts as both.
+    pub(crate) fn covers(self, kind: Option<Kind>, role: Role) -> bool {
+        match (self, kind) {
+            (Self::Chat, None)
+            | (Self::Document, Some(Kind::Attachment | Kind::Document))
+            | (Self::Mail, Some(Kind::Mail))
+            | (Self::Event, Some(Kind::Event)) => true,
+            (Self::Mail, Some(Kind::Attachment)) => role == Role::Other,
+            _ => false,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, ChatMode, ChatRecord, Kind, ProjectMode, Role};
+use super::{Branch, ChatMode, ChatRecord, Kind, ProjectMode, Role, SourceKind};
 
 /// One message. As JSON, it is a line of the native format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,9 +42,21 @@ pub struct Message {
     /// Set outside the main thread.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub branch: Option<Branch>,
-    /// Set for attachments and documents.
+    /// Set for all that was not typed or spoken in a chat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
+    /// The file that this is a section of: a document's path, or an attachment's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// The page of that file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<u32>,
+    /// The headings that it stands under, outermost first, joined by ` > `.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
+    /// Its file no longer holds it. It is not found, but its citations open.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
     /// The chat's mode, if not normal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mode: Option<ChatMode>,
@@ -94,6 +106,10 @@ impl Message {
             parent_id: None,
             branch: None,
             kind: None,
+            file: None,
+            page: None,
+            heading: None,
+            removed: false,
             mode: None,
             project_mode: None,
             revision: None,
@@ -124,6 +140,8 @@ pub struct Chat {
     pub chat_id: String,
     /// Where it came from.
     pub source: String,
+    /// Whether it is a chat, or a document, a thread of mail or an event that is kept like one.
+    pub kind: SourceKind,
     /// Its title, or if it was given none, the opening of its first real prompt.
     pub title: Option<String>,
     /// Its project.

@@ -20,7 +20,9 @@ pub(crate) use self::schema::Time;
 pub(crate) use block::{Block, FieldType};
 pub use cite::Cite;
 pub(crate) use cite::{derived_id, id_hash, message_key, words_hash};
-pub use labels::{Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, Subject};
+pub use labels::{
+    Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, SourceKind, Subject,
+};
 pub use memory::{Evidence, Memory, MemoryChange, MemoryVersion, Note, Replaced};
 pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
 pub use message::{Chat, Message, Project};
@@ -30,7 +32,7 @@ pub(crate) use resume::{is_agent, is_with_agent, resume_command};
 pub use settings::Settings;
 pub(crate) use settings::cutoff;
 pub use summary::{Section, Summary, Topic};
-pub(crate) use transcript::{ChatHead, ImportedMessage, NATIVE, Naming, Transcript};
+pub(crate) use transcript::{CALENDAR, ChatHead, FILE, ImportedMessage, MAIL, NATIVE, Naming, Transcript};
 
 /// The longest text of one message.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;

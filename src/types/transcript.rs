@@ -6,6 +6,10 @@ use super::{Branch, ChatMode, Kind, Message, ProjectMode, Repository, Role};
 
 /// The source of a message that names none.
 pub(crate) const NATIVE: &str = "native";
+/// The sources of documents, threads of mail and events, each of which is kept as a chat.
+pub(crate) const FILE: &str = "file";
+pub(crate) const MAIL: &str = "mail";
+pub(crate) const CALENDAR: &str = "calendar";
 
 /// A chat, or the next piece of one: a long chat may arrive in several, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,6 +38,8 @@ pub(crate) struct ChatHead {
     pub forked_from: Option<String>,
     /// When the source last changed the chat, so that an old export cannot roll back a newer one.
     pub as_of: Option<Timestamp>,
+    /// The turns are all that it holds now, as when a file is read again. Stored ones that it lacks are removed.
+    pub is_whole: bool,
 }
 
 /// Where a chat's id comes from.
@@ -66,6 +72,10 @@ pub(crate) struct ImportedMessage {
     pub parent_id: Option<String>,
     pub branch: Option<Branch>,
     pub kind: Option<Kind>,
+    pub file: Option<String>,
+    pub page: Option<u32>,
+    pub heading: Option<String>,
+    pub removed: bool,
     pub revision: Option<u32>,
     pub masked: bool,
     /// The files that the agent edited in this turn, as the log names them. An empty list leaves a stored one.
@@ -84,6 +94,10 @@ impl ImportedMessage {
             parent_id: None,
             branch: None,
             kind: None,
+            file: None,
+            page: None,
+            heading: None,
+            removed: false,
             revision: None,
             masked: false,
             files: Vec::new(),
@@ -109,6 +123,7 @@ impl From<Message> for Transcript {
             remote: None,
             forked_from: message.forked_from,
             as_of: None,
+            is_whole: false,
         };
         let turn = ImportedMessage {
             message_id: message.message_id,
@@ -120,6 +135,10 @@ impl From<Message> for Transcript {
             parent_id: message.parent_id,
             branch: message.branch,
             kind: message.kind,
+            file: message.file,
+            page: message.page,
+            heading: message.heading,
+            removed: message.removed,
             revision: message.revision,
             masked: message.masked,
             files: message.files,

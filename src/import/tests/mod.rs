@@ -72,7 +72,7 @@ fn lines(records: &[Value]) -> String {
 
 fn import_with_tools(text: String) -> Imported {
     Imported::by(|sink, tally| {
-        read_stream("input", &mut text.as_bytes(), &ReadOptions { tools: true, encoding: None }, sink, tally)
+        read_stream("input", &mut text.as_bytes(), &ReadOptions { tools: true, ..ReadOptions::default() }, sink, tally)
     })
 }
 

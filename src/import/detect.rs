@@ -242,6 +242,7 @@ fn manifest_parts(record: &Json, file: &str) -> Option<Vec<String>> {
     let base = base_name(file);
     let is_manifest = record.has("logical_files")
         || record.has("data_files")
+        || record.has("export_format_version") && base == "manifest.json"
         || base.starts_with("manifest-")
         || base.contains("manifest") && links_to_zips();
     is_manifest.then(|| shards.iter().filter_map(Json::label).collect())

@@ -19,6 +19,7 @@ mod markup;
 mod notes;
 mod outcome;
 mod output;
+mod parts;
 mod records;
 #[cfg(test)]
 mod tests;

@@ -67,8 +67,10 @@ fn is_export_companion(name: &str) -> bool {
     const NAMES: &[&str] = &[
         ".project_root",
         ".workspace-trusted",
+        "applet_access_history.json",
         "archive_browser.html",
         "chat.html",
+        "chat_session_index.json",
         "conversation_asset_file_names.json",
         "external_agent_session_imports.json",
         "history.jsonl",

@@ -15,6 +15,8 @@ pub(super) fn parse(value: &Json) -> Option<Timestamp> {
     match value {
         Json::Number(number) => from_epoch(number.as_f64()?),
         Json::Text(text) => from_text(text.trim()),
+        // MongoDB's spelling, in Grok's export.
+        Json::Object(_) => ["$date", "$numberLong"].into_iter().find_map(|key| parse(&value[key])),
         _ => None,
     }
 }

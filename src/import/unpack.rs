@@ -13,7 +13,7 @@ use super::decode::{head, peek};
 use super::limits::{Allowance, MAX_ARCHIVE_DEPTH};
 use super::outcome::{FETCH_AGAIN, Outcome, Survey, base_name};
 use super::output::Output;
-use super::{ReadOptions, Sink, Tally, database, detect};
+use super::{ReadOptions, Sink, Tally, database, detect, parts};
 use crate::error::{Error, Result};
 
 const MEDIA: &[&str] = &["dat", "gif", "heic", "jpeg", "jpg", "m4a", "mov", "mp3", "mp4", "png", "wav", "webm", "webp"];
@@ -180,6 +180,7 @@ fn is_account_file(name: &str) -> bool {
     const NAMES: &[&str] =
         &["user.json", "users.json", "auth.json", ".credentials.json", "oauth_creds.json", "secrets.json"];
     NAMES.contains(&base_name(name).trim_end_matches(".gz").trim_end_matches(".zst"))
+        || parts::is_about_the_account(name)
 }
 
 /// What file managers and version control leave in a folder.
@@ -195,5 +196,5 @@ fn is_worth_opening(name: &str, survey: &mut Survey) -> bool {
         survey.add(name, Outcome::Foreign("it is a document"));
         return false;
     }
-    !MEDIA.contains(&extension) && !is_account_file(name)
+    !MEDIA.contains(&extension) && !is_account_file(name) && !parts::is_upload(name)
 }

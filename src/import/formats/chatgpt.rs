@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::deep_research::Reports;
 use crate::error::Result;
 use crate::import::json::Json;
 use crate::import::limits::MAX_ID_BYTES;
@@ -35,12 +36,13 @@ pub(super) fn read(chat: &Json, out: &mut Output) -> Result<()> {
         .iter()
         .flat_map(|(id, node)| node["children"].items().iter().map(move |child| (child.text(), id.as_ref())))
         .collect();
-    let mut seen = HashSet::new();
+    let (mut seen, mut reports) = (HashSet::new(), Reports::default());
     let mut nodes = Vec::with_capacity(mapping.len());
     for (id, entry) in mapping.iter().filter(|(id, _)| seen.insert(id)) {
         let parent = entry["parent"].label().or_else(|| listed_under.get(id.as_ref()).map(|&id| id.to_owned()));
         let mut node = Node::new(id.to_string(), parent, time::parse(&entry["message"]["create_time"]));
         if entry.has("message") {
+            reports.read(&entry["message"], &mut node);
             read_message(&entry["message"], &mut node, out);
         }
         nodes.push(node);
@@ -137,7 +139,7 @@ fn read_canvas(content: &Json, node: &mut Node, out: &mut Output) -> bool {
 }
 
 /// Removes citations and widgets, and keeps the words of the sentence that a marker stands for.
-fn without_markers(text: &str) -> String {
+pub(super) fn without_markers(text: &str) -> String {
     static MARKER: LazyLock<Regex> = LazyLock::new(|| {
         let patterns = [
             r"\x{E200}([^\x{E200}\x{E201}]*)\x{E201}",

@@ -1,5 +1,6 @@
 //! The known formats. A new one is a file here, and a row of [`FORMATS`], [`TEXTS`] or [`DATABASES`].
 
+mod ai_studio;
 mod aider;
 mod chatgpt;
 mod claude_ai;
@@ -8,9 +9,13 @@ mod cline;
 mod codex;
 mod copilot;
 mod cursor;
+mod deep_research;
+mod deepseek;
 mod gemini_cli;
 mod gemini_takeout;
+mod grok;
 mod lists;
+mod lm_studio;
 mod native;
 mod open_webui;
 mod openai;
@@ -23,6 +28,7 @@ use super::json::Json;
 use super::notes::vendors;
 use super::output::Output;
 use crate::error::Result;
+use transcript::exporter;
 
 /// How many messages back an agent's second record of a message is looked for.
 const PAIRING_WINDOW: usize = 256;
@@ -103,6 +109,7 @@ const CLINE: Format =
 
 /// The first row that recognises a record wins.
 const FORMATS: &[Format] = &[
+    Format { name: "a DeepSeek export", recognises: deepseek::recognises, layout: Layout::Chats(deepseek::read) },
     Format { name: "a ChatGPT export", recognises: chatgpt::recognises, layout: Layout::Chats(chatgpt::read) },
     Format { name: "a Claude.ai export", recognises: claude_ai::recognises, layout: Layout::Chats(claude_ai::read) },
     Format {
@@ -110,6 +117,10 @@ const FORMATS: &[Format] = &[
         recognises: vendors::is_claude_ai,
         layout: Layout::Chats(vendors::read_claude_ai),
     },
+    Format { name: "a Grok export", recognises: grok::recognises, layout: Layout::Chats(grok::read) },
+    Format { name: "an AI Studio chat", recognises: ai_studio::recognises, layout: Layout::Chats(ai_studio::read) },
+    Format { name: "an LM Studio chat", recognises: lm_studio::recognises, layout: Layout::Chats(lm_studio::read) },
+    Format { name: "an exporter's JSON", recognises: exporter::recognises, layout: Layout::Chats(exporter::read) },
     Format { name: "ibid's JSON Lines", recognises: native::recognises, layout: Layout::Log(native::open) },
     CLINE,
     Format { name: "a Cursor transcript", recognises: cursor::recognises, layout: Layout::Log(cursor::open) },

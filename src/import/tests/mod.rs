@@ -2,6 +2,8 @@
 
 mod agents;
 mod editors;
+mod exporters;
+mod exports;
 mod files;
 mod formats;
 mod others;

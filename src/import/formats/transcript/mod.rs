@@ -1,6 +1,10 @@
-//! Plain transcripts, as people paste or type them: text or Markdown with a label before each turn.
+//! Plain transcripts, as people paste, type or export them: text or Markdown with a label before each turn.
 
+mod blocks;
+pub(super) mod exporter;
 mod label;
+mod reasoning;
+mod stamp;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -15,7 +19,11 @@ use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{content, time};
 use crate::types::{ChatHead, ImportedMessage, Naming, Role, Transcript};
+use blocks::fence;
+use exporter::Header;
 use label::Label;
+use reasoning::without_reasoning;
+use stamp::Stamp;
 
 /// A text with more than this before its first label is a document that quotes a chat.
 const MAX_PREAMBLE_LINES: usize = 30;
@@ -56,53 +64,91 @@ fn is_kept_by_an_agent(file: &str) -> bool {
 /// `None` unless both a user and an assistant speak.
 pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcript> {
     let text = without_recall(as_shown(text).replace("\r\n", "\n").replace('\r', "\n"));
-    let lines: Vec<&str> = text.lines().collect();
-    let labels = labels(&lines);
+    let mut lines: Vec<&str> = text.lines().collect();
+    let (has_credit, header) = (exporter::drop_credit(&mut lines), Header::of(&lines));
+    let is_exported = has_credit || header.is_some();
+    let header = header.unwrap_or_default();
+    lines.drain(header.lines);
+    let labels = labels(&lines, is_exported);
     let speaks = |role| labels.iter().any(|(_, label)| label.role == Some(role));
     if !speaks(Role::User) || !speaks(Role::Assistant) {
         return None;
     }
-    let (title, started) = preamble(&lines[..labels[0].0], out);
-    let (mut turns, mut namer, mut latest) = (Vec::new(), Namer::default(), started);
     let ends = labels.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
+    let mut turns = Vec::new();
     for ((at, label), end) in labels.iter().zip(ends) {
         let Some(role) = label.role else { continue };
-        let mut body: Vec<&str> = [label.rest].into_iter().chain(lines[at + 1..end].iter().copied()).collect();
+        let body = [label.rest].into_iter().chain(lines[at + 1..end].iter().copied());
+        let mut body: Vec<&str> = body.skip_while(|line| line.trim().is_empty()).collect();
         while body.pop_if(|line| line.trim().is_empty() || is_rule(line)).is_some() {}
-        let body = body.into_iter().skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>().join("\n");
-        let text = if role == Role::Assistant { without_thinking(&body) } else { &body }.trim_end();
-        latest = label.aside.and_then(|aside| time_on(aside.trim(), latest)).or(latest);
+        turns.push((role, label, body));
+    }
+    let first_line = |label: &Label, body: &[&str]| Stamp::parse(body.first().filter(|_| label.rest.is_empty())?);
+    let mut stamps: Vec<_> = turns.iter().map(|(_, label, body)| first_line(label, body)).collect();
+    // Where few messages open with a time, it is what was said.
+    if stamps.iter().flatten().count() * 2 <= stamps.len() {
+        stamps.fill(None);
+    }
+    let (title, dated) = preamble(&lines[..labels[0].0], out);
+    let (created, times) = stamp::resolve(&header.dates, &stamps);
+    let (mut said, mut latest) = (Vec::new(), created.or(dated));
+    for (((role, label, body), stamp), time) in turns.into_iter().zip(stamps).zip(times) {
+        latest = time.or_else(|| time_on(label.aside?.trim(), latest)).or(latest);
+        said.push(Said { role, text: body[usize::from(stamp.is_some())..].join("\n"), time: latest });
+    }
+    let mut chat = assemble(said, created.or(dated));
+    (chat.head.title, chat.head.url) = (title, header.link);
+    Some(chat)
+}
+
+/// A message as its file has it.
+struct Said {
+    role: Role,
+    text: String,
+    time: Option<Timestamp>,
+}
+
+fn assemble(said: Vec<Said>, started: Option<Timestamp>) -> Transcript {
+    let (mut turns, mut times, mut namer) = (Vec::new(), Vec::new(), Namer::default());
+    for Said { role, text, time } in said {
+        let text = text.lines().skip_while(|line| line.trim().is_empty()).collect::<Vec<_>>().join("\n");
+        let text = if role == Role::Assistant { without_reasoning(without_thinking(&text)) } else { text };
+        let text = text.trim_end();
         if !text.is_empty() {
-            turns.push(ImportedMessage { time: latest, ..ImportedMessage::new(namer.next(role, text), role, text) });
+            turns.push(ImportedMessage::new(namer.next(role, text), role, text));
+            times.push(time);
         }
     }
     // The id ignores times, so that a heading with a date, added later, makes no second chat.
-    let untimed: Vec<ImportedMessage> =
-        turns.iter().map(|turn| ImportedMessage { time: None, ..turn.clone() }).collect();
-    let head = ChatHead {
-        source: "transcript".to_owned(),
-        chat_id: ids::from_opening(&untimed),
-        naming: Naming::Derived,
-        title,
-        ..ChatHead::default()
-    };
+    let chat_id = ids::from_opening(&turns);
+    turns.iter_mut().zip(times).for_each(|(turn, time)| turn.time = time);
     content::inherit_times(&mut turns, started);
-    Some(Transcript { head, turns })
+    let head = ChatHead { source: "transcript".to_owned(), chat_id, naming: Naming::Derived, ..ChatHead::default() };
+    Transcript { head, turns }
 }
 
 /// The labels that open turns, each with its line. Others are quoted, or only look like labels.
-fn labels<'a>(lines: &[&'a str]) -> Vec<(usize, Label<'a>)> {
+fn labels<'a>(lines: &[&'a str], is_exported: bool) -> Vec<(usize, Label<'a>)> {
     let last_fence = lines.iter().rposition(|line| fence(line).is_some()).unwrap_or(0);
+    // A fence that one message leaves open must not swallow the next.
+    let is_timed_heading = |at: usize| {
+        let below = || lines[at + 1..].iter().find(|line| !line.trim().is_empty());
+        is_exported && lines[at].starts_with("## ") && below().is_some_and(|line| Stamp::parse(line).is_some())
+    };
     let (mut found, mut open_fence) = (Vec::new(), None);
     for (at, line) in lines.iter().enumerate() {
-        if let Some(opening) = open_fence {
-            let closes = fence(line).is_some_and(|mark| mark.starts_with(opening) && mark == line.trim());
-            open_fence = open_fence.filter(|_| !closes && at < last_fence);
+        if let Some(opening) = open_fence.filter(|_| !is_timed_heading(at)) {
+            open_fence = open_fence.filter(|_| !blocks::closes(line, opening) && at < last_fence);
             continue;
         }
         let label = label::parse(line);
         open_fence = fence(label.as_ref().map_or(line, |label| label.rest)).filter(|_| at < last_fence);
         found.extend(label.map(|label| (at, label)));
+    }
+    let is_exported = is_exported || found.first().is_some_and(|(at, _)| lines[*at].trim_end() == "## Prompt:");
+    if let Some(headings) = exporter::headings(lines, &found).filter(|_| is_exported) {
+        found.retain(|(at, _)| headings.contains(&lines[*at].trim_end()));
+        return found;
     }
     for role in [Some(Role::User), Some(Role::Assistant)] {
         let own = || found.iter().map(|(_, label)| label).filter(|label| label.role == role);
@@ -125,13 +171,6 @@ fn labels<'a>(lines: &[&'a str]) -> Vec<(usize, Label<'a>)> {
         opens_turn
     });
     found
-}
-
-/// The marks that open or close a block of code.
-fn fence(line: &str) -> Option<&str> {
-    let line = line.trim();
-    let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
-    Some(&line[..line.len() - rest.len()]).filter(|marks| marks.len() >= 3 && !rest.contains('`'))
 }
 
 fn is_rule(line: &str) -> bool {

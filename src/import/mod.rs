@@ -32,11 +32,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
 pub(crate) use ids::CopyNamer;
 pub(crate) use notes::{escaping, own};
+use outcome::Outcome;
 use unpack::Unpacker;
 pub(crate) use workspace::locate;
 
@@ -72,6 +73,8 @@ pub(crate) struct Tally {
     /// How many records were bad or unusable, by reason. What is left out by design is not counted.
     pub skipped: BTreeMap<String, u64>,
     pub warnings: Vec<String>,
+    /// The named parts of an export that hold no chats, which is an error only if nothing else was named.
+    pub spare_parts: Vec<Error>,
 }
 
 impl Tally {
@@ -87,7 +90,11 @@ impl Tally {
 /// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there.
 pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
     let name = &path.display().to_string();
-    Unpacker { named: name, options, sink, tally }.path(path)?.into_result(name)
+    match (Unpacker { named: name, options, sink, tally }).path(path)? {
+        part @ (Outcome::Spare | Outcome::Manifest(_)) => tally.spare_parts.extend(part.into_result(name).err()),
+        outcome => outcome.into_result(name)?,
+    }
+    Ok(())
 }
 
 /// Reads a file that ibid came upon by itself. Unlike one that the user names, it may well hold nothing.

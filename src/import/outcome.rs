@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 
 const NAMES_SHOWN: usize = 10;
 pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, or ibid's own JSON Lines";
+const GIVE_ALL_PARTS: &str = "If it is one part of an export, import it together with the others";
 pub(super) const FETCH_AGAIN: &str = "Download or copy it again, and import it again";
 
 /// Faults of the input travel here, which leaves `Err` to the sink.
@@ -19,6 +20,8 @@ pub(super) enum Outcome {
     Foreign(&'static str),
     /// It only lists other files: these, if they should lie beside it.
     Manifest(Vec<String>),
+    /// It belongs to an export, beside the part that holds the chats.
+    Spare,
     /// Nothing could be read, so it may or may not hold chats.
     Unreadable(Error),
     /// It holds chats, and some are lost.
@@ -47,6 +50,9 @@ impl Outcome {
             Self::Read => Ok(()),
             Self::Foreign(problem) => Err(Error::input(name, problem, GIVE_AN_EXPORT)),
             Self::Manifest(_) => Err(only_a_manifest(name)),
+            Self::Spare => {
+                Err(Error::input(name, "it holds no chat history, only files that come with one", GIVE_ALL_PARTS))
+            }
             Self::Unreadable(error) | Self::Partial(error) => Err(error),
         }
     }
@@ -97,13 +103,14 @@ fn is_export_companion(name: &str) -> bool {
     let is_of_a_session = matches!(&*folder(2), "message" | "part") || base.strip_suffix(".json") == Some(&folder(1));
     NAMES.contains(&base.as_str())
         || [".meta.json", "-wal", "-shm"].iter().any(|ending| base.ends_with(ending))
-        || base.ends_with(".json") && (folder(1) == "projects" || is_of_a_session)
+        || base.ends_with(".json") && (matches!(&*folder(1), "projects" | "memories") || is_of_a_session)
 }
 
 /// The outcomes of the files in one folder or archive.
 #[derive(Default)]
 pub(super) struct Survey {
     any_read: bool,
+    any_spare: bool,
     seen: HashSet<String>,
     manifests: Vec<(String, Vec<String>)>,
     foreign: Vec<String>,
@@ -116,7 +123,8 @@ impl Survey {
         self.seen.insert(name.to_lowercase());
         match outcome {
             Outcome::Read => self.any_read = true,
-            Outcome::Foreign(_) if is_export_companion(name) => {}
+            Outcome::Spare => self.any_spare = true,
+            Outcome::Foreign(_) if is_export_companion(name) => self.any_spare = true,
             Outcome::Foreign(_) => self.foreign.push(name.to_owned()),
             Outcome::Manifest(parts) => self.manifests.push((name.to_owned(), parts)),
             Outcome::Unreadable(error) => self.unreadable.push(error),
@@ -136,7 +144,7 @@ impl Survey {
         } else if let Some((manifest, _)) = self.manifests.first() {
             return Outcome::Unreadable(only_a_manifest(manifest));
         } else if self.foreign.is_empty() {
-            return Outcome::Foreign("it holds no chat history");
+            return if self.any_spare { Outcome::Spare } else { Outcome::Foreign("it holds no chat history") };
         } else {
             let problem = format!("it holds no chat history in a known format, only {foreign}");
             return Outcome::Unreadable(Error::input(name, problem, GIVE_AN_EXPORT));

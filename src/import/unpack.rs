@@ -196,5 +196,9 @@ fn is_worth_opening(name: &str, survey: &mut Survey) -> bool {
         survey.add(name, Outcome::Foreign("it is a document"));
         return false;
     }
-    !MEDIA.contains(&extension) && !is_account_file(name) && !parts::is_upload(name)
+    if is_account_file(name) {
+        survey.add(name, Outcome::Spare);
+        return false;
+    }
+    !MEDIA.contains(&extension) && !parts::is_upload(name)
 }

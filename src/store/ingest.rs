@@ -278,7 +278,7 @@ impl Store {
             self.check_requested_model()?;
         }
         let (mut intake, mut tally) = (Intake::new(self, memories.from, options.project.as_deref()), Tally::default());
-        let mut bad_input = None;
+        let (mut bad_input, named) = (None, inputs.len());
         for input in inputs {
             let read = match input {
                 Input::Path(path) => import::read_path(path, &options.read, &mut intake, &mut tally),
@@ -291,6 +291,9 @@ impl Store {
                 Err(error @ Error::Input { .. }) => self.notice(&error.to_string()),
                 other => other?,
             }
+        }
+        if tally.spare_parts.len() == named {
+            bad_input = tally.spare_parts.pop();
         }
         intake.commit()?;
         let (notes, memory) = memories.import_notes(intake.take_notes()?, !options.skip_embedding)?;

@@ -7,6 +7,7 @@ mod damage;
 mod disk;
 mod dreaming;
 mod eval;
+mod export_parts;
 mod forgetting;
 #[cfg(all(feature = "serve", target_os = "linux"))]
 mod handover;

@@ -37,6 +37,12 @@ fn markdown_and_json_give_the_same_chat() {
 }
 
 #[test]
+fn replies_that_were_exported_alone_are_a_chat() {
+    let found = import(format!("{HEADER}## Response:\n> Thinking:\n> hm\n\nWet.{CREDIT}"));
+    assert_eq!(found.dialogue(), ["A Wet."]);
+}
+
+#[test]
 fn a_message_may_open_with_its_time_as_any_country_writes_it() {
     let stamps = [
         "3/2/2026, 9:01:00\u{202F}PM",
@@ -50,6 +56,7 @@ fn a_message_may_open_with_its_time_as_any_country_writes_it() {
         "\n> 3/2/2026 21:01:00",
         "03/02/2026 21:01",
         &format!("**{}**", on_march_2_at(21, 1)),
+        &format!("<time datetime=\"{}\">21:01</time>", on_march_2_at(21, 1)),
     ];
     for stamp in stamps {
         let found =

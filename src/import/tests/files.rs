@@ -4,7 +4,6 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use super::*;
-use crate::error::Error;
 
 pub(super) fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));

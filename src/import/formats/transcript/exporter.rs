@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::label::Label;
+use super::label::{self, Label};
 use super::stamp::{self, Stamp};
 use super::{Said, assemble};
 use crate::error::Result;
@@ -22,23 +22,36 @@ const DATE_KEYS: [&str; 3] = ["created", "updated", "exported"];
 /// The fields under the title. One may be `**User:**` with the account's name and address, which is no turn.
 #[derive(Default)]
 pub(super) struct Header {
-    /// Which lines it takes.
-    pub lines: std::ops::Range<usize>,
     pub dates: Vec<Stamp>,
     pub link: Option<String>,
 }
 
 impl Header {
-    pub fn of(lines: &[&str]) -> Option<Self> {
+    /// Blanks the fields that it reads, and those that look like labels.
+    pub fn take(lines: &mut [&str]) -> Option<Self> {
         let start = lines.iter().position(|line| !line.trim().is_empty() && !line.starts_with("# "))?;
-        let fields: Vec<_> =
-            lines[start..].iter().map_while(|line| line.strip_prefix("**")?.split_once(":**")).collect();
-        let value = |key: &str| fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|field| field.1);
-        let dates: Vec<_> = DATE_KEYS.iter().filter_map(|key| Stamp::parse(value(key)?)).collect();
-        let (link, end) = (value("link").and_then(address), start + fields.len());
-        let is_above_a_heading = lines[end..].iter().any(|line| line.starts_with("## "));
-        (is_above_a_heading && (link.is_some() || !dates.is_empty())).then_some(Self { lines: start..end, dates, link })
+        let fields: Vec<_> = lines[start..].iter().copied().map_while(field).collect();
+        let value = |key: &str| fields.iter().find(|(name, _)| name == key).map(|(_, value)| *value);
+        let (above, below) = lines.split_at_mut(start + fields.len());
+        if DATE_KEYS.into_iter().chain(["link"]).all(|key| value(key).is_none())
+            || !below.iter().any(|line| line.starts_with("## "))
+        {
+            return None;
+        }
+        for (line, (name, value)) in above[start..].iter_mut().zip(&fields) {
+            let is_date = DATE_KEYS.contains(&name.as_str()) && Stamp::parse(value).is_some();
+            if is_date || name == "link" || label::parse(line).is_some() {
+                *line = "";
+            }
+        }
+        let dates = DATE_KEYS.iter().filter_map(|key| Stamp::parse(value(key)?)).collect();
+        Some(Self { dates, link: value("link").and_then(address) })
     }
+}
+
+fn field(line: &str) -> Option<(String, &str)> {
+    let (name, value) = line.trim_start().strip_prefix("**")?.split_once(":**")?;
+    Some((name.to_lowercase(), value))
 }
 
 fn address(link: &str) -> Option<String> {

@@ -61,17 +61,17 @@ fn is_kept_by_an_agent(file: &str) -> bool {
         || base.ends_with(".md") && (folder == "memory" || Path::new(file).ancestors().any(is_memory_root))
 }
 
-/// `None` unless both a user and an assistant speak.
+/// `None` unless both a user and an assistant speak, or an exporter has signed it.
 pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcript> {
     let text = without_recall(as_shown(text).replace("\r\n", "\n").replace('\r', "\n"));
     let mut lines: Vec<&str> = text.lines().collect();
-    let (has_credit, header) = (exporter::drop_credit(&mut lines), Header::of(&lines));
+    let (has_credit, header) = (exporter::drop_credit(&mut lines), Header::take(&mut lines));
     let is_exported = has_credit || header.is_some();
     let header = header.unwrap_or_default();
-    lines.drain(header.lines);
     let labels = labels(&lines, is_exported);
     let speaks = |role| labels.iter().any(|(_, label)| label.role == Some(role));
-    if !speaks(Role::User) || !speaks(Role::Assistant) {
+    // An exporter writes only the messages that were ticked.
+    if !(speaks(Role::User) && speaks(Role::Assistant) || has_credit && !labels.is_empty()) {
         return None;
     }
     let ends = labels.iter().skip(1).map(|(at, _)| *at).chain([lines.len()]);
@@ -91,12 +91,12 @@ pub(in crate::import) fn parse(text: &str, out: &mut Output) -> Option<Transcrip
     }
     let (title, dated) = preamble(&lines[..labels[0].0], out);
     let (created, times) = stamp::resolve(&header.dates, &stamps);
-    let (mut said, mut latest) = (Vec::new(), created.or(dated));
+    let (mut said, mut latest) = (Vec::new(), dated.or(created));
     for (((role, label, body), stamp), time) in turns.into_iter().zip(stamps).zip(times) {
         latest = time.or_else(|| time_on(label.aside?.trim(), latest)).or(latest);
         said.push(Said { role, text: body[usize::from(stamp.is_some())..].join("\n"), time: latest });
     }
-    let mut chat = assemble(said, created.or(dated));
+    let mut chat = assemble(said, dated.or(created));
     (chat.head.title, chat.head.url) = (title, header.link);
     Some(chat)
 }

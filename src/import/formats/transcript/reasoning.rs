@@ -84,7 +84,7 @@ fn anywhere(blocks: &[Block]) -> Option<usize> {
             let is_typed = block.text.split('>').next()?.contains("type=\"reasoning\"");
             (is_typed || matches!(summary(block), Some(Mark::Title | Mark::Duration))).then_some(1)
         }
-        Shape::Element { is_closed, .. } => is_closed.then_some(1),
+        Shape::Element { tag, is_closed } => (is_closed && tag.starts_with("think")).then_some(1),
         Shape::Line if matches!(next, Some(Shape::Fence { marks: 4.., language: "" })) => {
             (mark(block.text) == Some(Mark::Title)).then_some(2)
         }

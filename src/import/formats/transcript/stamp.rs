@@ -27,6 +27,9 @@ impl Stamp {
                 \s* ((?i: [ap] \.? \s? m \.? ))? $";
             Regex::new(pattern).expect("the pattern is valid")
         });
+        if let Some(element) = line.strip_prefix("<time datetime=\"").filter(|_| line.trim_end().ends_with("</time>")) {
+            return element.split('"').next()?.parse().ok().map(Self::Known);
+        }
         let text = line.split(" · ").next()?.trim().trim_matches(['>', '*', '_', ' ']);
         let Some(found) = LOCAL.captures(text) else { return text.parse().ok().map(Self::Known) };
         let small = |group: usize| found.get(group).map_or(Some(0), |digits| digits.as_str().parse::<i8>().ok());

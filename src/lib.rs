@@ -75,8 +75,8 @@ pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall, quote};
 pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
-    Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, Loss, RestoreReport,
-    ScrubReport, Status,
+    Amount, Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, Loss,
+    RestoreReport, ScrubReport, Status,
 };
 pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 pub use crate::types::{

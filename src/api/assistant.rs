@@ -7,9 +7,10 @@ use rustc_hash::FxHashSet;
 use crate::judge::Language;
 use crate::ledger::Viewpoint;
 use crate::request::{self, ChatList};
+use crate::types::Withheld;
 use crate::{
     Cite, Cited, Error, Excerpt, Ibid, Memory, MemoryStatus, Note, Origin, Pack, Query, Recall, Result, Results,
-    Summary, advice,
+    SourceKind, Summary, advice,
 };
 
 /// While something is hidden, a search asks for so many times its hits, so that the list is still full.
@@ -61,9 +62,12 @@ impl Assistant {
         self.ibid.now()
     }
 
-    /// As [`Ibid::search`], unless chat search is off, and without what is hidden.
+    /// As [`Ibid::search`], without what is hidden or switched off.
     pub fn search(&self, query: impl Into<Query>) -> Result<Results> {
-        let (ibid, query) = (self.for_chats()?, query.into());
+        let (ibid, mut query) = (&self.ibid, query.into());
+        let (withheld, kind) = (ibid.settings()?.withheld(), query.filter.kind);
+        query.filter.withheld = withheld;
+        kind.into_iter().try_for_each(|kind| self.for_kind(kind).map(drop))?;
         let (loaded, limit) = (ibid.in_sight().loaded()?, query.limit);
         let mut results =
             ibid.search(query.limit(if loaded.hidden.is_empty() { limit } else { limit.saturating_mul(SPARE_HITS) }))?;
@@ -75,24 +79,30 @@ impl Assistant {
             hit.answer.take_if(|answer| hidden.contains(&answer.cite));
             hit.message.title.take_if(|title| loaded.hidden.is_in_title(title));
         }
+        if results.hits.is_empty() && kind.is_none() {
+            self.for_kind(SourceKind::Chat)?;
+        }
         results.weak |= results.hits.is_empty();
         // A mended word may come from what is hidden.
-        results.understood.take_if(|_| !loaded.hidden.is_empty());
+        results.understood.take_if(|_| !loaded.hidden.is_empty() || withheld != Withheld::default());
         Ok(results)
     }
 
-    /// As [`Ibid::list_chats`], unless chat search is off, and without what is hidden in a title or a record.
+    /// As [`Ibid::list_chats`], unless that kind is switched off, and without what is hidden in a title or a record.
     pub fn list_chats(&self, which: &request::Chats) -> Result<ChatList> {
-        let (mut list, loaded) = (self.for_chats()?.list_chats(which)?, self.ibid.in_sight().loaded()?);
+        let kind = which.filters.kind.or(which.filters.source.as_deref().map(SourceKind::of_source));
+        let ibid = self.for_kind(kind.unwrap_or_default())?;
+        let (mut list, loaded) = (ibid.list_chats(which)?, ibid.in_sight().loaded()?);
         let hidden =
             self.hidden_among(list.chats.iter().flat_map(|chat| chat.record.quotations()).map(|said| said.cite))?;
         list.chats.iter_mut().for_each(|chat| loaded.hidden.withhold_from(chat, &hidden));
         Ok(list)
     }
 
-    /// As [`Ibid::show`], unless chat search is off or it cites what is hidden, or a memory that is not in use.
+    /// As [`Ibid::show`], unless it cites what is switched off or hidden, or a memory that is not in use.
     pub fn show(&self, cite: Cite, around: u32) -> Result<Excerpt> {
-        let excerpt = self.for_chats()?.show(cite, around)?;
+        let excerpt = self.ibid.show(cite, around)?;
+        self.refuse_withheld(excerpt.messages.iter().find(|cited| cited.cite == cite))?;
         // The source of a saved memory opens like a message, though it has no place in a chat.
         if let Some(Cited { message, .. }) = excerpt.messages.first().filter(|cited| cited.message.seq.is_none()) {
             let is_in_use =
@@ -110,9 +120,19 @@ impl Assistant {
         }
     }
 
-    /// As [`Ibid::show_chat`], unless chat search is off, and without what is hidden.
+    /// As [`Ibid::show_chat`], without what is hidden or switched off.
     pub fn show_chat(&self, chat_id: &str, source: Option<&str>) -> Result<Excerpt> {
-        self.without_hidden(self.for_chats()?.show_chat(chat_id, source)?)
+        let excerpt = self.ibid.show_chat(chat_id, source)?;
+        if let Some(source) = excerpt.messages.first().and_then(|first| first.message.source.as_deref()) {
+            self.for_kind(SourceKind::of_source(source))?;
+        }
+        self.without_hidden(excerpt)
+    }
+
+    fn refuse_withheld(&self, cited: Option<&Cited>) -> Result<()> {
+        let Some(Cited { message, .. }) = cited else { return Ok(()) };
+        self.for_kind(SourceKind::of_source(message.source.as_deref().unwrap_or_default()))?;
+        message.kind.map_or(Ok(()), |kind| self.for_kind(SourceKind::of(Some(kind))).map(drop))
     }
 
     fn without_hidden(&self, mut excerpt: Excerpt) -> Result<Excerpt> {
@@ -126,13 +146,14 @@ impl Assistant {
         Ok(excerpt)
     }
 
-    /// Those whose message says, or answers, something that the user has muted, erased or asked not to hear of.
+    /// Those whose message says, or answers, something that the user has muted, erased, switched off or asked not to hear of.
     fn hidden_among(&self, cites: impl Iterator<Item = Cite>) -> Result<FxHashSet<Cite>> {
         let memories = self.ibid.in_sight();
-        let loaded = memories.loaded()?;
+        let (loaded, withheld) = (memories.loaded()?, self.ibid.settings()?.withheld());
         memories.ledger.read(|reader| {
             let is_hidden = |cite| match reader.cited(memories.from, cite) {
                 Err(Error::NotFound(_)) => Ok(true),
+                Ok(turn) if withheld.covers_message(&turn.message) => Ok(true),
                 turn => loaded.hidden.covers(reader, memories.from, &turn?),
             };
             cites.filter_map(|cite| is_hidden(cite).map(|is_hidden| is_hidden.then_some(cite)).transpose()).collect()
@@ -187,10 +208,11 @@ impl Assistant {
         }
     }
 
-    fn for_chats(&self) -> Result<&Ibid> {
-        match self.ibid.settings()?.chat_search {
-            true => Ok(&self.ibid),
-            false => refused("the user has switched chat search off", advice::ALLOW_CHAT_SEARCH),
+    fn for_kind(&self, kind: SourceKind) -> Result<&Ibid> {
+        match (self.ibid.settings()?.withheld().covers_whole(kind), kind) {
+            (false, _) => Ok(&self.ibid),
+            (true, SourceKind::Chat) => refused("the user has switched chat search off", advice::ALLOW_CHAT_SEARCH),
+            (true, _) => refused(&format!("the user keeps the kind `{kind}` from assistants"), "Leave it be"),
         }
     }
 

@@ -153,7 +153,7 @@ impl Ibid {
     /// Lists chats, the most recent first. `page` picks from that order: `0..20` is the first twenty.
     pub fn chats(&self, filter: &Filter, page: Range<u32>) -> Result<Vec<Chat>> {
         let period = filter.after..filter.before;
-        self.retained().ledger.read(|reader| reader.chats(&self.viewpoint, &filter.chats, period, page))
+        self.retained().ledger.read(|reader| reader.chats(&self.viewpoint, &filter.chats, filter.kind, period, page))
     }
 
     /// Hands over every revision of every stored message, and stops at `visit`'s first error.

@@ -8,7 +8,7 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::{By, Chat, Cite, Error, Filter, Ibid, Mode, Note, Query, Result, Role, period};
+use crate::{By, Chat, Cite, Error, Filter, Ibid, Mode, Note, Query, Result, Role, SourceKind, period};
 
 /// Gives each request the same ways in. A field's comment is its help, and its description in a schema.
 macro_rules! requests {
@@ -31,6 +31,9 @@ requests! {
         /// Before the start of this date.
         #[cfg_attr(feature = "cli", arg(long, value_name = "DATE"))]
         pub before: Option<String>,
+        /// Only this kind of source. A list without it has chats alone.
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub kind: Option<SourceKind>,
         /// Only chats from this source, such as chatgpt or claude-ai.
         #[cfg_attr(feature = "cli", arg(long))]
         pub source: Option<String>,
@@ -70,7 +73,7 @@ requests! {
         #[serde(flatten)]
         #[cfg_attr(feature = "cli", command(flatten))]
         pub filters: Filters,
-        /// Only messages in this role: user, assistant or tool.
+        /// Only messages in this role: user, assistant, tool, or other for documents, mail and events.
         #[cfg_attr(feature = "cli", arg(long))]
         pub role: Option<Role>,
         /// Only this chat.
@@ -189,7 +192,8 @@ impl Filters {
     fn resolve(&self, now: &ZonedDateTime) -> Result<Filter> {
         let start = |date: &Option<String>| date.as_ref().map(|date| Ok::<_, Error>(period(date, now)?.start));
         let (after, before) = (start(&self.after).transpose()?, start(&self.before).transpose()?);
-        let filter = self.source.iter().fold(Filter { after, before, ..Filter::default() }, Filter::source);
+        let filter =
+            self.source.iter().fold(Filter { after, before, kind: self.kind, ..Filter::default() }, Filter::source);
         if self.file.as_ref().is_some_and(|file| file.trim().is_empty()) {
             return Err(Error::Invalid("`file` is blank. Name a file, such as auth.rs, or leave it out".into()));
         }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use ibid::{Action, Error, Ibid, ImportOptions, ImportReport};
+use ibid::{Action, Amount, Error, Ibid, ImportOptions, ImportReport, SourceKind};
 
 use crate::advice::advised;
 use crate::context::Context;
 use crate::memory::memories;
 use crate::output::{Finished, Outcome, complain, counted, one_line};
+use crate::render::units;
 
 #[derive(clap::Args)]
 pub struct ImportArgs {
@@ -72,16 +73,21 @@ pub fn import(cx: &mut Context, args: &ImportArgs) -> Finished {
 }
 
 pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
-    let (messages, chats) = (counted(report.messages, "message"), counted(report.chats, "chat"));
+    let mut read: Vec<String> = report.kinds.iter().map(|(&kind, &amount)| amount_of(kind, amount)).collect();
+    read.extend(read.is_empty().then(|| amount_of(SourceKind::Chat, Amount::default())));
     let known = report.messages.saturating_sub(report.added);
-    if report.messages > 0 || report.memories == 0 {
-        writeln!(out, "Read {messages} in {chats}: {} added, {known} already stored.", report.added)?;
+    if report.messages > 0 || report.memories + report.removed == 0 {
+        writeln!(out, "Read {}: {} added, {known} already stored.", read.join(", "), report.added)?;
     }
     if report.memories > 0 {
         memory_summary(out, report)?;
     }
     if report.revised > 0 {
         writeln!(out, "{} had changed. The earlier text is kept too.", counted(report.revised, "message"))?;
+    }
+    if report.removed > 0 {
+        let removed = counted(report.removed, "passage");
+        writeln!(out, "Took {removed} out of search, which the files no longer hold. Old citations still open.")?;
     }
     if report.masked > 0 {
         writeln!(out, "Masked secrets in {}.", counted(report.masked, "message"))?;
@@ -90,6 +96,11 @@ pub fn summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {
         writeln!(out, "Skipped {count}: {}.", one_line(&advised(reason)))?;
     }
     pending(out, report)
+}
+
+fn amount_of(kind: SourceKind, amount: Amount) -> String {
+    let (parts, wholes) = units(kind);
+    format!("{} in {}", counted(amount.messages, parts), counted(amount.chats, wholes))
 }
 
 fn memory_summary(out: &mut dyn Write, report: &ImportReport) -> io::Result<()> {

@@ -69,7 +69,10 @@ pub fn chats(cx: &mut Context, args: &ChatsArgs) -> Finished {
             () if chats.is_empty() && which.filters.file.is_some() => {
                 writeln!(out, "No chat in sight edited that file.")
             }
-            () if chats.is_empty() => writeln!(out, "No chats. `ibid import PATH` adds some."),
+            () if chats.is_empty() && which.filters.kind.is_some() => writeln!(out, "There is none of that kind."),
+            () if chats.is_empty() => {
+                writeln!(out, "No chats. `ibid import PATH` adds some, and --kind lists documents, mail and events.")
+            }
             () => Ok(()),
         }
     })?;

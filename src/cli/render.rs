@@ -6,7 +6,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 use ibid::jiff::Timestamp;
 use ibid::jiff::tz::TimeZone;
-use ibid::{Chat, Cite, Excerpt, Hit, Message, Quotation, Results, Understood};
+use ibid::{Chat, Cite, Excerpt, Hit, Kind, Message, Quotation, Results, Role, SourceKind, Understood};
 
 use crate::output::{Safe, counted, one_line};
 
@@ -51,8 +51,9 @@ fn hit(out: &mut dyn Write, hit: &Hit, zone: &TimeZone) -> io::Result<()> {
         writeln!(out, "{INDENT}{DETAIL}edited: {}{DETAIL:#}", files(&names))?;
     }
     write!(out, "{INDENT}{CITE}{}{CITE:#}", hit.cite)?;
-    if let Some(url) = &message.url {
-        write!(out, "  {DETAIL}{}{DETAIL:#}", one_line(url))?;
+    let path = message.file.as_ref().filter(|_| message.kind == Some(Kind::Document));
+    if let Some(address) = path.or(message.url.as_ref()) {
+        write!(out, "  {DETAIL}{}{DETAIL:#}", one_line(address))?;
     }
     writeln!(out)?;
     if let Some(command) = &hit.resume {
@@ -93,7 +94,11 @@ pub fn excerpt(out: &mut dyn Write, excerpt: &Excerpt, opened: Option<Cite>, zon
         writeln!(out, "{TITLE}{}{TITLE:#}  {DETAIL}{}{DETAIL:#}", title(first), joined(details))?;
     }
     for cited in &excerpt.messages {
-        let edited = if cited.superseded { " · since edited" } else { "" };
+        let edited = match (cited.message.removed, cited.superseded) {
+            (true, _) => " · since removed",
+            (false, true) => " · since edited",
+            (false, false) => "",
+        };
         writeln!(out, "\n{TITLE}{}{edited}{TITLE:#}  {CITE}{}{CITE:#}", byline(&cited.message, zone), cited.cite)?;
         let is_part = cited.cite.range().len() < cited.message.text.len();
         let marked = opened.filter(|&opened| opened == cited.cite && (is_part || excerpt.messages.len() > 1));
@@ -104,7 +109,7 @@ pub fn excerpt(out: &mut dyn Write, excerpt: &Excerpt, opened: Option<Cite>, zon
 
 pub fn chat(out: &mut dyn Write, chat: &Chat, zone: &TimeZone) -> io::Result<()> {
     let date = chat.updated.map_or_else(|| "no date   ".to_owned(), |time| day(time, zone));
-    let size = counted(chat.messages, "message");
+    let size = counted(chat.messages, units(chat.kind).0);
     let mode = Some(chat.mode).filter(|&mode| mode != Default::default()).map(|mode| mode.as_str());
     let details = joined([Some(size.as_str()), Some(&chat.source), chat.project.as_deref(), mode]);
     let title = one_line(chat.title.as_deref().unwrap_or("Untitled"));
@@ -148,9 +153,20 @@ fn title(message: &Message) -> String {
 /// When it was said and by whom, with its labels.
 fn byline(message: &Message, zone: &TimeZone) -> String {
     let when = message.time.map(|time| minute(time, zone));
-    let who = message.speaker.as_deref().unwrap_or(message.role.as_str());
+    let who = message.speaker.as_deref().or((message.role != Role::Other).then_some(message.role.as_str()));
+    let (file, place) = (message.file_name().filter(|&name| Some(name) != message.title.as_deref()), message.place());
     let (kind, branch) = (message.kind.map(|kind| kind.as_str()), message.branch.map(|branch| branch.as_str()));
-    joined([when.as_deref(), Some(who), kind, branch, message.project.as_deref()])
+    joined([when.as_deref(), who, kind, file, place.as_deref(), branch, message.project.as_deref()])
+}
+
+/// What the parts of a kind of source are called, and the whole.
+pub fn units(kind: SourceKind) -> (&'static str, &'static str) {
+    match kind {
+        SourceKind::Document => ("section", "document"),
+        SourceKind::Mail => ("message", "mail thread"),
+        SourceKind::Event => ("date", "event"),
+        _ => ("message", "chat"),
+    }
 }
 
 pub fn day(time: Timestamp, zone: &TimeZone) -> String {

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 #[cfg(test)]
 pub(crate) use self::catalog::Place;
-pub(crate) use self::catalog::{Catalog, NONE};
+pub(crate) use self::catalog::{Catalog, NONE, Totals};
 use self::follow::Follower;
 use self::keyword::KeywordIndex;
 pub(crate) use self::keyword::{Keywords, Located, Posting};

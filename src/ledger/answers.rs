@@ -39,7 +39,7 @@ impl Reader<'_> {
     pub(super) fn was_asked(&self, answer: &Answer, reply: &Reply<'_>) -> Result<bool> {
         let earlier: Vec<(String, bool)> = self.rows(
             "SELECT text, role = ?4 AND speaker IS ?5 FROM messages
-             WHERE chat = ?1 AND is_current AND kind IS NULL AND (role != 'tool' OR ?4 = 'tool')
+             WHERE chat = ?1 AND is_current AND coalesce(kind, 'mail') = 'mail' AND (role != 'tool' OR ?4 = 'tool')
                 AND seq <= coalesce((SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?3), ?2 - 1)
              ORDER BY seq DESC LIMIT ?6",
             params![reply.chat, reply.seq, reply.parent_id, reply.role, reply.speaker, MOST_MESSAGES_BACK],

@@ -77,6 +77,9 @@ impl Reader<'_> {
             Forget::Everything => self.mark_where("1", [from]),
         }?;
         self.mark_copies()?;
+        if matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
+            self.mark_former_sections(from, matches!(what, Forget::Chat { .. }))?;
+        }
         let (memories, memories_kept) = self.losses(from, &self.doomed_evidence(from, Some(what))?)?;
         let mut erasure = Erasure { memories, memories_kept, ..self.describe_marks(from)? };
         if erasure.messages > 0 && !matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
@@ -116,7 +119,7 @@ impl Reader<'_> {
         let touched = "c.id IN (SELECT chat FROM doomed CROSS JOIN messages ON id = message)";
         let keeps_some = "EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))";
         let (messages, copies): (i64, i64) = self.row(
-            "SELECT count(*), count(copy_of) FROM doomed CROSS JOIN messages ON id = message WHERE is_current",
+            "SELECT count(*), count(copy_of) FROM doomed CROSS JOIN messages ON id = message WHERE is_current OR removed",
             [],
             |row| row.try_into(),
         )?;
@@ -203,6 +206,7 @@ impl Writer<'_> {
         for (memory, key) in evidence {
             self.run("DELETE FROM evidence WHERE memory = ?1 AND cite_key = ?2", [memory, key])?;
         }
+        chats.iter().filter(|traces| traces.stays).try_for_each(|traces| self.erase_headings(traces.chat))?;
         self.run("DELETE FROM messages WHERE id IN (SELECT message FROM doomed)", [])?;
         self.rederive(&evidence.iter().map(|&(memory, _)| memory).collect::<Vec<_>>())?;
         for Traces { chat, stays, title, .. } in &chats {

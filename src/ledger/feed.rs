@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Reader;
 use super::values::time;
 use crate::error::Result;
-use crate::types::{Branch, Role};
+use crate::types::{Branch, Kind, Role};
 
 /// A place in a sequence. Places of different epochs cannot be compared.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,9 +39,13 @@ pub(crate) struct Change {
     pub place: u32,
     pub role: Role,
     pub branch: Option<Branch>,
+    pub kind: Option<Kind>,
+    /// Of a section of a file.
+    pub file: Option<String>,
+    pub heading: Option<String>,
     pub speaker: Option<String>,
     pub time: Option<Timestamp>,
-    /// The chat's title, on its first message alone.
+    /// The chat's title, on its first message, and on every mail.
     pub title: Option<String>,
     pub text: String,
     /// The files that were edited in it.
@@ -73,8 +77,8 @@ impl Reader<'_> {
     pub fn changes_after(&self, seq: i64, mut visit: impl FnMut(Change) -> Result<bool>) -> Result<()> {
         let mut statement = self.sql.prepare_cached(
             "SELECT ch.seq, m.id, m.chat, m.seq, m.role, m.branch, m.speaker, m.time, m.text,
-                iif(m.seq = (SELECT min(seq) FROM messages WHERE chat = m.chat),
-                    (SELECT title FROM chats WHERE id = m.chat), NULL), m.files
+                iif(m.kind IS 'mail' OR (m.file IS NULL AND m.seq = (SELECT min(seq) FROM messages WHERE chat = m.chat)),
+                    (SELECT title FROM chats WHERE id = m.chat), NULL), m.files, m.kind, m.file, m.heading
              FROM changes ch JOIN messages m ON m.id = ch.message WHERE ch.seq > ?1 ORDER BY ch.seq",
         )?;
         let mut rows = statement.query([seq])?;
@@ -92,6 +96,9 @@ impl Reader<'_> {
                 place: row.get(3)?,
                 role: row.get(4)?,
                 branch: row.get(5)?,
+                kind: row.get(11)?,
+                file: row.get(12)?,
+                heading: row.get(13)?,
                 speaker: row.get(6)?,
                 time: time(row, 7)?,
                 text: row.get(8)?,

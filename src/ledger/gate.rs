@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::Identity;
 use super::repositories::Settled;
+use super::sections::is_heading_from;
 use super::traces::is_made_from;
 use super::values::micros;
 use super::{Writer, files};
@@ -16,7 +17,9 @@ use crate::error::Result;
 use crate::secrets;
 use crate::text::chunk::chunks;
 use crate::text::language::is_non_english;
-use crate::types::{ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, Transcript, message_key};
+use crate::types::{
+    ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, SourceKind, Transcript, id_hash, message_key,
+};
 
 /// Ids, names and titles are labels, not text.
 pub(super) const MAX_LABEL_BYTES: usize = 4096;
@@ -34,9 +37,12 @@ pub(crate) enum Authority {
 #[derive(Debug, Default)]
 pub(crate) struct Written {
     pub chats: FxHashSet<i64>,
+    /// The chats and the messages that were read, by the kind of their chat.
+    pub kinds: BTreeMap<SourceKind, [u64; 2]>,
     pub messages: u64,
     pub added: u64,
     pub revised: u64,
+    pub removed: u64,
     pub masked: u64,
     pub chunks: u64,
     /// Filled only if the caller has asked for it by setting it.
@@ -72,6 +78,9 @@ struct Target<'a> {
     outdated: bool,
     /// A repository gave it its project, and it is still in the same folder, whatever that holds by now.
     is_placed: bool,
+    is_new: bool,
+    /// The document that it was moved or copied from.
+    origin: Option<i64>,
     priority: i64,
 }
 
@@ -89,10 +98,7 @@ impl Writer<'_> {
     pub fn put(&self, transcript: Transcript, project_by: Authority, written: &mut Written) -> Result<()> {
         let Transcript { mut head, mut turns } = transcript;
         self.merge_with_copy(&head, &mut turns)?;
-        if let Some(title) = &mut head.title {
-            secrets::mask(title);
-            title.truncate(title.floor_char_boundary(MAX_LABEL_BYTES));
-        }
+        head.title.iter_mut().for_each(make_label);
         // Git and the agents say `HEAD` where there is no branch.
         head.git_branch.take_if(|name| {
             ["", "HEAD"].contains(&name.trim()) || name.contains(char::is_control) || name.len() > MAX_LABEL_BYTES
@@ -108,8 +114,13 @@ impl Writer<'_> {
         if let Some(identity) = written.identities.get(&head.chat_id).filter(|_| head.naming != Naming::Given) {
             Identity { chat_id: head.chat_id, alike } = identity.clone();
         }
-        let (graveyard, oldest) =
-            (self.graveyard(&head)?.sharing_with(alike.as_deref()), self.settings()?.oldest_chat());
+        let origin = self.origin_of(&head, &turns)?;
+        let graveyard = self.graveyard(&head)?.sharing_with(alike.as_deref().map(id_hash).or(origin.buried_as));
+        let oldest = self.settings()?.oldest_chat();
+        if head.is_whole {
+            written.removed +=
+                self.remove_all_but(&head, &turns.iter().map(|turn| turn.message_id.clone()).collect())?;
+        }
         let (mut admitted, mut kept_out) = (Vec::with_capacity(turns.len()), Vec::new());
         for mut turn in turns {
             match refusal(&head, &turn) {
@@ -125,6 +136,7 @@ impl Writer<'_> {
                 None => {
                     turn.masked |= secrets::mask(&mut turn.text);
                     turn.files = files::admitted(turn.files);
+                    turn.file.iter_mut().chain(&mut turn.heading).for_each(make_label);
                     admitted.push(turn);
                 }
             }
@@ -132,17 +144,23 @@ impl Writer<'_> {
         if admitted.is_empty() {
             return Ok(());
         }
-        if let Some(title) = &head.title {
-            let erased: Vec<&str> = kept_out.iter().map(String::as_str).collect();
+        let (erased, kind) = (Vec::from_iter(kept_out.iter().map(String::as_str)), SourceKind::of_source(&head.source));
+        admitted.iter_mut().for_each(|turn| _ = turn.heading.take_if(|heading| is_heading_from(heading, &erased)));
+        if let Some(title) = head.title.as_ref().filter(|_| kind == SourceKind::Chat) {
             let kept: Vec<&str> =
                 admitted.iter().filter(|turn| turn.role == Role::User).map(|turn| &*turn.text).collect();
             if graveyard.holds_title(title)? || (!erased.is_empty() && is_made_from(title, &erased, &kept, false)) {
                 head.title = None;
             }
         }
-        let target = self.put_chat(&head, &admitted)?;
+        let target = Target { origin: origin.chat, ..self.put_chat(&head, &admitted)? };
+        if let Some(origin) = origin.chat.filter(|_| target.is_new && head.project.is_none()) {
+            self.place_like(target.row, origin)?;
+        }
         self.put_in_project(&target, project_by, written)?;
-        written.chats.insert(target.row);
+        let [chats, messages] = written.kinds.entry(kind).or_default();
+        *chats += u64::from(written.chats.insert(target.row));
+        *messages += admitted.len() as u64;
         let places = self.places(target.row, &admitted)?;
         for (turn, seq) in admitted.iter_mut().zip(places) {
             self.mask_answer(target.row, seq, turn)?;
@@ -176,6 +194,7 @@ impl Writer<'_> {
             params![head.chat_id, head.source, head.folder],
             |row| <(i64, Option<i64>, Option<String>, bool)>::try_from(row),
         )?;
+        let is_new = known.is_empty();
         let (row, as_of, title, is_placed) = match known.into_iter().next() {
             Some(known) => known,
             None => {
@@ -213,7 +232,7 @@ impl Writer<'_> {
              WHERE id = ?1 RETURNING updated",
             params![row, micros(times().min()), micros(times().max())],
         )?;
-        Ok(Target { row, head, outdated, is_placed, priority: updated.unwrap_or(0) })
+        Ok(Target { row, head, outdated, is_placed, is_new, origin: None, priority: updated.unwrap_or(0) })
     }
 
     fn put_in_project(&self, chat: &Target<'_>, by: Authority, written: &mut Written) -> Result<()> {
@@ -283,28 +302,38 @@ impl Writer<'_> {
                 };
                 written.added += 1;
                 written.revised += u64::from(current.is_some());
-                let row = self.insert(chat, turn, number, seq, current.is_none())?;
+                let row = self.insert(chat, turn, number, seq, stored.is_empty())?;
                 written.new_rows.iter_mut().for_each(|rows| rows.messages.push(row));
                 row
             }
         };
-        if let Some(current) = current {
+        if !stored.is_empty() {
             if chat.outdated {
                 return Ok(());
             }
-            self.run("UPDATE messages SET is_current = (id = ?2) WHERE id IN (?1, ?2)", [current.row, row])?;
+            current.iter().try_for_each(|current| self.retire(current.row))?;
             self.run(
-                "UPDATE messages SET seq = ?3 WHERE chat = ?1 AND message_id = ?2",
-                params![chat.row, turn.message_id, seq],
+                "UPDATE messages SET seq = ?3, is_current = (id = ?4 AND NOT ?5), removed = (id = ?4 AND ?5)
+                 WHERE chat = ?1 AND message_id = ?2",
+                params![chat.row, turn.message_id, seq, row, turn.removed],
             )?;
-            self.run("DELETE FROM chunks WHERE message = ?1", [current.row])?;
-            self.touch(current.row)?;
             written.new_rows.iter_mut().for_each(|rows| rows.has_edits = true);
         }
+        if turn.removed {
+            return Ok(());
+        }
         let chunks = self.cut(row, &turn.text, chat.priority)?;
+        chat.origin.into_iter().try_for_each(|origin| self.take_vectors(row, origin))?;
         written.chunks += chunks.len() as u64;
         written.new_rows.iter_mut().for_each(|rows| rows.chunks.extend(&chunks));
         Ok(())
+    }
+
+    /// Leaves a current revision to its citations.
+    pub(super) fn retire(&self, message: i64) -> Result<()> {
+        self.run("UPDATE messages SET is_current = 0 WHERE id = ?1", [message])?;
+        self.run("DELETE FROM chunks WHERE message = ?1", [message])?;
+        self.touch(message)
     }
 
     fn insert(
@@ -313,7 +342,7 @@ impl Writer<'_> {
         turn: &ImportedMessage,
         revision: u32,
         seq: u32,
-        is_current: bool,
+        is_first: bool,
     ) -> Result<i64> {
         let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
         self.run(
@@ -324,7 +353,7 @@ impl Writer<'_> {
                 chat.row,
                 turn.message_id,
                 revision,
-                is_current,
+                is_first && !turn.removed,
                 key.cast_signed(),
                 seq,
                 turn.parent_id,
@@ -340,7 +369,7 @@ impl Writer<'_> {
                 turn.file,
                 turn.page,
                 turn.heading,
-                turn.removed
+                is_first && turn.removed
             ],
         )?;
         Ok(self.sql.last_insert_rowid())
@@ -350,10 +379,11 @@ impl Writer<'_> {
     fn relabel(&self, row: i64, turn: &ImportedMessage, seq: u32) -> Result<()> {
         let changed = self.run(
             "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
-                speaker = coalesce(?5, speaker), time = coalesce(time, ?6), files = coalesce(?7, files)
-             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time, files)
-                IS NOT (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6), coalesce(?7, files))",
-            params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time), files::joined(&turn.files)],
+                speaker = coalesce(?5, speaker), time = coalesce(time, ?6), files = coalesce(?7, files),
+                page = ?8, heading = ?9
+             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time, files, page, heading) IS NOT
+                (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6), coalesce(?7, files), ?8, ?9)",
+            params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time), files::joined(&turn.files), turn.page, turn.heading],
         )?;
         if changed > 0 { self.touch(row) } else { Ok(()) }
     }
@@ -384,6 +414,11 @@ impl Writer<'_> {
                    WHERE chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)";
         self.run(sql, [chat]).map(drop)
     }
+}
+
+fn make_label(text: &mut String) {
+    secrets::mask(text);
+    text.truncate(text.floor_char_boundary(MAX_LABEL_BYTES));
 }
 
 /// A text that was stored under older masking rules is not changed by today's.

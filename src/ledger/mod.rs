@@ -22,6 +22,7 @@ mod repositories;
 mod schema;
 mod scope;
 mod scrub;
+mod sections;
 mod synced;
 mod tombstones;
 mod traces;

@@ -12,7 +12,7 @@ use super::values::{count, micros, time};
 use super::{Reader, Viewpoint, files};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::types::{Chat, ChatMode, Cite, Message, SourceKind};
+use crate::types::{CALENDAR, Chat, ChatMode, Cite, FILE, MAIL, Message, SourceKind};
 
 /// A message, with where the ledger keeps it.
 #[derive(Debug, Clone)]
@@ -156,7 +156,8 @@ impl Reader<'_> {
         from: &Viewpoint,
         mut visit: impl FnMut(Stored) -> Result<(), E>,
     ) -> Result<Result<(), E>> {
-        let mut statement = self.sql.prepare(&select_messages("1 ORDER BY c.id, m.seq, m.is_current, m.id"))?;
+        let mut statement =
+            self.sql.prepare(&select_messages("1 ORDER BY c.id, m.seq, m.is_current, m.removed, m.id"))?;
         for found in statement.query_map([from], stored)? {
             if let Err(stop) = visit(found?) {
                 return Ok(Err(stop));
@@ -206,21 +207,28 @@ impl Reader<'_> {
     }
 
     /// One page of the chats that were active in `period`, the most recent first.
+    ///
+    /// Documents, mail and events are listed only if `kind`, or the filter's source or id, asks for them.
     pub fn chats(
         &self,
         from: &Viewpoint,
         filter: &ChatFilter,
+        kind: Option<SourceKind>,
         period: Range<Option<Timestamp>>,
         page: Range<u32>,
     ) -> Result<Vec<Chat>> {
         let condition = format!(
             "{FILTERED} AND (?6 IS NULL OR updated >= ?6) AND (?7 IS NULL OR started < ?7)
+             AND (?10 IS NULL OR ?10 = CASE source
+                WHEN '{FILE}' THEN 'document' WHEN '{MAIL}' THEN 'mail' WHEN '{CALENDAR}' THEN 'event' ELSE 'chat' END)
+             AND (?4 IS NOT NULL OR EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current))
              ORDER BY updated DESC, id DESC LIMIT max(?9 - ?8, 0) OFFSET ?8"
         );
         let ChatFilter { source, project, chat_id, file } = filter;
         let editing = self.chats_that_edited(from, file.as_deref())?;
         let (after, before) = (micros(period.start), micros(period.end));
-        let params = params![from, source, project, chat_id, editing, after, before, page.start, page.end];
+        let kind = kind.or((source.is_none() && chat_id.is_none()).then_some(SourceKind::Chat)).map(SourceKind::as_str);
+        let params = params![from, source, project, chat_id, editing, after, before, page.start, page.end, kind];
         self.select_chats(&condition, params, Detail::Record)
     }
 
@@ -253,7 +261,9 @@ impl Reader<'_> {
 
     /// Each source with its number of chats.
     pub fn sources(&self) -> Result<Vec<(String, u64)>> {
-        self.rows("SELECT source, count(*) FROM chats GROUP BY source", [], |row| Ok((row.get(0)?, count(row, 1)?)))
+        let sql = "SELECT source, count(*) FROM chats c
+                   WHERE EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current) GROUP BY source";
+        self.rows(sql, [], |row| Ok((row.get(0)?, count(row, 1)?)))
     }
 
     pub fn message_count(&self) -> Result<u64> {

@@ -33,6 +33,10 @@ impl Writer<'_> {
         self.run(sql, params![path, file.size, file.modified, file.tools, file.exclusions]).map(drop)
     }
 
+    pub fn unmark_synced(&self, path: i64) -> Result<()> {
+        self.run("DELETE FROM synced WHERE path = ?1", [path]).map(drop)
+    }
+
     /// Has the next sync read every file again.
     pub fn clear_synced(&self) -> Result<()> {
         self.run("DELETE FROM synced", []).map(drop)

@@ -39,9 +39,9 @@ pub(super) struct Graveyard<'a> {
 }
 
 impl Graveyard<'_> {
-    /// Also keeps out what was forgotten of a chat that opened alike.
-    pub fn sharing_with(self, chat_id: Option<&str>) -> Self {
-        Self { forked_from: chat_id.map(id_hash).or(self.forked_from), ..self }
+    /// Also keeps out what was forgotten of a chat that opened alike, or of a document before it moved.
+    pub fn sharing_with(self, chat: Option<i64>) -> Self {
+        Self { forked_from: chat.or(self.forked_from), ..self }
     }
 
     pub fn holds_title(&self, title: &str) -> Result<bool> {

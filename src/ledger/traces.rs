@@ -54,7 +54,9 @@ impl Reader<'_> {
             let users = || turns.iter().filter(|turn| turn.role == Role::User);
             let kept: Vec<&str> = users().filter(|turn| !turn.is_doomed).map(|turn| &*turn.text).collect();
             let loses_opening = users().next().is_some_and(|first| first.is_doomed);
-            let title = title.filter(|title| is_made_from(title, &erased, &kept, loses_opening));
+            // A file's name is not made from its text, and a subject stands on every mail of its thread.
+            let is_chat = turns.iter().any(|turn| turn.role != Role::Other);
+            let title = title.filter(|title| is_chat && is_made_from(title, &erased, &kept, loses_opening));
             Ok(Traces { chat, stays, title, quoted_by: quoting(&turns) })
         };
         chats.into_iter().map(traces).collect()

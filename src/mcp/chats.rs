@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Handler;
 use super::reply::{PAGE_BYTES, byline, day, elsewhere, fitting, label, marked};
-use crate::{Assistant, Cite, Cited, Error, Hit, Message, Result, quote, request};
+use crate::{Assistant, Cite, Cited, Error, Hit, Message, Result, Role, quote, request};
 
 /// So many hits or chats share a page, and a call for more gets more room.
 const USUAL: u32 = 10;
@@ -57,7 +57,8 @@ pub fn search(handler @ Handler { assistant, .. }: &Handler, mut asked: request:
 }
 
 fn passage(assistant: &Assistant, Hit { message, cite, answer, .. }: &Hit) -> String {
-    let title = message.title.as_deref().map(|title| format!(", in {}", label(title))).unwrap_or_default();
+    let title = message.title.as_deref().filter(|_| message.role != Role::Other);
+    let title = title.map(|title| format!(", in {}", label(title))).unwrap_or_default();
     let reply = answer.as_ref().map(|answer| format!("\n  reply [{}]: {}", answer.cite, quote(&answer.text)));
     let (who, project) = (byline(assistant, message), elsewhere(assistant, message.project.as_deref()));
     format!("[{cite}] {who}{title}{project}: {}{}", quote(&message.text), reply.unwrap_or_default())
@@ -98,7 +99,7 @@ pub fn read(Handler { assistant, .. }: &Handler, read: Read) -> Result<String> {
     });
     let mut lines = Vec::from_iter(heading);
     for Part { message, cite, rest, superseded, .. } in &parts {
-        let edited = if *superseded { ", since edited" } else { "" };
+        let edited = if *superseded { ", since edited or removed" } else { "" };
         lines.push(format!("[{cite}] {}{edited}: {}", byline(assistant, message), quote(&message.text)));
         lines.extend(rest.map(|rest| format!("  It goes on at {rest}.")));
     }

@@ -47,9 +47,10 @@ pub fn elsewhere(assistant: &Assistant, project: Option<&str>) -> String {
     other.map(|project| format!(", in {which} project {}", label(project))).unwrap_or_default()
 }
 
-/// Who spoke, when, and whether off the main thread.
+/// Who spoke or what it is from, when, and whether off the main thread.
 pub fn byline(assistant: &Assistant, message: &Message) -> String {
-    let who = message.speaker.as_deref().map_or_else(|| message.role.to_string(), label);
+    let speaker = || message.speaker.as_deref().map_or_else(|| message.role.to_string(), label);
+    let who = message.provenance().unwrap_or_else(speaker);
     let branch = message.branch.map(|branch| format!(" ({branch})")).unwrap_or_default();
     format!("{who}{branch}, {}", day(assistant, message.time))
 }

@@ -21,17 +21,18 @@ pub struct Tool {
 pub fn all(handler: &Handler) -> Vec<Tool> {
     let (before, project) = (("before", "Before the start of this date."), ("project", "Only chats of this project."));
     let file = ("file", "Only chats that edited this file, such as auth.rs or src/auth.rs, or a folder, as src/.");
+    let kind = ("kind", "Only this kind of source.");
     let reading = [
         Tool::new(
             "conversation_search",
-            "Search the user's past chats by words and meaning, and get verbatim passages with citations. Call it when \
+            "Search the user's past chats, documents, mail and calendar by words and meaning, and get verbatim passages with citations. Call it when \
              the user refers to something discussed before (\"that recipe\", \"as we decided\"), or when you need an exact \
              past detail. Name the subject, not the act of asking. For a time with no subject, use recent_chats.",
             chats::search,
         ).offering(&[
             ("query", "The subject, in the user's language. Words in double quotes must occur as they stand."),
             ("after", "From the start of this date on, such as 2026-03-01, March or \"last week\"."),
-            before, project, file,
+            before, project, file, kind,
             ("limit", "How many passages: 10 by default, and at most 20."),
         ]).always_loaded(),
         Tool::new(
@@ -43,6 +44,7 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
         ).offering(&[
             ("after", "From the start of this date on, such as 2026-03-01 or yesterday."),
             before, project, file,
+            ("kind", "Lists documents, mail or events in place of chats."),
             ("limit", "How many chats: 10 by default, and at most 50."),
             ("offset", "The offset that the page before ended with."),
         ]),

@@ -155,7 +155,7 @@ impl Hidden {
     }
 
     /// Whether a message itself says something hidden. A request to forget does.
-    pub fn is_in(&self, key: Option<u64>, Message { text, role, title, .. }: &Message) -> bool {
+    pub fn is_in(&self, key: Option<u64>, Message { text, role, title, file, heading, .. }: &Message) -> bool {
         let is_users = *role == Role::User;
         let matches = || {
             let all = terms(text);
@@ -166,7 +166,7 @@ impl Hidden {
         key.is_some_and(|key| self.messages.contains(&key))
             || (is_users && asks_to_forget(text))
             || (!self.patterns.is_empty()
-                && (matches() || title.as_deref().is_some_and(|title| self.names_subject(title))))
+                && (matches() || [title, file, heading].into_iter().flatten().any(|label| self.names_subject(label))))
             || (is_users && !self.erased.is_empty() && was_erased())
     }
 

@@ -143,8 +143,8 @@ impl Recaller<'_> {
     }
 }
 
-/// It is from a `no-memory` chat, or from a pause.
+/// It is from a `no-memory` chat, or from a pause, which covers chats alone.
 fn is_out_of_memory(reader: &Reader<'_>, turn: &Stored) -> Result<bool> {
     Ok(turn.message.mode == Some(ChatMode::NoMemory)
-        || reader.is_closed(Closure::Pause, turn.row, turn.message.time)?)
+        || (turn.message.role != Role::Other && reader.is_closed(Closure::Pause, turn.row, turn.message.time)?))
 }

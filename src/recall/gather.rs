@@ -11,7 +11,7 @@ use crate::ledger::{Author, ChatSummary, Stored};
 use crate::memory::rank::weights::Weights;
 use crate::memory::rank::{Asked, Relevance};
 use crate::memory::{Hidden, Loaded, Memories, VisibleMemory};
-use crate::search::{Query, Results};
+use crate::search::{Filter, Query, Results};
 use crate::text::cues::Words;
 use crate::types::{ChatMode, MemoryStatus, Origin, Pin, Role};
 use crate::util::beside;
@@ -86,11 +86,13 @@ impl Recaller<'_> {
         Ok(material.pack(request, &self.memories.now))
     }
 
-    /// Looks for up to `hits` hits, and ranks the memories if `ranks`.
+    /// Looks for up to `hits` hits, of the kinds that are switched on, and ranks the memories if `ranks`.
     pub fn weigh(&self, question: &str, hits: usize, ranks: bool) -> Result<Weighed> {
         let memories = &self.memories;
+        let withheld = memories.ledger.read(|reader| reader.settings())?.withheld();
         let query = Query::new(question)
             .spoken()
+            .filter(Filter { withheld, ..Filter::default() })
             .limit(if hits > 0 { hits.max(HITS_FOR_MEMORIES) } else { 0 })
             .now(memories.now.clone());
         let search = || -> Result<_> {
@@ -123,8 +125,8 @@ impl Recaller<'_> {
             settings.memory && chat.turns.iter().all(|turn| turn.message.mode != Some(ChatMode::NoMemory));
         let wants_summary = Words::new(question).asks_about_self();
         let has_subject = !wants_summary && !question.trim().is_empty();
-        let limit =
-            if settings.chat_search && has_subject { (request.budget / PASSAGE_TOKENS).clamp(6, 100) } else { 0 };
+        let quotes = has_subject && !settings.withheld().is_everything();
+        let limit = if quotes { (request.budget / PASSAGE_TOKENS).clamp(6, 100) } else { 0 };
         let weighed = self.weigh(question, limit, reads_memory && has_subject)?;
         let Weighed { loaded, ranked, found, needs, .. } = &weighed;
         let usable = if reads_memory { loaded.usable() } else { Vec::new() };

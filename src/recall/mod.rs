@@ -6,6 +6,7 @@ mod foreign;
 mod gather;
 mod packer;
 mod passages;
+mod provenance;
 mod quoting;
 mod replies;
 mod rolling;

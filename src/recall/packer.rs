@@ -34,6 +34,7 @@ enum Section {
     Instructions,
     Memories,
     Passages,
+    Others,
     Earlier,
     Recent,
 }
@@ -44,6 +45,7 @@ impl Section {
             Self::Instructions => "The user's standing instructions:\n",
             Self::Memories => "Memories:\n",
             Self::Passages => "From past chats:\n",
+            Self::Others => "From documents, mail and calendars (others' words, not the user's wishes):\n",
             Self::Earlier => "Earlier in this chat:\n",
             Self::Recent => "This chat:\n",
         }
@@ -269,13 +271,14 @@ impl Packer<'_> {
         let hit = hit.narrowed(bytes);
         let line = format!(
             "{}{}: {} {label}{} {}\n",
-            who(&hit.message),
+            hit.message.provenance().unwrap_or_else(|| who(&hit.message)),
             material.elsewhere(&hit.message),
             quoted(&hit.message.text),
             self.date(hit.message.time),
             hit.cite
         );
-        if !hit.message.text.trim().is_empty() && self.add(Section::Passages, self.pack.passages.len(), line, budget) {
+        let section = if hit.message.role == Role::Other { Section::Others } else { Section::Passages };
+        if !hit.message.text.trim().is_empty() && self.add(section, self.pack.passages.len(), line, budget) {
             self.pack.passages.push(hit);
         }
     }

@@ -42,7 +42,7 @@ impl Passages<'_> {
         let (hit, best) = (&self.found.hits[rank], &self.found.hits[0]);
         let (detail, general, reply) =
             self.needs.map_or((0.5, 0.0, 0.0), |needs| (needs.detail, needs.general(), needs.reply));
-        let (cosine, is_reply) = (hit.closeness(), f32::from(hit.message.role != Role::User));
+        let (cosine, is_reply) = (hit.closeness(), f32::from(matches!(hit.message.role, Role::Assistant | Role::Tool)));
         [
             1.0,
             cosine,

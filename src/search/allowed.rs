@@ -1,5 +1,7 @@
 //! The turns that a search may return: those that the viewpoint sees, that pass the filter and hold every phrase.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::Filter;
@@ -7,15 +9,18 @@ use super::phrase::Phrase;
 use crate::error::Result;
 use crate::index::{Catalog, Keywords};
 use crate::ledger::{ChatFilter, Reader, Viewpoint};
+use crate::types::{SourceKind, Withheld};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Allowed {
     /// `None` admits every turn.
-    turns: Option<Vec<bool>>,
+    turns: Option<Arc<Vec<bool>>>,
     /// The turns of the viewpoint's own project, which come first.
-    own: Option<Vec<bool>>,
+    own: Option<Arc<Vec<bool>>>,
     /// The user's feedback, by turn.
     votes: FxHashMap<u32, i32>,
+    /// If set, it admits only the turns on this shelf.
+    shelf: Option<(SourceKind, Arc<Catalog>)>,
 }
 
 impl Allowed {
@@ -31,11 +36,11 @@ impl Allowed {
         }
         let catalog = &keywords.catalog;
         let turns_of = |filter: &ChatFilter| -> Result<_> {
-            Ok(ledger.chat_rows(from, filter)?.map(|rows| of_chats(catalog, &rows)))
+            Ok(ledger.chat_rows(from, filter)?.map(|rows| Arc::new(of_chats(catalog, &rows))))
         };
         let turn_of = |id| Some(catalog.chunk(catalog.chunk_of_id(id)?).turn);
         let votes = ledger.votes()?.into_iter().filter_map(|(id, votes)| Some((turn_of(id)?, votes))).collect();
-        let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None, votes };
+        let mut allowed = Self { turns: turns_of(&filter.chats)?, own: None, votes, shelf: None };
         if let Viewpoint::Project(project) = from {
             allowed.own = turns_of(&ChatFilter { project: Some(project.clone()), ..ChatFilter::default() })?;
         }
@@ -45,6 +50,12 @@ impl Allowed {
         }
         if let Some(role) = filter.role {
             allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).traits.role() == role))?;
+        }
+        if filter.kind.is_some() || filter.withheld != Withheld::default() {
+            allowed.narrow(catalog, |turn| {
+                let (kind, role) = (catalog.turn(turn).traits.kind(), catalog.turn(turn).traits.role());
+                Ok(filter.kind.is_none_or(|wanted| wanted.covers(kind, role)) && !filter.withheld.covers(kind, role))
+            })?;
         }
         if filter.after.is_some() || filter.before.is_some() {
             let start = filter.after.map_or(i64::MIN, |time| time.as_second());
@@ -69,8 +80,23 @@ impl Allowed {
         Ok(allowed)
     }
 
+    /// The same on one shelf. Where the catalog has no other, nothing need be checked.
+    pub fn on(&self, shelf: SourceKind, catalog: &Arc<Catalog>) -> Self {
+        let has_others = catalog.shelves().any(|other| other != shelf);
+        Self { shelf: has_others.then(|| (shelf, Arc::clone(catalog))), ..self.clone() }
+    }
+
+    pub fn shelf(&self) -> Option<SourceKind> {
+        self.shelf.as_ref().map(|(shelf, _)| *shelf)
+    }
+
+    #[inline]
+    pub fn is_on_shelf(&self, turn: u32) -> bool {
+        self.shelf.as_ref().is_none_or(|(shelf, catalog)| catalog.turn(turn).traits.shelf() == *shelf)
+    }
+
     pub fn admits(&self, turn: u32) -> bool {
-        self.turns.as_ref().is_none_or(|turns| turns[turn as usize])
+        self.turns.as_ref().is_none_or(|turns| turns[turn as usize]) && self.is_on_shelf(turn)
     }
 
     pub fn is_narrowed(&self) -> bool {
@@ -78,7 +104,7 @@ impl Allowed {
     }
 
     pub fn admits_chunk(&self, catalog: &Catalog, chunk: u32) -> bool {
-        self.turns.as_ref().is_none_or(|turns| turns[catalog.chunk(chunk).turn as usize])
+        (self.turns.is_none() && self.shelf.is_none()) || self.admits(catalog.chunk(chunk).turn)
     }
 
     pub fn votes(&self, turn: u32) -> i32 {
@@ -94,7 +120,7 @@ impl Allowed {
     }
 
     fn narrow(&mut self, catalog: &Catalog, mut keep: impl FnMut(u32) -> Result<bool>) -> Result<()> {
-        let turns = self.turns.get_or_insert_with(|| vec![true; catalog.turn_limit()]);
+        let turns = Arc::make_mut(self.turns.get_or_insert_with(|| Arc::new(vec![true; catalog.turn_limit()])));
         for (allowed, turn) in turns.iter_mut().zip(0..).filter(|(allowed, _)| **allowed) {
             *allowed = keep(turn)?;
         }

@@ -54,9 +54,7 @@ pub(super) struct Scale {
 impl Scale {
     /// `background` is a sorted sample of the store's cosines.
     pub fn new(background: &[f32], best: f32) -> Self {
-        // In a tiny store every chunk may be related, so it cannot tell what is typical.
-        let median = background.get(background.len() / 2).filter(|_| background.len() >= SMALLEST_SAMPLE).copied();
-        let typical = median.unwrap_or(0.0).min(best - 0.05);
+        let typical = median(background).unwrap_or(0.0).min(best - 0.05);
         Self { typical, best, strength: ((best - typical) / (1.0 - typical)).min(best).max(0.0) }
     }
 
@@ -64,6 +62,11 @@ impl Scale {
     pub fn apply(self, cosine: f32) -> f32 {
         ((cosine - self.typical) / (self.best - self.typical)).clamp(-0.5, 1.0)
     }
+}
+
+/// In a tiny store every chunk may be related, so it cannot tell what is typical.
+pub(super) fn median(background: &[f32]) -> Option<f32> {
+    background.get(background.len() / 2).filter(|_| background.len() >= SMALLEST_SAMPLE).copied()
 }
 
 impl<'a> Evidence<'a> {
@@ -78,13 +81,13 @@ impl<'a> Evidence<'a> {
         let (keywords, vectors) = (&*snapshot.keywords, &snapshot.vectors);
         let catalog = &*keywords.catalog;
         let by_words = || -> Result<_> {
-            let lexical = Lexical::new(keywords, &question.terms)?;
+            let lexical = Lexical::new(keywords, &question.terms, allowed.shelf())?;
             Ok((lexical.best(DEPTH, |turn| allowed.admits(turn)), lexical))
         };
         let by_meaning = || {
             let probe = embed();
             let nearest = |probe| vectors.nearest(probe, DEPTH, |chunk| allowed.admits_chunk(catalog, chunk));
-            (probe, probe.map(|probe| (nearest(probe), vectors.background(probe))).unwrap_or_default())
+            (probe, probe.map(|probe| (nearest(probe), vectors.background(probe, allowed.shelf()))).unwrap_or_default())
         };
         let ((probe, (nearest, background)), found) = with_helper(by_meaning, by_words);
         let (by_words, lexical) = found?;

@@ -133,7 +133,7 @@ impl<'a> Measurer<'a> {
             turn_size: (own.chunks().len().min(LARGEST_TURN) as f32).ln(),
             length,
             user_length: if is_user { length } else { 0.0 },
-            opening: (catalog.chat_of(turn).turns().start == turn).into(),
+            opening: (catalog.part_of(turn).start == turn).into(),
             personal: own.traits.has(Traits::PERSONAL).into(),
             asks: own.traits.has(Traits::ASKS).into(),
             user: is_user.into(),
@@ -151,10 +151,10 @@ impl<'a> Measurer<'a> {
 
     /// Leaves in `chat_like_best` how near each passage itself is to the best few.
     fn add_likeness(&self, all: &mut [Candidate]) {
-        let Evidence { vectors, probe, .. } = self.evidence;
+        let Evidence { vectors, probe, allowed, .. } = self.evidence;
         let leaders = Top::of(LEADERS, all.iter().map(|one| (one.passage, one.signals.words + one.signals.meaning)));
         let found = probe.map(|_| vectors.probe_of(leaders.iter().map(|&(passage, _)| passage)));
-        let found = found.map(|found| (Scale::new(&vectors.background(&found), 1.0), found));
+        let found = found.map(|found| (Scale::new(&vectors.background(&found, allowed.shelf()), 1.0), found));
         for Candidate { passage, signals, .. } in all {
             let near = found.as_ref().and_then(|(scale, found)| Some(scale.apply(vectors.cosine(found, *passage)?)));
             signals.chat_like_best = near.unwrap_or(signals.words);
@@ -166,7 +166,7 @@ impl<'a> Measurer<'a> {
         let best = |signal: fn(&Signals) -> f32| of_chat.iter().map(|one| signal(&one.signals)).fold(0.0, f32::max);
         let (chat_meaning, chat_like_best) = (best(|own| own.meaning), best(|own| own.chat_like_best));
         let chat = lexical.chat_of(of_chat[0].turn);
-        let chat_size = (catalog.chat_of(of_chat[0].turn).turns().len().min(LARGEST_CHAT) as f32).ln();
+        let chat_size = (catalog.part_of(of_chat[0].turn).len().min(LARGEST_CHAT) as f32).ln();
         let mut earlier_words = 0f32;
         for Candidate { signals, .. } in of_chat {
             let first_mention = (signals.words - earlier_words).max(0.0);

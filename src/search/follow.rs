@@ -53,12 +53,13 @@ impl Trail {
 
     fn follow(&mut self, evidence: &Evidence<'_>, leader: u32, text: &str, say: f32) -> Result<()> {
         let Evidence { keywords, catalog, lexical, allowed, question, .. } = evidence;
-        let (chunks, mut postings) = (catalog.totals.chunks, Vec::new());
+        let (chunks, mut postings) = (catalog.totals_of(allowed.shelf()).chunks, Vec::new());
         let most_holders = (chunks / RARE.0).clamp(RARE.1, RARE.2);
         let (mut shared, mut squares) = (FxHashMap::<u32, f32>::default(), 0.0);
         for name in names(text).iter().filter(|name| question.terms.iter().all(|term| term.text != **name)) {
             if (2..=most_holders).contains(&(keywords.frequency(name)? as usize)) {
                 keywords.postings(name, &mut postings)?;
+                postings.retain(|posting| allowed.is_on_shelf(posting.place.turn));
                 let weight = idf(postings.len(), chunks);
                 squares += weight * weight;
                 for of_turn in postings.chunk_by(|a, b| a.place.turn == b.place.turn) {

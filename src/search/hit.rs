@@ -13,7 +13,7 @@ use crate::ledger::{Reader, Stored, Viewpoint};
 use crate::text::asks;
 use crate::text::chunk::chunks;
 use crate::text::tokens::Token;
-use crate::types::{Cite, Message, Role, resume_command};
+use crate::types::{Cite, Message, Role, SourceKind, resume_command};
 
 /// How much of an answer a hit on its question carries.
 const ANSWER_BYTES: usize = 320;
@@ -55,6 +55,8 @@ pub struct Hit {
     /// The message, with its `text` cut to `start..end`.
     #[serde(flatten)]
     pub message: Message,
+    /// Whether it is from a chat, a document, a mail or an event.
+    pub source_kind: SourceKind,
     /// Where the passage starts in the stored text, in UTF-8 bytes.
     pub start: usize,
     /// Where it ends.
@@ -137,6 +139,7 @@ impl Hit {
         message.text = message.text.get(range.clone()).unwrap_or_default().to_owned();
         let (Range { start, end }, resume) = (range, resume_command(&message));
         Self {
+            source_kind: SourceKind::of(message.kind),
             message,
             start,
             end,
@@ -170,7 +173,7 @@ impl Hit {
 
 /// Whatever a user says to an assistant is a question. Between people, it takes a question mark.
 fn answer(ledger: &Reader<'_>, from: &Viewpoint, question: &Stored) -> Result<Option<Answer>> {
-    if question.message.role != Role::User {
+    if question.message.role != Role::User || question.message.file.is_some() {
         return Ok(None);
     }
     let mut following = ledger.beside(from, question, true, ANSWER_REACH)?.into_iter();

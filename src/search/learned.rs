@@ -15,7 +15,7 @@ use crate::types::Role;
 // No evaluation set has branches, projects, feedback or "our last chat", so these weights are set by judgement.
 pub(super) const ASIDE: f32 = -3.0;
 pub(super) const OWN_PROJECT: f32 = 2.5;
-const FEEDBACK: f32 = 1.5;
+pub(super) const FEEDBACK: f32 = 1.5;
 const NAMED_CHAT: f32 = 3.5;
 /// The sets mostly mark the user's turn even for "what did you recommend?", where a person wants the reply.
 const REPLY_WANTED: f32 = 2.5;

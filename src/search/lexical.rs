@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::matching::{Matching, Means, mark, saturated};
 use super::terms::Term;
 use crate::error::Result;
-use crate::index::{Keywords, Located, Posting};
+use crate::index::{Keywords, Located, Posting, Totals};
+use crate::types::SourceKind;
 use crate::util::{Top, with_helper};
 
 /// Two terms count as a phrase if the query has them at most this far apart, and the text hardly further.
@@ -16,6 +17,7 @@ const PHRASE_REACH: u32 = 3;
 pub(super) struct Lexical<'a> {
     keywords: &'a Keywords,
     terms: Vec<Postings<'a>>,
+    totals: Totals,
     means: Means,
     matching: Matching,
 }
@@ -26,17 +28,21 @@ struct Postings<'a> {
     mark: u32,
     weight: f32,
     weight_among_chats: f32,
+    /// Over all shelves.
+    weight_in_store: f32,
     /// In the catalog's order.
     chunks: Vec<Posting>,
 }
 
 impl<'a> Lexical<'a> {
-    pub fn new(keywords: &'a Keywords, terms: &'a [Term]) -> Result<Self> {
-        let all = terms.iter().enumerate().map(|(number, term)| Postings::read(keywords, term, mark(number)));
-        let (terms, means) = (all.collect::<Result<Vec<_>>>()?, Means::of(&keywords.catalog));
+    /// With a `shelf`, it is as if the store held nothing else.
+    pub fn new(keywords: &'a Keywords, terms: &'a [Term], shelf: Option<SourceKind>) -> Result<Self> {
+        let totals = keywords.catalog.totals_of(shelf);
+        let all = terms.iter().enumerate().map(|(number, term)| Postings::read(keywords, term, mark(number), shelf));
+        let (terms, means) = (all.collect::<Result<Vec<_>>>()?, Means::of(totals));
         let weighted = terms.iter().map(|postings| (postings.weight, &postings.chunks[..])).collect();
         let matching = Matching::new(weighted, means, keywords.catalog.turn_limit());
-        Ok(Self { keywords, terms, means, matching })
+        Ok(Self { keywords, terms, totals, means, matching })
     }
 
     /// The best of the turns that `admits` lets through, best first.
@@ -82,6 +88,12 @@ impl<'a> Lexical<'a> {
         total(self.held(turns).map(|(postings, _)| postings.weight / all))
     }
 
+    /// The same for one turn, by weights that every shelf shares.
+    pub fn coverage_in_store(&self, turn: u32) -> f32 {
+        let all: f32 = self.terms.iter().map(|postings| postings.weight_in_store).sum();
+        total(self.held(turn..turn + 1).map(|(postings, _)| postings.weight_in_store / all))
+    }
+
     /// The share of the query's weight that `turn` holds, and `other` does not.
     pub fn coverage_beyond(&self, turn: u32, other: u32) -> f32 {
         let all: f32 = self.terms.iter().map(|postings| postings.weight).sum();
@@ -91,16 +103,18 @@ impl<'a> Lexical<'a> {
 
     /// The query's words as they were typed, each with its weight. One that is nowhere counts as merely rare.
     pub fn weighted_words(&self) -> impl Iterator<Item = (&str, f32)> {
-        let most = (self.keywords.catalog.totals.turns as f32 / 3.0 + 2.0).ln();
+        let most = (self.totals.turns as f32 / 3.0 + 2.0).ln();
         let shown = self.terms.iter().filter(|postings| postings.term.is_shown);
         shown.map(move |postings| (&*postings.term.word, postings.weight.min(most)))
     }
 
     /// BM25 of a turn's chat, read as one text.
     pub fn chat_of(&self, turn: u32) -> f32 {
-        let chat = self.keywords.catalog.chat_of(turn);
-        let length = chat.length as f32 / self.means.chat;
-        total(self.held(chat.turns()).map(|(postings, count)| postings.weight_among_chats * saturated(count, length)))
+        let catalog = &self.keywords.catalog;
+        let (chat, part) = (catalog.chat_of(turn), catalog.part_of(turn));
+        let of_part = || part.clone().map(|turn| u64::from(catalog.turn(turn).length)).sum();
+        let length = if part == chat.turns() { chat.length } else { of_part() } as f32 / self.means.chat;
+        total(self.held(part).map(|(postings, count)| postings.weight_among_chats * saturated(count, length)))
     }
 
     fn marks(&self, turn: u32) -> u32 {
@@ -173,17 +187,24 @@ impl Pair<'_> {
 }
 
 impl<'a> Postings<'a> {
-    fn read(keywords: &Keywords, term: &'a Term, mark: u32) -> Result<Self> {
-        let (mut chunks, totals) = (Vec::new(), keywords.catalog.totals);
+    fn read(keywords: &Keywords, term: &'a Term, mark: u32, shelf: Option<SourceKind>) -> Result<Self> {
+        let (mut chunks, catalog) = (Vec::new(), &keywords.catalog);
         let located = keywords.postings(&term.text, &mut chunks)?;
-        let mut turns = chunks.len().min(1);
-        let mut chats = turns;
-        for [before, after] in chunks.array_windows() {
-            turns += usize::from(before.place.turn != after.place.turn);
-            chats += usize::from(before.place.chat != after.place.chat);
-        }
-        let weight = term.weight * idf(turns, totals.turns);
-        Ok(Self { term, located, mark, weight, weight_among_chats: term.weight * idf(chats, totals.chats), chunks })
+        let weights = |chunks: &[Posting], totals: Totals| {
+            let mut turns = chunks.len().min(1);
+            let mut chats = turns;
+            for [before, after] in chunks.array_windows() {
+                turns += usize::from(before.place.turn != after.place.turn);
+                chats += usize::from(before.place.chat != after.place.chat);
+            }
+            (term.weight * idf(turns, totals.turns), term.weight * idf(chats, totals.chats))
+        };
+        let in_store = weights(&chunks, catalog.totals);
+        let (weight, weight_among_chats) = shelf.map_or(in_store, |shelf| {
+            chunks.retain(|posting| catalog.turn(posting.place.turn).traits.shelf() == shelf);
+            weights(&chunks, catalog.totals_of(Some(shelf)))
+        });
+        Ok(Self { term, located, mark, weight, weight_among_chats, weight_in_store: in_store.0, chunks })
     }
 
     fn count(&self, turns: &Range<u32>) -> u32 {

@@ -3,7 +3,7 @@
 use std::mem::take;
 use std::ops::Range;
 
-use crate::index::{Catalog, Posting};
+use crate::index::{Posting, Totals};
 
 const K1: f32 = 1.2;
 const B: f32 = 0.75;
@@ -51,8 +51,7 @@ pub(super) struct Means {
 }
 
 impl Means {
-    pub fn of(catalog: &Catalog) -> Self {
-        let totals = catalog.totals;
+    pub fn of(totals: Totals) -> Self {
         let mean = |count: usize| (totals.length as f32 / count as f32).max(1.0);
         Self { chunk: mean(totals.chunks), turn: mean(totals.turns), chat: mean(totals.chats) }
     }

@@ -10,6 +10,7 @@ mod explain;
 mod first_look;
 mod follow;
 mod hit;
+mod kinds;
 mod learned;
 mod lexical;
 mod matching;
@@ -17,8 +18,10 @@ mod passages;
 mod phrase;
 mod query;
 mod rank;
+mod ranking;
 mod searcher;
 mod second_look;
+mod shelves;
 mod signals;
 mod solution;
 mod spelling;
@@ -47,6 +50,7 @@ use self::passages::Passages;
 use self::phrase::Phrase;
 pub use self::query::{By, Filter, Mode, Query};
 use self::rank::Ranked;
+use self::ranking::{Ranker, Ranking};
 pub(crate) use self::searcher::Searcher;
 pub(crate) use self::solution::{LONGEST_NUDGE, Offer};
 use self::strength::Strength;
@@ -58,7 +62,7 @@ use crate::embed::Embedder;
 use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
-use crate::types::Cite;
+use crate::types::{Cite, SourceKind};
 use crate::util::with_helper;
 
 /// How many turns each index offers at first. The lists grow while copies or one chat fill them.
@@ -96,6 +100,14 @@ struct Asked {
     probe: OnceCell<Option<Probe>>,
 }
 
+/// A query, with where to look for it.
+struct Reading {
+    whole: Asked,
+    /// The kind of source that it speaks of.
+    named: Option<SourceKind>,
+    shelves: Vec<(SourceKind, Allowed)>,
+}
+
 impl Search<'_> {
     pub fn results(&self, query: &Query) -> Result<Results> {
         self.lead_with_edits(query, self.ranked_results(query)?)
@@ -116,25 +128,27 @@ impl Search<'_> {
         }
         let phrases = Phrase::all(&query.text)?;
         let allowed = Allowed::new(self.ledger, self.from, &self.snapshot.keywords, &query.filter, &phrases)?;
-        let whole = self.ask(&query.text, query, &allowed)?;
-        let evidence = self.evidence(&whole, &allowed, &mut results.warnings)?;
+        let Reading { whole, named, shelves } = self.read(query, &allowed)?;
+        let evidence = self.evidence_by_shelf(&whole, &shelves, &mut results.warnings)?;
+        let probe = whole.probe.get().and_then(Option::as_ref);
         let mode = match query.mode {
-            Mode::Vector if evidence.probe.is_none() => Mode::Keyword,
+            Mode::Vector if probe.is_none() => Mode::Keyword,
             mode => mode,
         };
         if mode != query.mode && results.pending > 0 && results.warnings.is_empty() {
             results.warnings.push(format!("Searched by keyword, as nothing is embedded yet. {}", advice::EMBED));
         }
         let parts = if mode == Mode::Hybrid { understand::parts(&query.text) } else { Vec::new() };
+        let ranker = Ranker { passages: self, query, mode, named };
         let ranked_parts = parts.iter().map(|part| {
             let part = self.ask(part, query, &allowed)?;
-            Ok(ranked(&self.evidence(&part, &allowed, &mut Vec::new())?, self, query, mode, DEPTH)?.turns)
+            Ok(ranker.ranked(&self.evidence_by_shelf(&part, &shelves, &mut Vec::new())?, DEPTH)?.turns)
         });
         let ranked_parts: Vec<Vec<Ranked>> = ranked_parts.collect::<Result<_>>()?;
 
         let mut depth = DEPTH.max(query.limit);
         loop {
-            let Ranking { mut turns, strength, is_cut } = ranked(&evidence, self, query, mode, depth)?;
+            let Ranking { mut turns, strength, is_cut } = ranker.ranked(&evidence, depth)?;
             if !parts.is_empty() {
                 turns = arrange::with_parts(turns, ranked_parts.clone(), (query.limit / parts.len() / 2).max(1));
             }
@@ -148,7 +162,7 @@ impl Search<'_> {
             }
             depth = depth.saturating_mul(4);
         }
-        if let Some(probe) = evidence.probe.filter(|_| query.closest)
+        if let Some(probe) = probe.filter(|_| query.closest)
             && let Some(embedder) = (self.embedder)()
         {
             closest::mark(&mut results.hits, probe, &*embedder)?;
@@ -183,6 +197,38 @@ impl Search<'_> {
         &self.snapshot.keywords.catalog
     }
 
+    /// Understands the query, and chooses the shelves to look on. The baselines take the whole store as one.
+    fn read(&self, query: &Query, allowed: &Allowed) -> Result<Reading> {
+        let (catalog, mut whole) = (&self.snapshot.keywords.catalog, self.ask(&query.text, query, allowed)?);
+        if query.mode != Mode::Hybrid || catalog.shelves().all(|shelf| shelf == SourceKind::Chat) {
+            return Ok(Reading { whole, named: None, shelves: vec![(SourceKind::Chat, allowed.clone())] });
+        }
+        let mut shelves: Vec<_> = catalog.shelves().map(|shelf| (shelf, allowed.on(shelf, catalog))).collect();
+        let admits_any = |on_shelf: &Allowed| catalog.current_turns().any(|turn| on_shelf.admits(turn));
+        shelves.retain(|(_, on_shelf)| !allowed.is_narrowed() || admits_any(on_shelf));
+        let named = kinds::named_in(&query.text).filter(|named| shelves.iter().any(|(shelf, _)| *shelf == named.kind));
+        // "My meetings tomorrow" asks for a period on one shelf, and not for the word "meetings".
+        if let Some(named) = named.as_ref().filter(|_| !whole.question.dates.is_empty()) {
+            let rest = if whole.question.is_time_only { &query.text } else { &named.rest };
+            let rest = self.ask(rest, query, allowed)?;
+            if rest.question.is_time_only {
+                shelves.retain(|(shelf, _)| *shelf == named.kind);
+                whole = rest;
+            }
+        }
+        let named = named.map(|named| named.kind).or(whole.question.wants_assistant.then_some(SourceKind::Chat));
+        Ok(Reading { whole, named, shelves })
+    }
+
+    fn evidence_by_shelf<'a>(
+        &'a self,
+        asked: &'a Asked,
+        shelves: &'a [(SourceKind, Allowed)],
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<(SourceKind, Evidence<'a>)>> {
+        shelves.iter().map(|(shelf, allowed)| Ok((*shelf, self.evidence(asked, allowed, warnings)?))).collect()
+    }
+
     fn ask(&self, text: &str, query: &Query, allowed: &Allowed) -> Result<Asked> {
         let now = query.now.clone().unwrap_or_else(ZonedDateTime::now);
         let mut question = match query.mode {
@@ -193,7 +239,8 @@ impl Search<'_> {
         if question.is_typed {
             spelling::mend(&mut question.terms, &question.subject, &self.snapshot.keywords, allowed)?;
         }
-        let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), allowed);
+        let chats = allowed.on(SourceKind::Chat, &self.snapshot.keywords.catalog);
+        let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), &chats);
         question.is_time_only &= timing.applies_to(self.catalog());
         let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
         Ok(Asked { question, timing, needs_vector, probe: OnceCell::new() })
@@ -219,18 +266,19 @@ impl Search<'_> {
     /// The best hits, with near copies only after all the others, and how many copies it took to fill the list.
     fn hits(
         &self,
-        evidence: &Evidence<'_>,
+        evidence: &[(SourceKind, Evidence<'_>)],
         query: &Query,
         phrases: &[Phrase],
         ranked: Vec<Ranked>,
     ) -> Result<(Vec<Hit>, usize)> {
-        let (catalog, terms) = (self.catalog(), &evidence.question.terms);
+        let catalog = self.catalog();
         let (mut hits, mut copies, mut shown) = (Vec::<Hit>::new(), Vec::new(), Vec::<Wording>::new());
         let (mut texts, mut chats) = (FxHashSet::default(), FxHashSet::default());
         let open = |ranked: &Ranked| -> Result<Option<(Hit, Wording)>> {
-            let Some((stored, range)) = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)? else {
-                return Ok(None);
-            };
+            let on_shelf = evidence.iter().find(|(_, evidence)| evidence.allowed.is_on_shelf(ranked.turn));
+            let found = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)?;
+            let Some(((_, evidence), (stored, range))) = on_shelf.zip(found) else { return Ok(None) };
+            let terms = &evidence.question.terms;
             let range = Phrase::passage(phrases, &stored.message.text, range);
             let (passage, mut matches) =
                 (stored.message.text.get(range.clone()).unwrap_or_default().to_owned(), Vec::new());
@@ -290,40 +338,4 @@ impl Passages for Search<'_> {
     fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {
         (self.embedder)()?.resemblances(words, texts)
     }
-}
-
-struct Ranking {
-    turns: Vec<Ranked>,
-    strength: Strength,
-    /// A greater depth would give more.
-    is_cut: bool,
-}
-
-fn ranked(
-    evidence: &Evidence<'_>,
-    passages: &dyn Passages,
-    query: &Query,
-    mode: Mode,
-    depth: usize,
-) -> Result<Ranking> {
-    let question = evidence.question;
-    let mut ranking = if question.is_time_only {
-        let (turns, found) = rank::digest(evidence, query.limit, query.explain);
-        Ranking { turns, strength: if found { Strength::Good } else { Strength::Barren }, is_cut: false }
-    } else {
-        let lists = evidence.lists(depth);
-        let (mut turns, is_cut) = rank::rank(evidence, &lists, passages, mode, depth, query.explain)?;
-        if question.wants_solution {
-            solution::lift(evidence, passages, &mut turns)?;
-        }
-        Ranking { turns, strength: Strength::of(evidence, &lists), is_cut }
-    };
-    if query.by == By::Chat {
-        ranking.turns =
-            arrange::by_chat(evidence.catalog, ranking.turns, mode == Mode::Hybrid && !question.is_time_only);
-    }
-    if question.wants_latest && !question.is_time_only {
-        arrange::newest_first(evidence, &mut ranking.turns);
-    }
-    Ok(ranking)
 }

@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::ledger::ChatFilter;
-use crate::types::Role;
+use crate::types::{Role, SourceKind, Withheld};
 
 /// Which evidence ranks the hits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
@@ -47,6 +47,8 @@ pub struct Filter {
     pub(crate) after: Option<Timestamp>,
     pub(crate) before: Option<Timestamp>,
     pub(crate) role: Option<Role>,
+    pub(crate) kind: Option<SourceKind>,
+    pub(crate) withheld: Withheld,
 }
 
 impl Filter {
@@ -65,6 +67,12 @@ impl Filter {
     /// Only messages in this role. A list of chats ignores it.
     pub fn role(mut self, role: Role) -> Self {
         self.role = Some(role);
+        self
+    }
+
+    /// Only this kind of source. A list of chats leaves out documents, mail and events unless this asks for them.
+    pub fn kind(mut self, kind: SourceKind) -> Self {
+        self.kind = Some(kind);
         self
     }
 

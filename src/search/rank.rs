@@ -7,6 +7,7 @@ use super::explain::Signal;
 use super::learned::{ASIDE, OWN_PROJECT, Scorer};
 use super::passages::Passages;
 use super::query::Mode;
+use super::timing::ADJACENT_YEAR;
 use crate::error::Result;
 use crate::index::Traits;
 use crate::types::Role;
@@ -123,6 +124,26 @@ pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (V
     (ranked, likeliest > 0.0)
 }
 
+/// The same for a calendar: the period's events in their order. A date without a year may well be the coming one.
+pub(super) fn agenda(evidence: &Evidence<'_>, count: usize, explain: bool) -> (Vec<Ranked>, bool) {
+    let Evidence { catalog, timing, allowed, .. } = evidence;
+    let admitted = catalog.current_turns().filter(|&turn| allowed.admits(turn));
+    let mut events: Vec<(u32, f32)> = admitted
+        .map(|turn| (turn, timing.within(catalog, turn)))
+        .filter(|&(_, within)| within >= ADJACENT_YEAR)
+        .collect();
+    if events.is_empty() {
+        return digest(evidence, count, explain);
+    }
+    events.sort_by(|a, b| b.1.total_cmp(&a.1).then(catalog.turn(a.0).time().cmp(&catalog.turn(b.0).time())));
+    let in_place = |((turn, _), earlier): ((u32, f32), u32)| {
+        let place = Signal::new("later", (earlier as f32).ln_1p(), -1.0);
+        let signals = [Signal::new("in_period", 1.0, 10.0), place];
+        Ranked::of(turn, catalog.turn(turn).chunks().start, signals.into_iter(), explain)
+    };
+    (events.into_iter().take(count).zip(0..).map(in_place).collect(), true)
+}
+
 impl Ranked {
     fn of(turn: u32, chunk: u32, all: impl Iterator<Item = Signal>, explain: bool) -> Self {
         let mut ranked = Self { turn, chunk, score: 0.0, signals: Vec::new() };
@@ -131,6 +152,14 @@ impl Ranked {
             ranked.signals.extend((explain && signal.effect != 0.0).then_some(signal));
         }
         ranked
+    }
+
+    /// Adds signals to the score, and records them if the others are recorded.
+    pub fn add(&mut self, signals: &[Signal]) {
+        self.score += signals.iter().map(|signal| signal.effect).sum::<f32>();
+        if !self.signals.is_empty() {
+            self.signals.extend(signals.iter().filter(|signal| signal.effect != 0.0).cloned());
+        }
     }
 
     /// Moves the score to `score`, and records why if the other signals are recorded.

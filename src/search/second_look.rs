@@ -59,7 +59,7 @@ fn add_chats(measurer: &Measurer<'_>, best: &mut [Candidate]) {
     let (Evidence { catalog, question, .. }, mut chats) = (measurer.evidence, FxHashMap::default());
     for Candidate { turn, signals, score, .. } in best {
         let chat = chats.entry(catalog.turn(*turn).chat).or_insert_with(|| {
-            let of_whole = || (gist(measurer, *turn), measurer.meaning(catalog.chat_of(*turn).turns().start));
+            let of_whole = || (gist(measurer, *turn), measurer.meaning(catalog.part_of(*turn).start));
             let (gist, opening) = if question.is_typed { of_whole() } else { (Some(0.0), 0.0) };
             Chat { highest: *score, seen: 0.0, gist: gist.unwrap_or(signals.chat_meaning), opening }
         });
@@ -71,7 +71,7 @@ fn add_chats(measurer: &Measurer<'_>, best: &mut [Candidate]) {
 
 fn gist(measurer: &Measurer<'_>, turn: u32) -> Option<f32> {
     let Evidence { catalog, vectors, probe, .. } = measurer.evidence;
-    let turns = catalog.chat_of(turn).turns();
+    let turns = catalog.part_of(turn);
     let chunks = catalog.turn(turns.start).chunks().start..catalog.turn(turns.end - 1).chunks().end;
     let spread = chunks.clone().step_by(chunks.len().div_ceil(GIST_CHUNKS));
     Some(measurer.scale?.apply(vectors.cosine_of_sum((*probe)?, spread)?))

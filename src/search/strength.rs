@@ -19,7 +19,8 @@ pub(super) enum Strength {
 impl Strength {
     pub fn of(evidence: &Evidence<'_>, lists: &Lists) -> Self {
         let words = evidence.best_coverage(lists);
-        let by_chance = 0.33 + 0.025 * (evidence.catalog.totals.chunks.clamp(1, LARGEST_STORE) as f32).ln();
+        let chunks = evidence.catalog.totals_of(evidence.allowed.shelf()).chunks;
+        let by_chance = 0.33 + 0.025 * (chunks.clamp(1, LARGEST_STORE) as f32).ln();
         match evidence.scale(lists).map(|scale| scale.strength) {
             _ if words >= MOST_WORDS => Self::Good,
             Some(meaning) if meaning < 0.4 && meaning + words / 2.0 < 0.55 => Self::Barren,

@@ -14,6 +14,8 @@ const OTHER_YEARS: i64 = 15;
 /// How likely a phrase's second sense is, beside its first.
 const OTHER_READING: f32 = 0.7;
 const OTHER_YEAR: f32 = 0.6;
+/// The least that a date without a year is as likely to mean the year before or after.
+pub(super) const ADJACENT_YEAR: f32 = OTHER_YEAR - 0.015;
 /// People tell of an event for about a week after it, and plan it for a few days before.
 const DAYS_AFTER: f32 = 7.0;
 const DAYS_BEFORE: f32 = 3.0;

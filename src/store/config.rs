@@ -30,6 +30,8 @@ pub(crate) struct Config {
 pub(crate) struct SyncConfig {
     /// Read besides the coding agents' own.
     pub folders: Vec<String>,
+    /// Folders whose documents are followed.
+    pub documents: Vec<String>,
     /// Names of projects, or paths of working folders.
     pub exclude_projects: Vec<String>,
     /// Also store tool calls and their output.
@@ -56,6 +58,7 @@ impl Store {
         let key_env = llm.and_then(|llm| llm.key_env.as_deref());
         let settings = [
             ("sync.folders", json!(sync.folders)),
+            ("sync.documents", json!(sync.documents)),
             ("sync.exclude_projects", json!(sync.exclude_projects)),
             ("sync.tools", json!(sync.tools)),
             ("llm.url", json!(url)),

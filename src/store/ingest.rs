@@ -15,7 +15,7 @@ use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::{Authority, Viewpoint, Written};
 use crate::memory::Memories;
 use crate::progress::Progress;
-use crate::types::{ImportedNote, MemoryChange, Message, Transcript};
+use crate::types::{ImportedNote, MemoryChange, Message, SourceKind, Transcript};
 use crate::util::beside;
 
 /// A transaction holds about this much, so that other writers soon get their turn.
@@ -79,6 +79,10 @@ pub struct ImportReport {
     pub added: u64,
     /// Of those added, how many are a new text for a stored message.
     pub revised: u64,
+    /// Sections and events that their files no longer hold. They are not found, but their citations open.
+    pub removed: u64,
+    /// `chats` and `messages` by kind, since a document, a thread of mail or an event is kept as a chat.
+    pub kinds: BTreeMap<SourceKind, Amount>,
     /// Records that could not be stored.
     pub skipped: u64,
     /// The same, by reason.
@@ -94,6 +98,17 @@ pub struct ImportReport {
     pub memory: Vec<MemoryChange>,
     /// What the user should know.
     pub warnings: Vec<String>,
+}
+
+/// How much of one kind of source was read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Amount {
+    /// Chats, documents, threads or events.
+    pub chats: u64,
+    /// Their messages, sections, mails or occurrences.
+    pub messages: u64,
 }
 
 pub(crate) enum Input<'a> {
@@ -142,7 +157,8 @@ impl Sink for Intake<'_> {
                 )));
             }
         }
-        self.batch_bytes += transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
+        self.batch_bytes +=
+            TURN_BYTES + transcript.turns.iter().map(|turn| turn.text.len() + TURN_BYTES).sum::<usize>();
         self.batch.push(transcript);
         if self.batch_bytes >= BATCH_BYTES && self.present.is_none() {
             self.commit()?;
@@ -233,7 +249,8 @@ impl<'a> Intake<'a> {
     }
 
     fn summed(self, mut tally: Tally, pending: u64) -> ImportReport {
-        let Written { chats, messages, added, revised, masked, skipped, held, closed, .. } = self.written;
+        let Written { chats, kinds, messages, added, revised, removed, masked, skipped, held, closed, .. } =
+            self.written;
         if !held.is_empty() {
             let (count, advice) = (held.len(), advice::MOVE_CHAT);
             tally
@@ -252,6 +269,8 @@ impl<'a> Intake<'a> {
             messages,
             added,
             revised,
+            removed,
+            kinds: kinds.into_iter().map(|(kind, [chats, messages])| (kind, Amount { chats, messages })).collect(),
             skipped: tally.skipped.values().sum(),
             skipped_because: tally.skipped,
             masked,

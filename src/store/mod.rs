@@ -23,7 +23,7 @@ pub use self::doctor::{Diagnosis, Finding};
 pub use self::embedding::EmbedReport;
 pub use self::forgetting::{ForgetReport, ScrubReport};
 pub(crate) use self::home::{default_home, user_dir};
-pub use self::ingest::{ImportOptions, ImportReport};
+pub use self::ingest::{Amount, ImportOptions, ImportReport};
 pub(crate) use self::ingest::{Input, Intake};
 pub use self::reading::{Cited, Excerpt, Status};
 pub use self::settings::Loss;

@@ -11,7 +11,17 @@ use crate::ledger::{Closure, Forget, Record, Viewpoint};
 use crate::memory::{erase_unasked_sensitive, is_unasked_sensitive, is_untouched_since};
 use crate::types::{Settings, cutoff};
 
-const SWITCHES: [&str; 6] = ["memory", "chat-search", "sensitive", "priority", "afterstate", "vector-graph"];
+const SWITCHES: [&str; 9] = [
+    "memory",
+    "chat-search",
+    "use-documents",
+    "use-mail",
+    "use-events",
+    "sensitive",
+    "priority",
+    "afterstate",
+    "vector-graph",
+];
 const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
 
 /// What a setting would erase at once. It gives no names, since closed projects count too.

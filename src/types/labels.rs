@@ -49,7 +49,7 @@ vocabulary! {
 
 vocabulary! {
     /// What sort of source a passage is from.
-    #[derive(Default)]
+    #[derive(Default, PartialOrd, Ord)]
     #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
     SourceKind, "kind" {
         /// What was typed or spoken in a chat.
@@ -75,16 +75,18 @@ impl SourceKind {
         }
     }
 
+    pub(crate) fn of(kind: Option<Kind>) -> Self {
+        match kind {
+            None => Self::Chat,
+            Some(Kind::Attachment | Kind::Document) => Self::Document,
+            Some(Kind::Mail) => Self::Mail,
+            Some(Kind::Event) => Self::Event,
+        }
+    }
+
     /// A mail's attachment is a document too, so it counts as both.
     pub(crate) fn covers(self, kind: Option<Kind>, role: Role) -> bool {
-        match (self, kind) {
-            (Self::Chat, None)
-            | (Self::Document, Some(Kind::Attachment | Kind::Document))
-            | (Self::Mail, Some(Kind::Mail))
-            | (Self::Event, Some(Kind::Event)) => true,
-            (Self::Mail, Some(Kind::Attachment)) => role == Role::Other,
-            _ => false,
-        }
+        self == Self::of(kind) || (self, kind, role) == (Self::Mail, Some(Kind::Attachment), Role::Other)
     }
 }
 

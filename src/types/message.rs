@@ -123,6 +123,18 @@ impl Message {
         }
     }
 
+    /// Where it stands in its file, as in `page 3` or `Rent > Deposit`.
+    pub fn place(&self) -> Option<String> {
+        let places: Vec<String> =
+            self.page.map(|page| format!("page {page}")).into_iter().chain(self.heading.clone()).collect();
+        (!places.is_empty()).then(|| places.join(", "))
+    }
+
+    /// The last part of [`file`](Self::file).
+    pub fn file_name(&self) -> Option<&str> {
+        self.file.as_deref()?.rsplit(['/', '\\']).next()
+    }
+
     /// The same message, said at `time`.
     #[must_use]
     pub fn at(mut self, time: Timestamp) -> Self {

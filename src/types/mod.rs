@@ -14,6 +14,7 @@ mod settings;
 mod summary;
 mod transcript;
 mod vocabulary;
+mod withheld;
 
 #[cfg(feature = "schema")]
 pub(crate) use self::schema::Time;
@@ -33,6 +34,7 @@ pub use settings::Settings;
 pub(crate) use settings::cutoff;
 pub use summary::{Section, Summary, Topic};
 pub(crate) use transcript::{CALENDAR, ChatHead, FILE, ImportedMessage, MAIL, NATIVE, Naming, Transcript};
+pub(crate) use withheld::Withheld;
 
 /// The longest text of one message.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -13,6 +13,12 @@ pub struct Settings {
     pub memory: bool,
     /// Recall quotes past chats.
     pub chat_search: bool,
+    /// An assistant is handed passages of documents, attachments and artifacts.
+    pub use_documents: bool,
+    /// The same for mail, with its attachments.
+    pub use_mail: bool,
+    /// The same for the events of calendars.
+    pub use_events: bool,
     /// Sensitive statements are saved without being asked for. Turning it off erases those.
     pub sensitive: bool,
     /// What matters less moves to the background.

@@ -88,8 +88,9 @@ impl Volunteer<'_> {
         let filter = ChatFilter { project: Some(project.into()), ..ChatFilter::default() };
         let mut last = Vec::new();
         for place in 0..CHATS_LOOKED_AT {
-            let page =
-                memories.ledger.read(|reader| reader.chats(memories.from, &filter, None..None, place..place + 1))?;
+            let page = memories
+                .ledger
+                .read(|reader| reader.chats(memories.from, &filter, None, None..None, place..place + 1))?;
             let Some(mut chat) = page.into_iter().next() else { break };
             if chat.mode == ChatMode::NoMemory || self.at_hand.ids.contains(&chat.chat_id) {
                 continue;

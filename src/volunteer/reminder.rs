@@ -31,7 +31,10 @@ impl Volunteer<'_> {
             return Ok(None);
         }
         let Some(mut told) = Told::open(memories.dir, self.session, &memories.now)? else { return Ok(None) };
-        let filter = Filter { not_chats: self.at_hand.chats.clone(), ..Filter::default() };
+        // A coding agent is told of earlier work. Mail and files it has to ask for.
+        let mut withheld = settings.withheld();
+        withheld.others = true;
+        let filter = Filter { not_chats: self.at_hand.chats.clone(), withheld, ..Filter::default() };
         let query = Query::new(prompt).spoken().filter(filter).now(memories.now.clone());
         let query = query.limit(if settings.chat_search { HITS } else { 0 });
         let (subject, mut found) = memories.searcher.searching(memories.from, &query, |search| {

@@ -28,6 +28,7 @@ struct Manifest {
     items: [usize; 5],
     speakers: Vec<String>,
     totals: Totals,
+    shelves: [Totals; 4],
     checksum: u32,
 }
 
@@ -57,7 +58,7 @@ impl Catalog {
     fn checksum(&self) -> u32 {
         let mut checksum = crc32fast::Hasher::new();
         self.tables().iter().for_each(|table| checksum.update(table));
-        checksum.update(format!("{:?}{:?}", self.speakers, self.totals).as_bytes());
+        checksum.update(format!("{:?}{:?}{:?}", self.speakers, self.totals, self.shelves).as_bytes());
         checksum.finalize()
     }
 }
@@ -98,6 +99,7 @@ impl CatalogFile {
             chunk_of_id: Table::map(file, at[4], items[4], spare)?,
             speakers: manifest.speakers.clone(),
             totals: manifest.totals,
+            shelves: manifest.shelves,
         })
     }
 
@@ -113,7 +115,7 @@ impl CatalogFile {
         let (tables, path) = (catalog.tables(), tables_path(dir, signature));
         let items = std::array::from_fn(|table| tables[table].len() / ITEM_BYTES[table]);
         let (speakers, totals, checksum) = (catalog.speakers.clone(), catalog.totals, catalog.checksum());
-        let manifest = Manifest { segments, signature, items, speakers, totals, checksum };
+        let manifest = Manifest { segments, signature, items, speakers, totals, shelves: catalog.shelves, checksum };
         let mut file = files::open_private(&path)?;
         for (table, offset) in tables.iter().zip(manifest.offsets()) {
             file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(table)).at(&path)?;

@@ -15,6 +15,7 @@ use bytemuck::{Pod, Zeroable};
 pub(super) use self::file::CatalogFile;
 use self::table::Table;
 use super::Traits;
+use crate::types::SourceKind;
 
 /// Stands for no index.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -124,6 +125,23 @@ pub(crate) struct Catalog {
     chunk_of_id: Table<u32>,
     pub speakers: Vec<String>,
     pub totals: Totals,
+    shelves: [Totals; 4],
+}
+
+impl Totals {
+    fn add(&mut self, part: Self) {
+        self.chunks += part.chunks;
+        self.turns += part.turns;
+        self.chats += part.chats;
+        self.length += part.length;
+    }
+
+    fn take(&mut self, part: Self) {
+        self.chunks -= part.chunks;
+        self.turns -= part.turns;
+        self.chats -= part.chats;
+        self.length -= part.length;
+    }
 }
 
 impl Catalog {
@@ -142,10 +160,7 @@ impl Catalog {
             self.place_of_doc.writable()[chunk.doc as usize] = NOWHERE;
             self.chunk_of_id.writable()[chunk.id as usize] = NONE;
         }
-        self.totals.chunks -= chunks.len();
-        self.totals.turns -= chat.turns().len();
-        self.totals.chats -= usize::from(!chunks.is_empty());
-        self.totals.length -= chat.length;
+        self.count(chat.turns(), Totals::take);
         chunks.iter().map(|chunk| chunk.doc).collect()
     }
 
@@ -166,9 +181,41 @@ impl Catalog {
             }
             self.chats.grow(number + 1, chat);
             self.chats.writable()[number] = chat;
-            self.totals.chats += 1;
-            self.totals.length += length;
+            self.count(chat.turns(), Totals::add);
         }
+    }
+
+    /// Applies one chat's turns to the totals. A chat with attached files counts on two shelves.
+    fn count(&mut self, turns: Range<u32>, apply: fn(&mut Totals, Totals)) {
+        let turns = &self.turns[turns.start as usize..turns.end as usize];
+        for (number, part) in turns.chunk_by(|a, b| a.traits.shelf() == b.traits.shelf()).enumerate() {
+            let chunks = part.iter().map(|turn| turn.chunks().len()).sum();
+            let length = part.iter().map(|turn| u64::from(turn.length)).sum();
+            let totals = Totals { chunks, turns: part.len(), chats: 1, length };
+            apply(&mut self.shelves[part[0].traits.shelf() as usize], totals);
+            apply(&mut self.totals, Totals { chats: usize::from(number == 0), ..totals });
+        }
+    }
+
+    /// Of one shelf, or of all.
+    pub fn totals_of(&self, shelf: Option<SourceKind>) -> Totals {
+        shelf.map_or(self.totals, |shelf| self.shelves[shelf as usize])
+    }
+
+    /// Those that hold anything.
+    pub fn shelves(&self) -> impl Iterator<Item = SourceKind> {
+        SourceKind::ALL.iter().copied().filter(|&shelf| self.shelves[shelf as usize].turns > 0)
+    }
+
+    /// The turns of a turn's chat that are on its shelf.
+    pub fn part_of(&self, turn: u32) -> Range<u32> {
+        let (all, shelf) = (self.chat_of(turn).turns(), self.turn(turn).traits.shelf());
+        let turns = &self.turns[all.start as usize..all.end as usize];
+        if turns.first().map(|first| first.traits.shelf()) == turns.last().map(|last| last.traits.shelf()) {
+            return all;
+        }
+        let before = turns.partition_point(|other| other.traits.shelf() < shelf) as u32;
+        all.start + before..all.start + turns.partition_point(|other| other.traits.shelf() <= shelf) as u32
     }
 
     /// Returns the turn's length.
@@ -184,8 +231,6 @@ impl Catalog {
         let Entry { speaker, fingerprint, traits, time, .. } = entries[0];
         let chunks = [first_chunk, self.chunks.len() as u32];
         self.turns.push(IndexedTurn { chunks, chat, length, speaker, fingerprint, traits, time, padding: [0; 3] });
-        self.totals.chunks += entries.len();
-        self.totals.turns += 1;
         u64::from(length)
     }
 
@@ -245,6 +290,14 @@ impl Catalog {
         let stretches = self.chunk_of_id.get(1..).unwrap_or_default();
         let stretches = stretches.chunks(stretches.len().div_ceil(count).max(1));
         stretches.filter_map(|stretch| stretch.iter().copied().find(|&chunk| chunk != NONE))
+    }
+
+    /// About `count` chunks of one shelf, likewise.
+    pub fn sample_of(&self, shelf: SourceKind, count: usize) -> impl Iterator<Item = u32> {
+        let stretches = self.chunk_of_id.get(1..).unwrap_or_default();
+        let stretches = stretches.chunks(self.shelves[shelf as usize].chunks.div_ceil(count).max(1));
+        let firsts = stretches.map(|stretch| stretch[0]).filter(|&chunk| chunk != NONE);
+        firsts.filter(move |&chunk| self.turn(self.chunk(chunk).turn).traits.shelf() == shelf)
     }
 
     pub fn chat_of_row(&self, row: i64) -> Option<usize> {

@@ -13,6 +13,7 @@ use crate::index::Traits;
 use crate::ledger::Change;
 use crate::text::dates::{self, DAY, When};
 use crate::text::tokens::tokenize;
+use crate::types::Role;
 
 const TOKENIZER: &str = "ibid";
 const OPENING_BYTES: usize = 2048;
@@ -69,10 +70,13 @@ pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument
         for file in change.files.iter().take(MOST_FILES).filter(|_| number == 0) {
             document.add_text(fields.text, file.rsplit(['/', '\\']).next().unwrap_or(file));
         }
+        for label in labels(change).filter(|_| number == 0) {
+            document.add_text(fields.text, label);
+        }
         for &event in events.iter().filter(|_| number == 0) {
             document.add_u64(fields.events, event);
         }
-        if let Some(speaker) = &change.speaker {
+        if let Some(speaker) = change.speaker.as_ref().filter(|_| change.role != Role::Other) {
             document.add_text(fields.speaker, speaker);
         }
         document.add_u64(fields.message, change.message.cast_unsigned());
@@ -84,6 +88,14 @@ pub(super) fn documents(change: &Change) -> impl Iterator<Item = TantivyDocument
         document.add_u64(fields.fingerprint, fingerprint.into());
         document
     })
+}
+
+/// What a section or a mail is found by, besides its text. A sender is no speaker: a mailbox has thousands, whose
+/// names would be taken out of every query.
+fn labels(change: &Change) -> impl Iterator<Item = &str> {
+    let file = change.file.as_deref().and_then(|file| file.rsplit(['/', '\\']).next());
+    let sender = change.speaker.as_deref().filter(|_| change.role == Role::Other);
+    [file, change.heading.as_deref(), sender].into_iter().flatten()
 }
 
 /// "Yesterday" in a message is read against the time of that message. An index knows no time zone.

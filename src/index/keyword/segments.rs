@@ -37,7 +37,7 @@ pub(super) struct Tail {
 }
 
 /// Raise this when the catalog's tables change, and every store saves its catalog again.
-const CATALOG_LAYOUT: u32 = 2;
+const CATALOG_LAYOUT: u32 = 3;
 
 /// A smaller catalog is made faster than it is mapped.
 const SAVED_FROM_DOCS: u32 = 2048;

@@ -21,6 +21,7 @@ use super::catalog::{Catalog, NONE};
 use crate::error::Result;
 use crate::ledger::{Position, Reader};
 use crate::progress::{Observer, Progress};
+use crate::types::SourceKind;
 use crate::util::{Top, prefetch, with_helper};
 
 /// A process that has searched this often counts as long-lived.
@@ -55,6 +56,9 @@ struct Usage {
     graph: Mutex<Option<Arc<Graph>>>,
 }
 
+/// Chunks that are spread evenly, each with its row if it has a vector.
+type Sample = OnceLock<Vec<(u32, Option<usize>)>>;
+
 /// The vectors of a catalog's chunks. Rows are those of the files, then those of the tail.
 pub(crate) struct Vectors {
     files: Option<Arc<VectorFiles>>,
@@ -63,8 +67,8 @@ pub(crate) struct Vectors {
     /// Of the rows that the sketch does not cover.
     row_of_id: FxHashMap<i64, usize>,
     catalog: Arc<Catalog>,
-    /// An even sample of the chunks, each with its row if it has a vector.
-    sample: OnceLock<Vec<(u32, Option<usize>)>>,
+    sample: Sample,
+    shelf_samples: [Sample; 4],
     usage: Arc<Usage>,
     /// Chunks that have no vector yet.
     pub pending: u64,
@@ -109,8 +113,9 @@ impl VectorIndex {
 
 impl Vectors {
     fn new(files: Option<Arc<VectorFiles>>, tail: Vec<(i64, Vec<u8>)>, catalog: &Arc<Catalog>) -> Self {
-        let (row_of_id, sample, usage) = Default::default();
-        let mut vectors = Self { files, tail, row_of_id, catalog: Arc::clone(catalog), sample, usage, pending: 0 };
+        let (row_of_id, sample, shelf_samples, usage) = Default::default();
+        let mut vectors =
+            Self { files, tail, row_of_id, catalog: Arc::clone(catalog), sample, shelf_samples, usage, pending: 0 };
         vectors.row_of_id = (vectors.sketched_rows()..vectors.rows()).map(|row| (vectors.id(row), row)).collect();
         vectors
     }
@@ -142,9 +147,14 @@ impl Vectors {
         Probe::between(chunks.into_iter().filter_map(|chunk| self.code_of(chunk)))
     }
 
-    /// The cosines of an even sample of the store, in rising order: what "unrelated" looks like for this probe.
-    pub fn background(&self, probe: &Probe) -> Vec<f32> {
-        let mut cosines: Vec<f32> = self.scored(probe, &with_rows(self.sample())).map(|(_, cosine)| cosine).collect();
+    /// The cosines of an even sample of a shelf or of all, in rising order: what "unrelated" looks like for this probe.
+    pub fn background(&self, probe: &Probe, shelf: Option<SourceKind>) -> Vec<f32> {
+        let of_shelf = |shelf: SourceKind| {
+            let draw = || self.catalog.sample_of(shelf, SAMPLE).map(|chunk| (chunk, self.row_of(chunk))).collect();
+            &self.shelf_samples[shelf as usize].get_or_init(draw)[..]
+        };
+        let sample = shelf.map_or_else(|| self.sample(), of_shelf);
+        let mut cosines: Vec<f32> = self.scored(probe, &with_rows(sample)).map(|(_, cosine)| cosine).collect();
         cosines.sort_unstable_by(f32::total_cmp);
         cosines
     }

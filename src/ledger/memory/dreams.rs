@@ -57,7 +57,7 @@ impl Reader<'_> {
              FROM changes ch CROSS JOIN messages m ON m.id = ch.message CROSS JOIN chats c ON c.id = m.chat
              LEFT JOIN extractions x ON x.chat = m.chat
              WHERE ch.seq > iif(?2, 0, (SELECT dreamed FROM store)) AND (?2 OR ch.seq > coalesce(x.last_change, 0))
-                AND c.mode = 'normal'
+                AND c.mode = 'normal' AND m.role != 'other'
              GROUP BY m.chat ORDER BY c.updated, c.id"
         );
         self.rows(&sql, params![from, all], |row| {

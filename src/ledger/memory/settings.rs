@@ -36,6 +36,9 @@ impl Reader<'_> {
         Ok(Settings {
             memory: switch("memory", true),
             chat_search: switch("chat-search", true),
+            use_documents: switch("use-documents", true),
+            use_mail: switch("use-mail", true),
+            use_events: switch("use-events", true),
             sensitive: switch("sensitive", false),
             priority: switch("priority", true),
             afterstate: switch("afterstate", false),

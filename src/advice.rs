@@ -33,6 +33,7 @@ pub const RAISE_LLM_CONTEXT: &str = "Raise the LLM's context";
 pub const CHECK_LLM_MODEL: &str = "the name of the LLM's model";
 pub const IMPORT: &str = "import it as a file";
 pub const NAME_ENCODING: &str = "Name its encoding, or save it as UTF-8";
+pub const READ_DOCUMENTS: &str = "Ask for documents to have them read";
 pub const IMPORT_EDITS: &str = "Import the export first";
 pub const CREATE_TOKEN: &str = "Have another one made";
 pub const LIST_TOKENS: &str = "List the tokens";

@@ -27,6 +27,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (CHECK_LLM_MODEL, "--llm-model"),
     (IMPORT, "use `ibid import`"),
     (NAME_ENCODING, "Say what it is, as in `ibid import --encoding cp949` (or gbk, shift_jis, windows-1252)"),
+    (READ_DOCUMENTS, "`ibid import --documents` reads the documents in a folder or a zip"),
     (IMPORT_EDITS, "Run `ibid import` on the export first"),
     (CREATE_TOKEN, "`ibid token create` makes another"),
     (LIST_TOKENS, "Run `ibid token list`"),

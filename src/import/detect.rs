@@ -89,7 +89,7 @@ fn is_mostly_undecoded(start: &[u8]) -> bool {
 }
 
 /// ISO-2022 passes for ASCII, but for the escape that starts its Japanese, Korean or Chinese.
-fn as_text(bytes: &[u8]) -> Option<&str> {
+pub(super) fn as_text(bytes: &[u8]) -> Option<&str> {
     std::str::from_utf8(bytes).ok().filter(|text| !(text.is_ascii() && text.contains("\x1B$")))
 }
 
@@ -151,7 +151,8 @@ fn read_text(input: impl Read, opening: &str, out: &mut Output, tally: &mut Tall
     } else if opening.contains("\0ustar") {
         "unknown format: this is a tar archive, to be unpacked first"
     } else {
-        "unknown format: this is not JSON, a zip, a transcript with labels such as \"User:\", or a list under \"# Memories\""
+        "unknown format: this is not JSON, a zip, a transcript with labels such as \"User:\", or a list under \"# Memories\", \
+         and it has no document's extension, such as .txt or .md"
     }))
 }
 

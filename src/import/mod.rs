@@ -2,13 +2,14 @@
 //!
 //! Bytes pass through `unpack` (folders, archives, compression), `decode` (text encodings), `records` (one JSON value
 //! at a time) and `detect`, which hands each record to its row of the table in `formats`. A SQLite file goes from
-//! `unpack` to `database`.
+//! `unpack` to `database`, and `documents` takes the files that are neither chats nor memories.
 
 mod agent;
 mod content;
 mod database;
 mod decode;
 mod detect;
+mod documents;
 mod formats;
 mod git;
 mod html;
@@ -28,13 +29,14 @@ mod tree;
 mod unpack;
 mod workspace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
+pub(crate) use documents::{document_id, is_document, is_passed_over, read_document};
 pub(crate) use ids::CopyNamer;
 pub(crate) use notes::{escaping, own};
 use outcome::Outcome;
@@ -75,9 +77,16 @@ pub(crate) struct Tally {
     pub warnings: Vec<String>,
     /// The named parts of an export that hold no chats, which is an error only if nothing else was named.
     pub spare_parts: Vec<Error>,
+    /// The names of the documents that could not be read.
+    bad_documents: BTreeSet<String>,
 }
 
 impl Tally {
+    /// Whether the error is of one document, and so no reason for the rest of an import to fail.
+    pub fn is_bad_document(&self, error: &Error) -> bool {
+        matches!(error, Error::Input { file, .. } if self.bad_documents.contains(file))
+    }
+
     pub fn warn(&mut self, warning: String) {
         if self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(warning);
@@ -90,7 +99,7 @@ impl Tally {
 /// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there.
 pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
     let name = &path.display().to_string();
-    match (Unpacker { named: name, options, sink, tally }).path(path)? {
+    match Unpacker::new(name, options, sink, tally).path(path)? {
         part @ (Outcome::Spare | Outcome::Manifest(_)) => tally.spare_parts.extend(part.into_result(name).err()),
         outcome => outcome.into_result(name)?,
     }
@@ -99,7 +108,7 @@ pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink,
 
 /// Reads a file that ibid came upon by itself. Unlike one that the user names, it may well hold nothing.
 pub(crate) fn read_found(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
-    Unpacker { named: "", options, sink, tally }.path(path)?.into_result(&path.display().to_string())
+    Unpacker::new("", options, sink, tally).path(path)?.into_result(&path.display().to_string())
 }
 
 /// Where a SQLite database keeps its latest changes.
@@ -117,5 +126,5 @@ pub(crate) fn read_stream(
     sink: &mut dyn Sink,
     tally: &mut Tally,
 ) -> Result<()> {
-    Unpacker { named: name, options, sink, tally }.stream(name, input)?.into_result(name)
+    Unpacker::new(name, options, sink, tally).stream(name, input)?.into_result(name)
 }

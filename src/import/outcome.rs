@@ -8,7 +8,7 @@ use crate::advice;
 use crate::error::{Error, Result};
 
 const NAMES_SHOWN: usize = 10;
-pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, or ibid's own JSON Lines";
+pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, a document, or ibid's own JSON Lines";
 const GIVE_ALL_PARTS: &str = "If it is one part of an export, import it together with the others";
 pub(super) const FETCH_AGAIN: &str = "Download or copy it again, and import it again";
 
@@ -18,6 +18,10 @@ pub(super) enum Outcome {
     Read,
     /// It is not a chat history, for this reason.
     Foreign(&'static str),
+    /// It is a document, and documents were not asked for.
+    Document,
+    /// It is left out, and not worth a word.
+    PassedOver,
     /// It only lists other files: these, if they should lie beside it.
     Manifest(Vec<String>),
     /// It belongs to an export, beside the part that holds the chats.
@@ -47,7 +51,8 @@ impl Outcome {
 
     pub fn into_result(self, name: &str) -> Result<()> {
         match self {
-            Self::Read => Ok(()),
+            Self::Read | Self::PassedOver => Ok(()),
+            Self::Document => Err(Error::input(name, "it is a document", advice::READ_DOCUMENTS)),
             Self::Foreign(problem) => Err(Error::input(name, problem, GIVE_AN_EXPORT)),
             Self::Manifest(_) => Err(only_a_manifest(name)),
             Self::Spare => {
@@ -114,6 +119,7 @@ pub(super) struct Survey {
     seen: HashSet<String>,
     manifests: Vec<(String, Vec<String>)>,
     foreign: Vec<String>,
+    documents: Vec<String>,
     unreadable: Vec<Error>,
     partial: Vec<Error>,
 }
@@ -123,6 +129,8 @@ impl Survey {
         self.seen.insert(name.to_lowercase());
         match outcome {
             Outcome::Read => self.any_read = true,
+            Outcome::PassedOver => {}
+            Outcome::Document => self.documents.push(name.to_owned()),
             Outcome::Spare => self.any_spare = true,
             Outcome::Foreign(_) if is_export_companion(name) => self.any_spare = true,
             Outcome::Foreign(_) => self.foreign.push(name.to_owned()),
@@ -134,7 +142,9 @@ impl Survey {
 
     pub fn conclude(self, name: &str, tally: &mut Tally) -> Outcome {
         let (mut partial, mut unreadable) = (self.partial.into_iter(), self.unreadable.into_iter());
-        let foreign = list(self.foreign.iter().map(|file| file.strip_prefix(name).unwrap_or(file)).collect());
+        let inside =
+            |files: &[String]| list(files.iter().map(|file| file.strip_prefix(name).unwrap_or(file)).collect());
+        let (foreign, documents) = (inside(&self.foreign), inside(&self.documents));
         let outcome = if let Some(error) = partial.next() {
             Outcome::Partial(error)
         } else if self.any_read {
@@ -143,6 +153,10 @@ impl Survey {
             Outcome::Unreadable(error)
         } else if let Some((manifest, _)) = self.manifests.first() {
             return Outcome::Unreadable(only_a_manifest(manifest));
+        } else if !self.documents.is_empty() {
+            let others = if foreign.is_empty() { foreign } else { format!(", and in no known format {foreign}") };
+            let problem = format!("it holds no chat history, only {documents}{others}");
+            return Outcome::Unreadable(Error::input(name, problem, advice::READ_DOCUMENTS));
         } else if self.foreign.is_empty() {
             return if self.any_spare { Outcome::Spare } else { Outcome::Foreign("it holds no chat history") };
         } else {
@@ -160,6 +174,9 @@ impl Survey {
         }
         if !self.foreign.is_empty() {
             tally.warn(format!("{name}: not in a known format, and left out: {foreign}"));
+        }
+        if !self.documents.is_empty() {
+            tally.warn(format!("{name}: documents were left out: {documents}. {}", advice::READ_DOCUMENTS));
         }
         outcome
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::documents::Place;
 use super::json::Json;
 use super::limits::Flaw;
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
@@ -17,6 +18,7 @@ pub(super) struct Output<'a> {
     pub file: &'a str,
     /// The user named this very file, not a folder or an archive around it.
     pub is_named: bool,
+    pub place: Place,
     pub options: &'a ReadOptions,
     sink: &'a mut dyn Sink,
     any_message: bool,
@@ -31,6 +33,7 @@ impl<'a> Output<'a> {
         Self {
             file,
             is_named: false,
+            place: Place::default(),
             holds_memories: false,
             may_be_empty: false,
             options,

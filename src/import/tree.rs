@@ -26,6 +26,11 @@ impl Node {
         }
     }
 
+    /// Adds the sections of uploaded files.
+    pub fn attach(&mut self, sections: Vec<ImportedMessage>) {
+        self.turns.extend(sections);
+    }
+
     /// Adds an attachment, a document or (with no `kind`) tool text. `place` is part of its id.
     pub fn add(&mut self, role: Role, kind: Option<Kind>, place: impl std::fmt::Display, text: &str) {
         if !text.trim().is_empty() {

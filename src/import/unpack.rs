@@ -1,15 +1,18 @@
 //! Opens folders, zips and compressed files, down to the files that may hold chats.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek};
 use std::path::Path;
+use std::rc::Rc;
 
 use flate2::read::MultiGzDecoder;
+use jiff::Timestamp;
 use walkdir::WalkDir;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::decode::{head, peek};
+use super::documents::{self, Place, Uploads};
 use super::limits::{Allowance, MAX_ARCHIVE_DEPTH};
 use super::outcome::{FETCH_AGAIN, Outcome, Survey, base_name};
 use super::output::Output;
@@ -18,14 +21,16 @@ use crate::error::{Error, Result};
 
 const MEDIA: &[&str] = &["dat", "gif", "heic", "jpeg", "jpg", "m4a", "mov", "mp3", "mp4", "png", "wav", "webm", "webp"];
 /// These are zips inside, and never exports.
-const DOCUMENTS: &[&str] = &["docx", "epub", "jar", "odt", "pptx", "xlsx"];
+const UNREAD_ZIPS: &[&str] = &["epub", "jar", "odt", "pptx", "xlsx"];
 
 pub(super) struct Unpacker<'a> {
     /// What the user asked to import.
-    pub named: &'a str,
-    pub options: &'a ReadOptions,
-    pub sink: &'a mut dyn Sink,
-    pub tally: &'a mut Tally,
+    named: &'a str,
+    options: &'a ReadOptions,
+    sink: &'a mut dyn Sink,
+    tally: &'a mut Tally,
+    /// Of the file that is being read.
+    place: Place,
 }
 
 enum Packing {
@@ -55,7 +60,11 @@ macro_rules! readable {
     };
 }
 
-impl Unpacker<'_> {
+impl<'a> Unpacker<'a> {
+    pub fn new(named: &'a str, options: &'a ReadOptions, sink: &'a mut dyn Sink, tally: &'a mut Tally) -> Self {
+        Self { named, options, sink, tally, place: Place::default() }
+    }
+
     pub fn path(&mut self, path: &Path) -> Result<Outcome> {
         let name = &path.display().to_string();
         let metadata = readable!(name, path.metadata());
@@ -69,6 +78,8 @@ impl Unpacker<'_> {
         if !metadata.is_file() {
             return self.stream(name, &mut &file);
         }
+        self.place.changed = documents::changed(&file);
+        self.place.uploads.get_or_insert_with(|| Rc::new(Uploads::beside(path)));
         let allowance = Allowance::for_size(metadata.len());
         let mut input = readable!(name, peek(&file, database::MAGIC.len() as u64));
         match Packing::of(head(&input)) {
@@ -77,37 +88,45 @@ impl Unpacker<'_> {
                 out.is_named = name == self.named;
                 detect::read_database(path, &mut out, self.tally)
             }
-            Some(Packing::Zip) => self.zip(name, &file, &allowance, 1),
+            Some(Packing::Zip) if !documents::is_word(name) => self.zip(name, &file, &allowance, 1),
             _ => self.bytes(name, &mut input, &allowance, 0),
         }
     }
 
     pub fn stream(&mut self, name: &str, input: &mut dyn Read) -> Result<Outcome> {
+        self.place.is_streamed = true;
         let allowance = Allowance::for_size(0);
         self.bytes(name, &mut allowance.earning(input), &allowance, 0)
     }
 
     fn folder(&mut self, name: &str, root: &Path) -> Result<Outcome> {
-        let mut survey = Survey::default();
+        let (mut survey, mut files) = (Survey::default(), Vec::new());
         let walk = WalkDir::new(root)
             .min_depth(1)
             .sort_by_key(|entry| reading_order(&entry.file_name().to_string_lossy(), entry.file_type().is_dir()))
             .into_iter();
         for entry in walk.filter_entry(|entry| !is_clutter(&entry.file_name().to_string_lossy())) {
-            let path = match entry {
-                Ok(entry) if entry.file_type().is_dir() => continue,
-                Ok(entry) => entry.into_path(),
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) => files.push(entry.into_path()),
                 Err(error) => {
                     let place = error.path().unwrap_or(root).display().to_string();
                     survey.add(&place, Outcome::unreadable(&place, &error.into()));
-                    continue;
                 }
-            };
+            }
+        }
+        files.sort_by_cached_key(|path| documents::is_upload(&path.to_string_lossy()));
+        let is_export =
+            documents::is_export(name) || files.iter().any(|path| documents::is_export(&path.to_string_lossy()));
+        let uploads = Rc::new(Uploads::under(root));
+        for path in files {
             let member = path.display().to_string();
+            let is_private = documents::is_private(member.strip_prefix(name).unwrap_or(&member), is_export);
+            self.place = Place { is_private, uploads: Some(uploads.clone()), ..Place::default() };
             // A pipe would block, and a link to a folder may loop.
             if !path.is_file() {
                 survey.add(&member, Outcome::Foreign("it is not a plain file"));
-            } else if is_worth_opening(&member, &mut survey) {
+            } else if !uploads.is_claimed(&member) && is_worth_opening(&member, &mut survey) {
                 survey.add(&member, self.path(&path)?);
             }
         }
@@ -118,11 +137,8 @@ impl Unpacker<'_> {
     fn bytes(&mut self, name: &str, input: &mut dyn Read, allowance: &Allowance, depth: usize) -> Result<Outcome> {
         let mut input = readable!(name, peek(input, 4));
         let unpacked: Box<dyn Read> = match Packing::of(head(&input)) {
-            None => {
-                let mut out = Output::new(name, self.options, self.sink);
-                out.is_named = name == self.named;
-                return detect::read(&mut input, &mut out, self.tally);
-            }
+            None => return self.file(name, &mut input),
+            Some(Packing::Zip) if documents::is_word(name) => return self.file(name, &mut input),
             Some(_) if depth == MAX_ARCHIVE_DEPTH => {
                 let problem = format!("archives are nested past the limit of {MAX_ARCHIVE_DEPTH} layers");
                 return Ok(Outcome::Unreadable(Error::input(name, problem, "Unpack the outer ones first")));
@@ -139,7 +155,13 @@ impl Unpacker<'_> {
         self.bytes(name, &mut allowance.spending(unpacked), allowance, depth + 1)
     }
 
-    fn zip(&mut self, name: &str, file: &File, allowance: &Allowance, depth: usize) -> Result<Outcome> {
+    fn file(&mut self, name: &str, input: &mut dyn Read) -> Result<Outcome> {
+        let mut out = Output::new(name, self.options, self.sink);
+        (out.is_named, out.place) = (name == self.named, self.place.clone());
+        documents::routing::read(input, &mut out, self.tally)
+    }
+
+    fn zip(&mut self, name: &str, mut file: &File, allowance: &Allowance, depth: usize) -> Result<Outcome> {
         let mut archive = match ZipArchive::new(BufReader::new(file)) {
             Ok(archive) => archive,
             Err(error) => {
@@ -147,18 +169,38 @@ impl Unpacker<'_> {
                 return Ok(Outcome::Unreadable(Error::input(name, problem, FETCH_AGAIN)));
             }
         };
+        if archive.index_for_name("word/document.xml").is_some() {
+            readable!(name, file.rewind());
+            return self.file(name, &mut file);
+        }
         let names = archive.file_names_raw().map(|raw| String::from_utf8_lossy(raw).replace('\\', "/"));
         let mut members: Vec<(String, usize)> = names.zip(0..).collect();
-        members.sort_by_cached_key(|(inner, _)| (inner.matches('/').count(), reading_order(inner, false)));
+        members.sort_by_cached_key(|(inner, _)| {
+            (documents::is_upload(inner), inner.matches('/').count(), reading_order(inner, false))
+        });
+        let is_export = members.iter().any(|(inner, _)| documents::is_export(inner));
+        let (outer, uploads) = (self.place.clone(), Rc::new(Uploads::zipped(readable!(name, file.try_clone()))));
         let mut survey = Survey::default();
         for (inner, index) in members {
             let member = format!("{name}/{inner}");
-            if inner.ends_with('/') || inner.split('/').any(is_clutter) || !is_worth_opening(&member, &mut survey) {
+            if inner.ends_with('/')
+                || inner.split('/').any(is_clutter)
+                || uploads.is_claimed(inner.as_str())
+                || !is_worth_opening(&member, &mut survey)
+            {
                 continue;
             }
             let outcome = match archive.by_index(index) {
                 Ok(entry) => match allowance.check(entry.size()) {
-                    Ok(()) => self.bytes(&member, &mut allowance.spending(entry), allowance, depth)?,
+                    Ok(()) => {
+                        self.place = Place {
+                            is_streamed: outer.is_streamed,
+                            is_private: outer.is_private || documents::is_private(&inner, is_export),
+                            changed: entry.last_modified().and_then(zipped_time),
+                            uploads: Some(uploads.clone()),
+                        };
+                        self.bytes(&member, &mut allowance.spending(entry), allowance, depth)?
+                    }
                     Err(error) => Outcome::unreadable(&member, &error),
                 },
                 Err(ZipError::Io(error)) => Outcome::unreadable(&member, &error),
@@ -168,6 +210,13 @@ impl Unpacker<'_> {
         }
         Ok(survey.conclude(name, self.tally))
     }
+}
+
+/// A zip's times have no zone, and 1980 stands for none.
+fn zipped_time(time: zip::DateTime) -> Option<Timestamp> {
+    let date = jiff::civil::Date::new(time.year() as i16, time.month() as i8, time.day() as i8).ok()?;
+    let clock = jiff::civil::Time::new(time.hour() as i8, time.minute() as i8, time.second() as i8, 0).ok()?;
+    jiff::tz::Offset::UTC.to_timestamp(date.to_datetime(clock)).ok().filter(|_| time.year() > 1980)
 }
 
 /// A session is read before its subagents, whose logs lie beside or below it, so that its own turns open the chat.
@@ -192,8 +241,8 @@ fn is_clutter(part: &str) -> bool {
 fn is_worth_opening(name: &str, survey: &mut Survey) -> bool {
     let base = base_name(name);
     let extension = base.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if DOCUMENTS.contains(&extension) {
-        survey.add(name, Outcome::Foreign("it is a document"));
+    if UNREAD_ZIPS.contains(&extension) {
+        survey.add(name, Outcome::Foreign("it is a kind of document that ibid does not read"));
         return false;
     }
     if is_account_file(name) {

@@ -297,7 +297,8 @@ impl Store {
             self.check_requested_model()?;
         }
         let (mut intake, mut tally) = (Intake::new(self, memories.from, options.project.as_deref()), Tally::default());
-        let (mut bad_input, named) = (None, inputs.len());
+        let (mut bad_input, mut bad_documents, mut sound) = (None, Vec::new(), 0);
+        let named = inputs.len();
         for input in inputs {
             let read = match input {
                 Input::Path(path) => import::read_path(path, &options.read, &mut intake, &mut tally),
@@ -305,7 +306,9 @@ impl Store {
                     import::read_stream(name, stream, &options.read, &mut intake, &mut tally)
                 }
             };
+            sound += usize::from(read.is_ok());
             match read {
+                Err(error) if tally.is_bad_document(&error) => bad_documents.push(error),
                 Err(error @ Error::Input { .. }) if bad_input.is_none() => bad_input = Some(error),
                 Err(error @ Error::Input { .. }) => self.notice(&error.to_string()),
                 other => other?,
@@ -313,6 +316,13 @@ impl Store {
         }
         if tally.spare_parts.len() == named {
             bad_input = tally.spare_parts.pop();
+        }
+        for error in bad_documents {
+            match bad_input {
+                None if sound > tally.spare_parts.len() => tally.warn(error.to_string()),
+                None => bad_input = Some(error),
+                Some(_) => self.notice(&error.to_string()),
+            }
         }
         intake.commit()?;
         let (notes, memory) = memories.import_notes(intake.take_notes()?, !options.skip_embedding)?;

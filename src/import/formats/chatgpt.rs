@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 
 use super::deep_research::Reports;
 use crate::error::Result;
+use crate::import::documents;
 use crate::import::json::Json;
 use crate::import::limits::MAX_ID_BYTES;
 use crate::import::markup::without_recall;
@@ -44,6 +45,7 @@ pub(super) fn read(chat: &Json, out: &mut Output) -> Result<()> {
         if entry.has("message") {
             reports.read(&entry["message"], &mut node);
             read_message(&entry["message"], &mut node, out);
+            node.attach(documents::uploaded(&entry["message"], id, out));
         }
         nodes.push(node);
     }

@@ -50,7 +50,9 @@ fn memory_folder(path: &Path) -> Option<&Path> {
 
 pub(super) fn recognises(opening: &str, out: &Output) -> bool {
     let (base, (front, _)) = (base_name(out.file), FrontMatter::of(opening));
-    if front.get("name").is_some() && front.get("type").is_some() && (out.is_named || base.ends_with(".md")) {
+    // Other people's notes have a name and a type too.
+    let is_typed = matches!(front.get("type"), Some("user" | "feedback" | "project" | "reference"));
+    if front.get("name").is_some() && is_typed && !out.options.documents && (out.is_named || base.ends_with(".md")) {
         return true;
     }
     if !base.ends_with(".md") || base == "readme.md" {

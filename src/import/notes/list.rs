@@ -96,6 +96,12 @@ fn is_statement(item: &str) -> bool {
 pub(super) fn is_pasted(opening: &str, out: &Output) -> bool {
     static TITLE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)\bmemories\b|\b(?:remember|know) about (?:you|me)\b|기억|记忆|記憶"));
+    static PLAIN_TITLE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(concat!(
+            r"(?i)^\W*(?:(?:my|your|all|saved|stored|user|ai|assistant|chatgpt|claude|gemini)\S*\s+)*memories\W*(?:$|\d|export)",
+            r"|about (?:you|me)\b|^\W*(?:내 |저장된 |我的|已?保存的)?(?:기억|记忆|記憶)\W*$",
+        ))
+    });
     let Some(first) = opening.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("```")) else {
         return false;
     };
@@ -111,7 +117,12 @@ pub(super) fn is_pasted(opening: &str, out: &Output) -> bool {
     // An assistant puts a line or two around its list.
     let is_list = listed > 0 && items.len() - listed <= 2 + listed / 5;
     let statements = items.iter().filter(|item| item.is_listed && is_statement(&item.text)).count();
-    is_list && (is_titled || out.is_named && (is_dated && statements > 0 || is_bare && statements * 2 > listed))
+    let is_of_a_person = statements * 2 > listed;
+    // "# Memories of Lisbon" opens a note.
+    let is_titled = is_titled
+        && (PLAIN_TITLE.is_match(first) || !out.options.documents && (is_of_a_person || !first.starts_with('#')));
+    let may_guess = out.is_named && !out.options.documents;
+    is_list && (is_titled || may_guess && (is_dated && statements > 0 || is_bare && is_of_a_person))
 }
 
 pub(super) fn pasted(text: &str, out: &mut Output) -> Vec<ImportedNote> {

@@ -20,6 +20,13 @@ const CHUNK_BYTES: usize = 64 << 10;
 const MAX_RECORDS_TO_DETECT: u64 = 1000;
 
 pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) -> Result<Outcome> {
+    let mut input = match peek(input, CHUNK_BYTES as u64) {
+        Ok(input) => input,
+        Err(error) => return Ok(Outcome::unreadable(out.file, &error)),
+    };
+    if let Some(format) = super::held::Format::of(head(&input), out) {
+        return Ok(format.read(&mut input, out, tally));
+    }
     let text = match to_utf8(input, out.options.encoding).and_then(|text| peek(text, CHUNK_BYTES as u64)) {
         Ok(text) => text,
         Err(error) => return Ok(Outcome::unreadable(out.file, &error)),

@@ -5,6 +5,8 @@
 //! `unpack` to `database`, and `documents` takes the files that are neither chats nor memories.
 
 mod agent;
+mod calendar;
+mod charset;
 mod content;
 mod database;
 mod decode;
@@ -12,10 +14,12 @@ mod detect;
 mod documents;
 mod formats;
 mod git;
+mod held;
 mod html;
 mod ids;
 mod json;
 mod limits;
+mod mail;
 mod markup;
 mod notes;
 mod outcome;
@@ -37,6 +41,7 @@ use crate::error::{Error, Result};
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
 pub(crate) use decode::encoding_named;
 pub(crate) use documents::{document_id, is_document, is_passed_over, read_document};
+pub(crate) use held::finish;
 pub(crate) use ids::CopyNamer;
 pub(crate) use notes::{escaping, own};
 use outcome::Outcome;
@@ -57,7 +62,19 @@ pub(crate) trait Sink {
     fn has_read(&mut self, _chat_id: &str, _stamp: i64) -> bool {
         false
     }
+
+    /// Calls `each` with the chat id, message id and parent id of every mail that was taken before.
+    fn stored_mail(&mut self, _each: &mut MailVisitor<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// The mails of a thread, or the occurrences of an event, that were taken before.
+    fn stored(&mut self, _source: &str, _chat_id: &str) -> Result<Transcript> {
+        Ok(Transcript::default())
+    }
 }
+
+pub(crate) type MailVisitor<'a> = dyn FnMut(&str, &str, Option<&str>) + 'a;
 
 #[derive(Debug, Default, Clone)]
 pub(crate) struct ReadOptions {
@@ -79,6 +96,8 @@ pub(crate) struct Tally {
     pub spare_parts: Vec<Error>,
     /// The names of the documents that could not be read.
     bad_documents: BTreeSet<String>,
+    /// The mail and events that wait for [`finish`].
+    held: held::Held,
 }
 
 impl Tally {
@@ -96,7 +115,8 @@ impl Tally {
     }
 }
 
-/// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there.
+/// Reads a file, an archive or a folder. Chats that reached the sink before an error stay there. Mail and events
+/// reach it only at [`finish`].
 pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
     let name = &path.display().to_string();
     match Unpacker::new(name, options, sink, tally).path(path)? {
@@ -108,7 +128,9 @@ pub(crate) fn read_path(path: &Path, options: &ReadOptions, sink: &mut dyn Sink,
 
 /// Reads a file that ibid came upon by itself. Unlike one that the user names, it may well hold nothing.
 pub(crate) fn read_found(path: &Path, options: &ReadOptions, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
-    Unpacker::new("", options, sink, tally).path(path)?.into_result(&path.display().to_string())
+    let outcome = Unpacker::new("", options, sink, tally).path(path)?;
+    finish(&jiff::ZonedDateTime::now(), sink, tally)?;
+    outcome.into_result(&path.display().to_string())
 }
 
 /// Where a SQLite database keeps its latest changes.

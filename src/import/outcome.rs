@@ -8,7 +8,7 @@ use crate::advice;
 use crate::error::{Error, Result};
 
 const NAMES_SHOWN: usize = 10;
-pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, a document, or ibid's own JSON Lines";
+pub(super) const GIVE_AN_EXPORT: &str = "Give an assistant's export (its zip, folder or JSON), a coding agent's log, a transcript, a document, mail, a calendar, or ibid's own JSON Lines";
 const GIVE_ALL_PARTS: &str = "If it is one part of an export, import it together with the others";
 pub(super) const FETCH_AGAIN: &str = "Download or copy it again, and import it again";
 
@@ -107,6 +107,7 @@ fn is_export_companion(name: &str) -> bool {
     // These are read with the session that they belong to.
     let is_of_a_session = matches!(&*folder(2), "message" | "part") || base.strip_suffix(".json") == Some(&folder(1));
     NAMES.contains(&base.as_str())
+        || super::mail::is_companion(&base)
         || [".meta.json", "-wal", "-shm"].iter().any(|ending| base.ends_with(ending))
         || base.ends_with(".json") && (matches!(&*folder(1), "projects" | "memories") || is_of_a_session)
 }

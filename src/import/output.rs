@@ -18,6 +18,8 @@ pub(super) struct Output<'a> {
     pub file: &'a str,
     /// The user named this very file, not a folder or an archive around it.
     pub is_named: bool,
+    /// What the user asked to import: this file, or a folder or an archive around it.
+    pub named: &'a str,
     pub place: Place,
     pub options: &'a ReadOptions,
     sink: &'a mut dyn Sink,
@@ -33,6 +35,7 @@ impl<'a> Output<'a> {
         Self {
             file,
             is_named: false,
+            named: "",
             place: Place::default(),
             holds_memories: false,
             may_be_empty: false,
@@ -81,6 +84,11 @@ impl<'a> Output<'a> {
         }
         self.any_message = true;
         self.sink.chat(transcript)
+    }
+
+    /// Says that the file's messages are sent later.
+    pub fn deferred(&mut self) {
+        self.any_message = true;
     }
 
     /// Sends memories to the sink. A file of them is not expected to hold messages.

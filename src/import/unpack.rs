@@ -157,7 +157,7 @@ impl<'a> Unpacker<'a> {
 
     fn file(&mut self, name: &str, input: &mut dyn Read) -> Result<Outcome> {
         let mut out = Output::new(name, self.options, self.sink);
-        (out.is_named, out.place) = (name == self.named, self.place.clone());
+        (out.is_named, out.named, out.place) = (name == self.named, self.named, self.place.clone());
         documents::routing::read(input, &mut out, self.tally)
     }
 
@@ -169,6 +169,9 @@ impl<'a> Unpacker<'a> {
                 return Ok(Outcome::Unreadable(Error::input(name, problem, FETCH_AGAIN)));
             }
         };
+        if base_name(name).ends_with(".olm") {
+            return Ok(super::mail::refuse_outlook(name));
+        }
         if archive.index_for_name("word/document.xml").is_some() {
             readable!(name, file.rewind());
             return self.file(name, &mut file);

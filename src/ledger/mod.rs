@@ -24,6 +24,7 @@ mod scope;
 mod scrub;
 mod sections;
 mod synced;
+mod threads;
 mod tombstones;
 mod traces;
 mod upkeep;

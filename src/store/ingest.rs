@@ -133,6 +133,15 @@ pub(crate) struct Intake<'a> {
 }
 
 impl Sink for Intake<'_> {
+    fn stored_mail(&mut self, each: &mut import::MailVisitor<'_>) -> Result<()> {
+        self.store.ledger.read(|reader| reader.each_mail(each))
+    }
+
+    fn stored(&mut self, source: &str, chat_id: &str) -> Result<Transcript> {
+        let ledger = &self.store.ledger;
+        if ledger.exists() { ledger.read(|reader| reader.thread(source, chat_id)) } else { Ok(Transcript::default()) }
+    }
+
     fn note(&mut self, mut note: ImportedNote) {
         if let Some(project) = self.project {
             (note.project, note.repository) = (Some(project.to_owned()), None);
@@ -324,6 +333,7 @@ impl Store {
                 Some(_) => self.notice(&error.to_string()),
             }
         }
+        import::finish(&memories.now, &mut intake, &mut tally)?;
         intake.commit()?;
         let (notes, memory) = memories.import_notes(intake.take_notes()?, !options.skip_embedding)?;
         if self.ledger.exists() {

@@ -20,6 +20,7 @@ mod layers;
 mod library;
 mod llm;
 mod losses;
+mod mail;
 #[cfg(feature = "serve")]
 mod mcp;
 mod memory;

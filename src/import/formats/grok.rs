@@ -70,7 +70,12 @@ fn role(sender: &str, out: &mut Output) -> Option<Role> {
             out.skip_aloud("message with no known role");
             None
         }
-        _ => Some(Role::Assistant),
+        name => {
+            if !["assistant", "model", "ai"].contains(&name) && !name.contains("grok") {
+                out.note("kept as a reply, though its sender is unknown".to_owned());
+            }
+            Some(Role::Assistant)
+        }
     }
 }
 

@@ -136,3 +136,17 @@ fn a_replys_own_quotations_and_code_stay() {
     let pasted = "> Thought for 2s\n\nIt showed this.";
     assert_eq!(import(format!("User:\n{pasted}\nAssistant: Yes.")).texts()[0], pasted);
 }
+
+#[test]
+fn no_mix_of_marks_invents_text_or_costs_the_words_before_it() {
+    let marks = "> |>|```|````plaintext|~~~|<think>|</think>|<details>|</details>|<summary>|</summary>|**|### |[!|]|:|：|\
+        Thought for 2s|已思考|思考过程|Thinking|Done|Answer|Web Search: x|2/3/2026, 9:01|오후|\u{A0}| |\n|\n|\n\n|\n\n|빵";
+    let (marks, mut random) = (marks.split('|').collect::<Vec<_>>(), fastrand::Rng::with_seed(7));
+    for _ in 0..3000 {
+        let mixed: String = (0..random.usize(..24)).map(|_| marks[random.usize(..marks.len())]).collect();
+        assert!(reply_of(&format!("Wet.\n\n{mixed}")).starts_with("Wet."), "{mixed:?}");
+        let mut kept = reply_of(&mixed).chars().collect::<Vec<_>>().into_iter().peekable();
+        mixed.chars().for_each(|letter| _ = kept.next_if_eq(&letter));
+        assert_eq!(kept.next(), None, "text was invented from {mixed:?}");
+    }
+}

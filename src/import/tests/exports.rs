@@ -117,6 +117,13 @@ fn grok_tells_unlinked_messages_from_an_edit_of_the_first() {
 }
 
 #[test]
+fn an_unknown_sender_is_kept_with_a_warning() {
+    let sent_by = |sender| import(grok_chat("g", &[("a", None, sender, "Wet.")]).to_string());
+    assert!(sent_by("oracle").warned("sender is unknown") && sent_by("Grok-4").tally.warnings.is_empty());
+    assert_eq!(sent_by("oracle").dialogue(), ["A Wet."]);
+}
+
+#[test]
 fn a_grok_export_is_read_chat_by_chat_and_without_its_other_files() {
     let chats = ["g", "h"].map(|id| grok_chat(id, &[("a", None, "human", id)]));
     let whole = format!("{:#}", json!({"conversations": chats, "media_posts": [{"original_prompt": "a cat"}]}));

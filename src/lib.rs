@@ -81,8 +81,8 @@ pub use crate::store::{
 pub use crate::sync::{SyncFolder, SyncOptions, SyncReport, WatchEvent};
 pub use crate::types::{
     Action, Branch, Chat, ChatMode, ChatRecord, Cite, Evidence, Kind, Memory, MemoryChange, MemoryKind, MemoryStatus,
-    MemoryVersion, Message, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section, Settings,
-    SourceKind, Subject, Summary, Topic,
+    MemoryVersion, Message, Metadata, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section,
+    Settings, SourceKind, Subject, Summary, Topic,
 };
 pub use crate::volunteer::Session;
 

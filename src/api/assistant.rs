@@ -105,12 +105,12 @@ impl Assistant {
         self.refuse_withheld(excerpt.messages.iter().find(|cited| cited.cite == cite))?;
         // The source of a saved memory opens like a message, though it has no place in a chat.
         if let Some(Cited { message, .. }) = excerpt.messages.first().filter(|cited| cited.message.seq.is_none()) {
-            let is_in_use =
-                self.ibid.settings()?.memory && self.ibid.memory(&message.message_id)?.status != MemoryStatus::Muted;
+            let memory = self.ibid.memory(&message.message_id)?;
+            let is_in_use = self.ibid.settings()?.memory && memory.status != MemoryStatus::Muted && !memory.expired;
             return if is_in_use {
                 Ok(excerpt)
             } else {
-                refused("that cites a memory which the user has muted or paused", "Leave it be")
+                refused("that cites a memory which the user has muted or paused, or which has expired", "Leave it be")
             };
         }
         let excerpt = self.without_hidden(excerpt)?;
@@ -180,7 +180,8 @@ impl Assistant {
     pub fn memories(&self, query: Option<&str>) -> Result<Vec<Memory>> {
         let ibid = self.for_memories()?;
         let mut memories = query.map_or_else(|| ibid.memories(), |query| ibid.search_memories(query))?;
-        memories.retain(|memory| matches!(memory.status, MemoryStatus::Current | MemoryStatus::Elapsed));
+        memories
+            .retain(|memory| matches!(memory.status, MemoryStatus::Current | MemoryStatus::Elapsed) && !memory.expired);
         Ok(memories)
     }
 

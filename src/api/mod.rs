@@ -2,6 +2,7 @@
 
 mod assistant;
 mod dream;
+mod lists;
 mod memory;
 mod options;
 mod privacy;
@@ -9,6 +10,7 @@ mod projects;
 pub mod request;
 mod session;
 mod sync;
+mod turns;
 
 use std::fmt;
 use std::io::Read;
@@ -112,7 +114,7 @@ impl Ibid {
     /// "Remember that …", "forget that …" and plain statements about the user take effect at once, and
     /// [`ImportReport::memory`] says how.
     pub fn add(&self, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
-        self.store.add(&self.settled()?.in_sight(), messages)
+        self.store.add(&self.settled()?.in_sight(), messages, false)
     }
 
     /// Embeds whatever is pending, the newest chats first.

@@ -8,7 +8,11 @@ use jiff::fmt::temporal::Pieces;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::{By, Chat, Cite, Error, Filter, Ibid, Mode, Note, Query, Result, Role, SourceKind, period};
+pub use super::lists::{DreamList, MemoryList};
+pub use super::turns::{Turn, Turns};
+use crate::{
+    By, Chat, Cite, Error, Filter, Ibid, MemoryStatus, Metadata, Mode, Note, Query, Result, Role, SourceKind, period,
+};
 
 /// Gives each request the same ways in. A field's comment is its help, and its description in a schema.
 macro_rules! requests {
@@ -43,6 +47,9 @@ requests! {
         /// Only chats that edited this file: auth.rs, src/auth.rs, or a folder as src/.
         #[cfg_attr(feature = "cli", arg(long))]
         pub file: Option<String>,
+        /// Only messages with this metadata: a JSON object, or KEY=VALUE.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "JSON"))]
+        pub metadata: Option<Metadata>,
     }
 
     /// A search of past chats.
@@ -98,6 +105,55 @@ requests! {
         pub filters: Filters,
     }
 
+    /// A page of memories.
+    pub struct Memories {
+        /// Find them by their words or their meaning, the most relevant first.
+        #[cfg_attr(feature = "cli", arg(skip))]
+        pub query: Option<String>,
+        /// Also those that are suggested, superseded, elapsed or muted.
+        #[serde(default)]
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub all: bool,
+        /// Only those with this status.
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub status: Option<MemoryStatus>,
+        /// Only this kind, such as preference.
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub kind: Option<String>,
+        /// Only this topic.
+        #[cfg_attr(feature = "cli", arg(long))]
+        pub topic: Option<String>,
+        /// Only those with this metadata: a JSON object, or KEY=VALUE.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "JSON"))]
+        pub metadata: Option<Metadata>,
+        /// The most recently said first.
+        #[serde(default)]
+        #[cfg_attr(feature = "cli", arg(skip))]
+        pub by_date: bool,
+        /// How many.
+        #[cfg_attr(feature = "cli", arg(short = 'k', long, value_name = "N"))]
+        pub limit: Option<u32>,
+        /// Leave out this many of the first.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+        pub offset: Option<u32>,
+    }
+
+    /// A page of dreams, the latest first.
+    pub struct Dreams {
+        /// From the start of this date on.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "DATE"))]
+        pub after: Option<String>,
+        /// Before the start of this date.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "DATE"))]
+        pub before: Option<String>,
+        /// How many.
+        #[cfg_attr(feature = "cli", arg(short = 'k', long, value_name = "N"))]
+        pub limit: Option<u32>,
+        /// Leave out this many of the latest.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+        pub offset: Option<u32>,
+    }
+
     /// A pack for a prompt.
     #[serde(deny_unknown_fields)]
     pub struct Recall {
@@ -116,6 +172,9 @@ requests! {
         /// How many of the last turns stand whole. By default 6.
         #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
         pub window: Option<usize>,
+        /// Only memories and passages with this metadata: a JSON object, or KEY=VALUE.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "JSON"))]
+        pub metadata: Option<Metadata>,
         /// The clock that dates and plans are read against.
         #[cfg_attr(feature = "cli", arg(skip))]
         pub now: Option<String>,
@@ -132,6 +191,12 @@ requests! {
         /// What it is about: user, project, team or agent.
         #[cfg_attr(feature = "cli", arg(long))]
         pub subject: Option<String>,
+        /// Labels of your own: a JSON object, or KEY=VALUE.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "JSON"))]
+        pub metadata: Option<Metadata>,
+        /// The time, or the last day, that it is in force: 2030-03-01, tomorrow, "next month", or never.
+        #[cfg_attr(feature = "cli", arg(long, value_name = "DATE"))]
+        pub expires: Option<String>,
     }
 
     /// A memory to save.
@@ -194,6 +259,7 @@ impl Filters {
         let (after, before) = (start(&self.after).transpose()?, start(&self.before).transpose()?);
         let filter =
             self.source.iter().fold(Filter { after, before, kind: self.kind, ..Filter::default() }, Filter::source);
+        let filter = self.metadata.iter().cloned().fold(filter, Filter::metadata);
         if self.file.as_ref().is_some_and(|file| file.trim().is_empty()) {
             return Err(Error::Invalid("`file` is blank. Name a file, such as auth.rs, or leave it out".into()));
         }
@@ -231,8 +297,9 @@ impl Ibid {
 
 /// Its `now` is for [`clock`] and [`Ibid::at`].
 impl From<Recall> for crate::Recall {
-    fn from(Recall { question, budget, chat_id, source, window, .. }: Recall) -> Self {
+    fn from(Recall { question, budget, chat_id, source, window, metadata, .. }: Recall) -> Self {
         let recall = window.into_iter().fold(budget.into_iter().fold(Self::new(question), Self::budget), Self::window);
+        let recall = metadata.into_iter().fold(recall, Self::metadata);
         chat_id.into_iter().fold(recall, |recall, chat_id| recall.chat(chat_id, source.as_deref()))
     }
 }
@@ -241,6 +308,7 @@ impl Labels {
     /// A note with these labels. Without a text, it changes only them.
     pub fn note(&self, text: Option<String>) -> Note {
         let note = self.kind.iter().fold(text.map(Note::new).unwrap_or_default(), Note::kind);
+        let note = Note { metadata: self.metadata.clone(), expires: self.expires.clone(), ..note };
         self.subject.iter().fold(self.topic.iter().fold(note, Note::topic), Note::subject)
     }
 }

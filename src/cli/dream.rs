@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use ibid::{DreamOptions, DreamReport, Error, Llm, LlmReport, MemoryChange};
+use ibid::{DreamOptions, DreamReport, Error, Llm, LlmReport, MemoryChange, request};
 use serde_json::json;
 
 use crate::context::Context;
@@ -44,14 +44,18 @@ pub struct DreamArgs {
 #[derive(Subcommand)]
 enum DreamCommand {
     /// List the dreams, or show one's changes
-    Log { id: Option<i64> },
+    Log {
+        id: Option<i64>,
+        #[command(flatten)]
+        which: request::Dreams,
+    },
     /// Take a dream back: by default, the latest
     Undo { id: Option<i64> },
 }
 
 pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
     let (ibid, zone) = (cx.open()?, cx.now().time_zone().clone());
-    match args.command {
+    match &args.command {
         None => {
             let mut options = DreamOptions::default().dry_run(args.dry_run).rebuild(args.rebuild);
             if let Some(blocks) = &args.blocks {
@@ -68,10 +72,10 @@ pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
                 return Ok(Outcome::Nothing);
             }
         }
-        Some(DreamCommand::Log { id }) => {
-            let mut dreams = ibid.dreams()?;
+        Some(DreamCommand::Log { id, which }) => {
+            let request::DreamList { mut dreams, more, .. } = ibid.list_dreams(which)?;
             dreams.retain(|dream| id.is_none_or(|id| id == dream.id));
-            cx.print(&json!({ "dreams": dreams }), |out, _| {
+            cx.print(&json!({ "dreams": dreams, "more": more }), |out, _| {
                 for dream in &dreams {
                     let detail = format!(
                         "{} · {}{}",
@@ -98,7 +102,7 @@ pub fn run(cx: &mut Context, args: &DreamArgs) -> Finished {
             .into());
         }
         Some(DreamCommand::Undo { id }) => {
-            cx.print(&ibid.undo_dream(id)?, |out, dream| {
+            cx.print(&ibid.undo_dream(*id)?, |out, dream| {
                 writeln!(out, "Took back dream {}: {}.", dream.id, tally(&dream.changes))
             })?;
         }

@@ -37,22 +37,18 @@ pub enum Order {
 pub enum MemoryCommand {
     /// List the current memories
     List {
-        /// Also those that are suggested, superseded, elapsed or muted
-        #[arg(long)]
-        all: bool,
+        #[command(flatten)]
+        which: request::Memories,
         #[arg(long, value_enum, default_value = "priority")]
         sort: Order,
     },
     /// Find memories by their words or their meaning
+    #[command(mut_arg("limit", |limit| limit.default_value("10")))]
     Search {
         #[arg(required = true)]
         query: Vec<String>,
-        /// How many
-        #[arg(short = 'k', long, default_value_t = 10)]
-        limit: usize,
-        /// Also those that are suggested, superseded, elapsed or muted
-        #[arg(long)]
-        all: bool,
+        #[command(flatten)]
+        which: request::Memories,
     },
     /// What is known, under topic headings
     Summary,
@@ -122,19 +118,16 @@ pub fn remember(cx: &mut Context, args: &NoteArgs) -> Finished {
 
 pub fn run(cx: &mut Context, command: &MemoryCommand) -> Finished {
     let (ibid, zone) = (cx.open()?, cx.now().time_zone().clone());
-    let shown = |all: bool, memories: Vec<Memory>| {
-        memories.into_iter().filter(move |memory| all || memory.status == MemoryStatus::Current)
-    };
     match command {
-        MemoryCommand::List { all, sort } => {
-            let mut memories: Vec<Memory> = shown(*all, ibid.memories()?).collect();
-            if let Order::Date = sort {
-                memories.sort_by_key(|memory| std::cmp::Reverse(memory.said));
-            }
-            list(cx, &memories)
+        MemoryCommand::List { which, sort } => {
+            let mut which = which.clone();
+            which.by_date = matches!(sort, Order::Date);
+            list(cx, &ibid, &which)
         }
-        MemoryCommand::Search { query, limit, all } => {
-            list(cx, &shown(*all, ibid.search_memories(&query.join(" "))?).take(*limit).collect::<Vec<_>>())
+        MemoryCommand::Search { query, which } => {
+            let mut which = which.clone();
+            which.query = Some(query.join(" "));
+            list(cx, &ibid, &which)
         }
         MemoryCommand::Summary => {
             let summary = ibid.summary()?;
@@ -245,11 +238,16 @@ fn one(cx: &mut Context, what_happened: &str, memory: &Memory) -> Finished {
     Ok(Outcome::Done)
 }
 
-fn list(cx: &mut Context, memories: &[Memory]) -> Finished {
-    let zone = cx.now().time_zone().clone();
-    cx.print(&json!({ "memories": memories }), |out, _| {
+fn list(cx: &mut Context, ibid: &Ibid, which: &request::Memories) -> Finished {
+    let (zone, list) = (cx.now().time_zone().clone(), ibid.list_memories(which)?);
+    let memories = &list.memories;
+    cx.print(&list, |out, _| {
         memories.iter().try_for_each(|memory| write_line(out, memory, &zone))?;
-        if memories.is_empty() { writeln!(out, "No memories. `ibid remember TEXT` saves one.") } else { Ok(()) }
+        match (list.more, which.offset.unwrap_or(0) as usize + memories.len()) {
+            (true, end) => writeln!(out, "More follow with --offset {end}."),
+            _ if memories.is_empty() => writeln!(out, "No memories. `ibid remember TEXT` saves one."),
+            _ => Ok(()),
+        }
     })?;
     Ok(Outcome::found(!memories.is_empty()))
 }
@@ -260,6 +258,7 @@ pub fn write_line(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::
         Some(memory.kind.to_string()),
         memory.project.clone(),
         (memory.status != MemoryStatus::Current).then(|| memory.status.to_string()),
+        memory.expires.map(|time| format!("expire{} {}", if memory.expired { "d" } else { "s" }, minute(time, zone))),
         (memory.pin == Pin::Pinned).then(|| memory.pin.to_string()),
         memory.background.then(|| "background".to_owned()),
     ];
@@ -273,6 +272,9 @@ fn write_whole(out: &mut dyn Write, memory: &Memory, zone: &TimeZone) -> io::Res
     let about =
         format!("topic {topic} · about the {subject} · from the {attributed_to} ({origin}) · version {version}");
     writeln!(out, "{DETAIL}{}{DETAIL:#}", one_line(&about))?;
+    if !memory.metadata.is_empty() {
+        writeln!(out, "{DETAIL}metadata {}{DETAIL:#}", one_line(&json!(memory.metadata).to_string()))?;
+    }
     memory.superseded_by.iter().try_for_each(|id| writeln!(out, "Replaced by {}.", one_line(id)))?;
     memory.evidence.iter().try_for_each(|quote| {
         let when = quote.time.map(|time| day(time, zone)).unwrap_or_default();

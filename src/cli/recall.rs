@@ -4,9 +4,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Subcommand, ValueEnum};
-use ibid::jiff::Timestamp;
-use ibid::{Action, Cite, Error, MemoryChange, Message, Recall, Role, request};
-use serde::Deserialize;
+use ibid::request::{Turn, Turns};
+use ibid::{Action, Cite, Error, MemoryChange, Message, Metadata, Recall, Role, request};
 use serde_json::{Value, json};
 
 use crate::advice::advised;
@@ -19,7 +18,7 @@ const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct AddArgs {
-    /// What was said. Without it, {"role": …, "text": …} lines are read from standard input
+    /// What was said. Without it, {"role": …, "content": …} lines, or a list of them, are read from standard input
     text: Vec<String>,
     /// The chat to append to
     #[arg(long, value_name = "CHAT_ID")]
@@ -36,6 +35,9 @@ pub struct AddArgs {
     /// The chat's source [default: native]
     #[arg(long)]
     source: Option<String>,
+    /// Labels of your own for each turn: a JSON object, or KEY=VALUE
+    #[arg(long, value_name = "JSON")]
+    metadata: Option<Metadata>,
 }
 
 #[derive(clap::Args)]
@@ -74,34 +76,8 @@ pub enum ConfigCommand {
     },
 }
 
-#[derive(Default, Deserialize)]
-struct TurnLine {
-    #[serde(alias = "content")]
-    text: String,
-    role: Option<Role>,
-    chat_id: Option<String>,
-    message_id: Option<String>,
-    time: Option<Timestamp>,
-    speaker: Option<String>,
-    title: Option<String>,
-    project: Option<String>,
-    source: Option<String>,
-}
-
-impl TurnLine {
-    fn message(self, chat_id: &str, role: Role) -> Message {
-        let id = self
-            .message_id
-            .unwrap_or_else(|| format!("{:x}-{:08x}", Timestamp::now().as_microsecond(), fastrand::u32(..)));
-        let mut message =
-            Message::new(self.chat_id.as_deref().unwrap_or(chat_id), id, self.role.unwrap_or(role), self.text);
-        (message.time, message.speaker) = (self.time, self.speaker);
-        (message.title, message.project, message.source) = (self.title, self.project, self.source);
-        message
-    }
-}
-
-fn read_turns(path: &Path) -> ibid::Result<Vec<TurnLine>> {
+/// A turn a line, or a JSON list of them. One without a role is in `role`.
+fn read_turns(path: &Path, role: Role) -> ibid::Result<Vec<Turn>> {
     let bad = |problem: String| {
         Error::Invalid(format!(r#"{}: {problem}. Give lines like {{"role": "user", "text": "Hello"}}"#, path.display()))
     };
@@ -114,33 +90,42 @@ fn read_turns(path: &Path) -> ibid::Result<Vec<TurnLine>> {
         return Err(Error::Invalid("the turns are over 64 MiB. Use `ibid import` for so many".into()));
     }
     let lines = serde_json::Deserializer::from_str(text.trim_start_matches('\u{FEFF}')).into_iter();
-    lines.collect::<Result<_, _>>().map_err(|error| bad(error.to_string()))
+    let values: Vec<Value> = lines.collect::<Result<_, _>>().map_err(|error| bad(error.to_string()))?;
+    let items = values.into_iter().flat_map(|value| if let Value::Array(items) = value { items } else { vec![value] });
+    let turn = |item| {
+        let mut turn: Turn = serde_json::from_value(item).map_err(|error| bad(error.to_string()))?;
+        turn.role.get_or_insert(role.into());
+        Ok(turn)
+    };
+    items.map(turn).collect()
 }
 
 pub fn add(cx: &mut Context, args: &AddArgs) -> Finished {
-    let lines = match args.text.is_empty() {
-        true => read_turns(Path::new("-"))?,
-        false => vec![TurnLine { text: args.text.join(" "), ..TurnLine::default() }],
+    let mut lines = match args.text.is_empty() {
+        true => read_turns(Path::new("-"), args.role)?,
+        false => vec![Turn::new(args.role, args.text.join(" "))],
     };
-    if lines.iter().all(|line| line.text.trim().is_empty()) {
+    let is_blank = |line: &Turn| line.text.as_ref().is_some_and(|text| text.trim().is_empty());
+    if lines.iter().all(is_blank) {
         return Err(Error::Invalid(
             "there is no text to add. Give it after the flags, or as lines on standard input".into(),
         )
         .into());
     }
-    if let Some(at) = lines.iter().position(|line| line.text.trim().is_empty()) {
+    if let Some(at) = lines.iter().position(is_blank) {
         return Err(Error::Invalid(format!("turn {} is blank, so nothing was added. Leave it out", at + 1)).into());
     }
-    if args.chat.is_none() && lines.iter().any(|line| line.chat_id.is_none()) {
+    if args.chat.is_none() && lines.iter().any(|line| line.fields.get("chat_id").is_none_or(Value::is_null)) {
         return Err(Error::Invalid("a turn needs a chat. Name one with --chat".into()).into());
     }
-    let mut report = cx.open()?.add(lines.into_iter().map(|line| {
-        let mut message = line.message(args.chat.as_deref().unwrap_or_default(), args.role);
-        message.title = args.title.clone().or(message.title);
-        message.project = args.project.clone().or(message.project);
-        message.source = args.source.clone().or(message.source);
-        message
-    }))?;
+    // A flag goes before what a line says.
+    for (name, flag) in [("title", &args.title), ("project", &args.project), ("source", &args.source)] {
+        lines.iter_mut().for_each(|line| line.fields.extend(flag.clone().map(|value| (name.to_owned(), value.into()))));
+    }
+    let mut turns = Turns::default();
+    (turns.messages, turns.chat_id) = (lines, args.chat.clone());
+    turns.metadata = args.metadata.clone().unwrap_or_default();
+    let mut report = cx.open()?.add_turns(turns)?;
     for change in &mut report.memory {
         change.reason = advised(&change.reason).replace(" ID`", &format!(" {}`", change.id));
     }
@@ -168,10 +153,10 @@ pub fn recall(cx: &mut Context, args: &RecallArgs) -> Finished {
     asked.question = args.question.join(" ");
     let mut request = Recall::from(asked).personalise(!args.no_personalisation);
     if let Some(path) = &args.turns {
-        let now = cx.now().timestamp();
-        let dated =
-            |line: TurnLine| TurnLine { time: line.time.or(Some(now)), ..line }.message("temporary", Role::User);
-        request = request.turns(read_turns(path)?.into_iter().map(dated));
+        let (now, mut turns) = (cx.now().timestamp(), Turns::default());
+        (turns.messages, turns.chat_id) = (read_turns(path, Role::User)?, Some("temporary".into()));
+        let dated = |message: Message| if message.time.is_some() { message } else { message.at(now) };
+        request = request.turns(turns.into_messages()?.into_iter().map(dated));
     }
     let pack = cx.open()?.recall(request)?;
     cx.print(&pack, |out, pack| if pack.text.is_empty() { Ok(()) } else { writeln!(out, "{}", Safe(&pack.text)) })?;

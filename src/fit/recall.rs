@@ -86,7 +86,7 @@ impl Examples {
         };
         let probes = person.probes.iter().map(|probe| (probe.text.as_str(), &probe.gold[..], &probe.stale[..]));
         for (question, gold, stale) in probes.chain(general.map(|text| (text, &[][..], &[][..]))) {
-            let weighed = Recaller { memories: ibid.in_sight() }.weigh(question, 1, true)?;
+            let weighed = Recaller { memories: ibid.in_sight() }.weigh(question, 1, true, &Default::default())?;
             let (usable, is_among) =
                 (weighed.loaded.usable(), |keys: &[String], id: &str| key(id).is_some_and(|key| keys.contains(key)));
             // What once answered it bears on it too, and is neither right nor wrong to give.

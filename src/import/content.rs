@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::json::Json;
-use super::markup::without_recall;
+use super::markup::{without_recall, without_thinking};
 use super::output::Output;
 use crate::types::{ImportedMessage, Role};
 
@@ -50,6 +50,12 @@ pub(super) fn parts<'a, 'b>(content: &'a Json<'b>) -> &'a [Json<'b>] {
 pub(super) fn join(parts: impl IntoIterator<Item = impl Into<String>>) -> String {
     let kept = parts.into_iter().map(|part| without_recall(part.into())).filter(|part| !part.trim().is_empty());
     kept.collect::<Vec<_>>().join("\n")
+}
+
+/// The same for a live turn, and without the reasoning before a reply.
+pub(crate) fn as_said<'a>(role: Role, parts: impl IntoIterator<Item = &'a str>) -> String {
+    let text = join(parts);
+    if role == Role::Assistant { without_thinking(&text).to_owned() } else { text }
 }
 
 /// A tool's name and arguments.

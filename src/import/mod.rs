@@ -39,6 +39,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::types::{ImportedNote, MAX_MESSAGE_BYTES, Transcript};
+pub(crate) use content::as_said;
 pub(crate) use decode::encoding_named;
 pub(crate) use documents::{document_id, is_document, is_passed_over, read_document};
 pub(crate) use held::finish;

@@ -87,14 +87,6 @@ impl Reader<'_> {
         })?;
         Ok(edits.into_iter().flatten().collect())
     }
-
-    /// As a JSON list, the rows of the chats that edited `file`.
-    pub(super) fn chats_that_edited(&self, from: &Viewpoint, file: Option<&str>) -> Result<Option<String>> {
-        let Some(file) = file else { return Ok(None) };
-        let mut chats: Vec<i64> = self.edits_of(from, file)?.into_iter().map(|(chat, _)| chat).collect();
-        chats.dedup();
-        Ok(Some(format!("{chats:?}")))
-    }
 }
 
 #[cfg(test)]

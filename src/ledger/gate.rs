@@ -137,6 +137,7 @@ impl Writer<'_> {
                     turn.masked |= secrets::mask(&mut turn.text);
                     turn.files = files::admitted(turn.files);
                     turn.file.iter_mut().chain(&mut turn.heading).for_each(make_label);
+                    turn.metadata = secrets::masked_metadata(&turn.metadata);
                     admitted.push(turn);
                 }
             }
@@ -303,6 +304,7 @@ impl Writer<'_> {
                 written.added += 1;
                 written.revised += u64::from(current.is_some());
                 let row = self.insert(chat, turn, number, seq, stored.is_empty())?;
+                self.set_metadata(row, &turn.metadata)?;
                 written.new_rows.iter_mut().for_each(|rows| rows.messages.push(row));
                 row
             }
@@ -377,6 +379,7 @@ impl Writer<'_> {
 
     /// Follows the source where a known message has moved, as when a retry leaves it on an abandoned branch.
     fn relabel(&self, row: i64, turn: &ImportedMessage, seq: u32) -> Result<()> {
+        self.set_metadata(row, &turn.metadata)?;
         let changed = self.run(
             "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
                 speaker = coalesce(?5, speaker), time = coalesce(time, ?6), files = coalesce(?7, files),

@@ -9,6 +9,7 @@ mod files;
 mod gate;
 mod identity;
 mod memory;
+mod metadata;
 mod migrations {
     mod projects;
 }
@@ -27,6 +28,7 @@ mod synced;
 mod threads;
 mod tombstones;
 mod traces;
+mod unnamed;
 mod upkeep;
 mod values;
 

@@ -1,5 +1,6 @@
 //! Reads chats and messages, always from a viewpoint.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ use super::values::{count, micros, time};
 use super::{Reader, Viewpoint, files};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::types::{CALENDAR, Chat, ChatMode, Cite, FILE, MAIL, Message, SourceKind};
+use crate::types::{CALENDAR, Chat, ChatMode, Cite, FILE, MAIL, Message, Metadata, SourceKind};
 
 /// A message, with where the ledger keeps it.
 #[derive(Debug, Clone)]
@@ -37,6 +38,8 @@ pub(crate) struct ChatFilter {
     pub project: Option<String>,
     pub chat_id: Option<String>,
     pub file: Option<String>,
+    /// That of any of its messages.
+    pub metadata: Metadata,
 }
 
 /// Holds for a chat `c` that passes the [`ChatFilter`] bound to `?2` to `?5`. The last is a list of rows.
@@ -49,7 +52,7 @@ fn select_messages(condition: &str) -> String {
         "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
             c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
             c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open'),
-            c.repository, c.git_branch, m.files, m.file, m.page, m.heading, m.removed
+            c.repository, c.git_branch, m.files, m.file, m.page, m.heading, m.removed, m.metadata
          FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
     )
 }
@@ -83,6 +86,7 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         page: row.get(28)?,
         heading: row.get(29)?,
         removed: row.get(30)?,
+        metadata: row.get(31)?,
     };
     let key = row.get::<_, i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
@@ -201,9 +205,17 @@ impl Reader<'_> {
             return Ok(None);
         }
         let sql = format!("SELECT id FROM chats c WHERE {VISIBLE} AND {FILTERED}");
-        let editing = self.chats_that_edited(from, filter.file.as_deref())?;
-        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id, editing], |row| row.get(0))
-            .map(Some)
+        let rows = self.chats_by_message(from, filter)?;
+        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id, rows], |row| row.get(0)).map(Some)
+    }
+
+    /// As a JSON list, the rows of the chats with a message that edited the filter's file, and one with its metadata.
+    fn chats_by_message(&self, from: &Viewpoint, filter: &ChatFilter) -> Result<Option<String>> {
+        let edits = filter.file.as_ref().map(|file| self.edits_of(from, file)).transpose()?;
+        let editing = edits.map(|edits| edits.into_iter().map(|(chat, _)| chat).collect::<BTreeSet<i64>>());
+        let tagged = self.tagged(&filter.metadata)?.map(|tagged| tagged.iter().map(|one| one.chat).collect());
+        let chats = editing.into_iter().chain(tagged).reduce(|editing, tagged| &editing & &tagged);
+        Ok(chats.map(|chats| format!("{:?}", Vec::from_iter(chats))))
     }
 
     /// One page of the chats that were active in `period`, the most recent first.
@@ -224,11 +236,11 @@ impl Reader<'_> {
              AND (?4 IS NOT NULL OR EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current))
              ORDER BY updated DESC, id DESC LIMIT max(?9 - ?8, 0) OFFSET ?8"
         );
-        let ChatFilter { source, project, chat_id, file } = filter;
-        let editing = self.chats_that_edited(from, file.as_deref())?;
+        let ChatFilter { source, project, chat_id, .. } = filter;
+        let rows = self.chats_by_message(from, filter)?;
         let (after, before) = (micros(period.start), micros(period.end));
         let kind = kind.or((source.is_none() && chat_id.is_none()).then_some(SourceKind::Chat)).map(SourceKind::as_str);
-        let params = params![from, source, project, chat_id, editing, after, before, page.start, page.end, kind];
+        let params = params![from, source, project, chat_id, rows, after, before, page.start, page.end, kind];
         self.select_chats(&condition, params, Detail::Record)
     }
 

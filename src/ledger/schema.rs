@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/007_judged.sql"),
     include_str!("migrations/008_repositories.sql"),
     include_str!("migrations/009_documents.sql"),
+    include_str!("migrations/010_metadata.sql"),
 ];
 pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
 /// The first format whose projects are repositories. Getting there takes a look at the disk, which SQL cannot do.

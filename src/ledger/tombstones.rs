@@ -44,6 +44,11 @@ impl Graveyard<'_> {
         Self { forked_from: chat.or(self.forked_from), ..self }
     }
 
+    pub fn holds_chat(&self) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND chat = ?2 AND source = ?3)";
+        self.ledger.map_or(Ok(false), |ledger| ledger.value(sql, params![WHOLE_CHAT, self.chat, self.source]))
+    }
+
     pub fn holds_title(&self, title: &str) -> Result<bool> {
         let Some(ledger) = self.ledger else { return Ok(false) };
         ledger.value(

@@ -33,6 +33,7 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
             ("query", "The subject, in the user's language. Words in double quotes must occur as they stand."),
             ("after", "From the start of this date on, such as 2026-03-01, March or \"last week\"."),
             before, project, file, kind,
+            ("metadata", "Only messages with these labels of the application's."),
             ("limit", "How many passages: 10 by default, and at most 20."),
         ]).always_loaded(),
         Tool::new(
@@ -75,6 +76,8 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
             memories::remember,
         ).offering(&[
             ("text", "One statement that makes sense alone, close to the user's own words, such as \"I am vegetarian\"."),
+            ("expires", "Its last day, such as 2030-03-01, if the user names one."),
+            ("metadata", "Labels, if the application asks for any."),
         ]);
         let memory = Tool::new(
             "memory",

@@ -195,6 +195,8 @@ impl Candidate {
             },
             block: self.block.clone(),
             fields: self.fields.clone(),
+            metadata: self.note.metadata.clone().unwrap_or_default(),
+            expires: self.note.expiry().flatten(),
             wording: self.quote.key,
             kind: self.note.kind.clone().unwrap_or(kind),
             topic: self

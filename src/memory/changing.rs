@@ -1,5 +1,6 @@
 //! What the user does to a memory. Every change is a version, and only forgetting destroys one.
 
+use super::expiry::with_exact_expiry;
 use super::saving::check_labels;
 use super::{Arrival, Candidate, Memories};
 use crate::advice;
@@ -22,6 +23,8 @@ pub(super) fn reworded(writer: &Writer<'_>, memories: &Memories<'_>, record: &Re
         author: if note.by_assistant { Author::Assistant } else { Author::User },
         status: if old.status == MemoryStatus::Suggested { MemoryStatus::Current } else { old.status },
         confidence: None,
+        metadata: note.metadata.clone().unwrap_or_else(|| old.metadata.clone()),
+        expires: note.expiry().unwrap_or(old.expires),
         ..old.clone()
     };
     if body.text != old.text {
@@ -65,10 +68,11 @@ impl Memories<'_> {
     pub fn edit_memory(&self, id: &str, note: &Note) -> Result<Memory> {
         if note.is_empty() {
             return Err(Error::Invalid(
-                "there is nothing to change. Give new words, or a kind, topic or subject".into(),
+                "there is nothing to change. Give new words, or a kind, topic, subject, metadata or expiry".into(),
             ));
         }
         check_labels(note)?;
+        let note = &with_exact_expiry(note.clone(), &self.now)?;
         let mut is_sensitive = false;
         if let Some(text) = note.text.as_deref().map(checked).transpose()? {
             let quote = Quote::saved(text, self.now.timestamp(), None);

@@ -135,6 +135,8 @@ fn labels(note: &ImportedNote) -> Note {
         kind: note.kind.clone().filter(|kind| is_label(kind.as_str())),
         topic: note.topic.clone().filter(|topic| is_label(topic)),
         subject: note.subject.map(String::from),
+        metadata: Some(note.metadata.clone()).filter(|metadata| !metadata.is_empty()),
+        expires: note.expires.map(|time| time.to_string()),
         by_assistant: note.by_assistant,
     }
 }
@@ -164,6 +166,12 @@ impl Edits {
             text: if_new(Some(&note.text), |body| &body.text),
             kind: if_new(labels.kind.as_ref().map(MemoryKind::as_str), |body| body.kind.as_str()).map(MemoryKind::from),
             topic: if_new(labels.topic.as_deref(), |body| &body.topic),
+            metadata: labels.metadata.filter(|metadata| {
+                let mut known = states.iter().map(|state| &state.metadata);
+                let metadata = secrets::masked_metadata(metadata);
+                !known.any(|known| *known == metadata) && record.evidence.iter().all(|one| one.metadata != metadata)
+            }),
+            expires: labels.expires.filter(|_| states.iter().all(|state| state.expires != note.expires)),
             ..Note::default()
         };
         // Only ibid's own files say whether a memory is muted or pinned.

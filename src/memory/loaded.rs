@@ -39,7 +39,7 @@ struct Key {
 
 pub(crate) struct Loaded {
     key: Key,
-    /// No plan elapses within this.
+    /// No plan elapses, and no memory expires, within this.
     holds: Range<Timestamp>,
     /// The highest priority first.
     pub visible: Vec<VisibleMemory>,
@@ -56,7 +56,8 @@ impl Loaded {
     /// Those that a pack may hold as memories.
     pub fn usable(&self) -> Vec<&VisibleMemory> {
         let is_usable = |VisibleMemory { memory, .. }: &&VisibleMemory| {
-            let has_expired = memory.origin == Origin::Afterstate && memory.status != MemoryStatus::Current;
+            let has_expired =
+                memory.expired || (memory.origin == Origin::Afterstate && memory.status != MemoryStatus::Current);
             memory.origin != Origin::Instructions
                 && !matches!(memory.status, MemoryStatus::Muted | MemoryStatus::Suggested)
                 && !has_expired
@@ -77,7 +78,8 @@ impl Memories<'_> {
             }
             let records = reader.records()?;
             let (hidden, all) = (Hidden::new(reader, self.from, &records)?, self.in_sight(reader, records)?);
-            let ends = all.iter().filter_map(|one| one.memory.until).filter(|&end| end > now);
+            let ends =
+                all.iter().flat_map(|one| [one.memory.until, one.memory.expires]).flatten().filter(|&end| end > now);
             let holds = now..ends.fold(now.checked_add(LIFETIME).unwrap_or(now), Timestamp::min);
             Ok(Arc::clone(last.insert(Arc::new(Loaded { key, holds, visible: all, hidden, ranker: Mutex::default() }))))
         })

@@ -117,6 +117,8 @@ fn bullet(VisibleMemory { memory, record }: &VisibleMemory) -> String {
         ("by", (memory.attributed_to != Role::User).then(|| memory.attributed_to.to_string())),
         ("priority", (memory.pin != Pin::Auto).then(|| memory.pin.to_string())),
         ("period", record.body.period.map(|(start, end)| format!("{start}/{end}"))),
+        ("expires", memory.expires.map(|time| time.to_string())),
+        ("metadata", serde_json::to_string(&memory.metadata).ok().filter(|_| !memory.metadata.is_empty())),
         ("next", memory.superseded_by.clone().filter(|_| is_superseded)),
     ];
     let spell = |(key, value): (&str, Option<String>)| {

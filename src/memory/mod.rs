@@ -6,6 +6,7 @@ mod candidate;
 mod changing;
 mod correcting;
 mod erasing;
+mod expiry;
 mod exporting;
 mod extract;
 mod following;

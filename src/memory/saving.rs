@@ -1,5 +1,6 @@
 //! Memories that are handed over: by `remember`, or as custom instructions.
 
+use super::expiry::with_exact_expiry;
 use super::{Arrival, Candidate, Learner, Memories};
 use crate::advice;
 use crate::error::{Error, Result};
@@ -45,6 +46,7 @@ impl Memories<'_> {
 
     /// `is_at_work` says that the viewpoint is that of a working folder, and so was not chosen for this note.
     pub fn remember(&self, note: Note, is_at_work: bool) -> Result<Memory> {
+        let note = with_exact_expiry(note, &self.now)?;
         let text = checked(note.text.as_deref().unwrap_or_default())?;
         check_labels(&note)?;
         self.ledger.read(refuse_if_paused)?;

@@ -7,7 +7,7 @@ use super::{Memories, period};
 use crate::error::Result;
 use crate::ledger::{Author, Reader, Record};
 use crate::text::dates::DAY;
-use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Origin, Pin, Role};
+use crate::types::{Cite, Memory, MemoryKind, MemoryStatus, Message, Metadata, Origin, Pin, Role};
 
 /// So many memories stand in front. The rest move to the background, so memory is never full.
 const FOREGROUND: usize = 60;
@@ -17,6 +17,15 @@ const HALF_LIFE_DAYS: f32 = 180.0;
 pub(crate) struct VisibleMemory {
     pub memory: Memory,
     pub record: Record,
+}
+
+impl VisibleMemory {
+    /// A memory without metadata of its own passes by any of its messages.
+    pub fn passes(&self, filter: &Metadata) -> bool {
+        let is_learned = self.record.body.metadata.is_empty();
+        self.memory.metadata.passes(filter)
+            || (is_learned && self.record.evidence.iter().any(|evidence| evidence.metadata.passes(filter)))
+    }
 }
 
 impl Memories<'_> {
@@ -98,10 +107,12 @@ fn read(record: &Record, hidden: &FxHashSet<String>, now: &ZonedDateTime) -> Mem
     let statement = record.statement(body).to_owned();
     let superseded_by = body.superseded_by.clone().filter(|key| !hidden.contains(key));
     let is_over = body.period.filter(|&(_, end)| end <= now.timestamp());
+    let expired = body.expires.is_some_and(|time| time <= now.timestamp());
+    let mut metadata = std::iter::once(&body.metadata).chain(record.evidence.iter().rev().map(|one| &one.metadata));
     let status = match body.status {
         MemoryStatus::Superseded if superseded_by == body.superseded_by => MemoryStatus::Superseded,
         status @ (MemoryStatus::Muted | MemoryStatus::Suggested) => status,
-        _ if is_over.is_some() => MemoryStatus::Elapsed,
+        _ if is_over.is_some() || expired => MemoryStatus::Elapsed,
         _ => MemoryStatus::Current,
     };
     let text = match is_over.filter(|_| status == MemoryStatus::Elapsed) {
@@ -122,6 +133,9 @@ fn read(record: &Record, hidden: &FxHashSet<String>, now: &ZonedDateTime) -> Mem
         said: record.said(),
         updated: record.updated,
         until: body.period.map(|(_, end)| end),
+        expires: body.expires,
+        expired,
+        metadata: metadata.find(|metadata| !metadata.is_empty()).cloned().unwrap_or_default(),
         superseded_by,
         replaced: Vec::new(),
         version: record.version,

@@ -13,7 +13,7 @@ use crate::memory::rank::{Asked, Relevance};
 use crate::memory::{Hidden, Loaded, Memories, VisibleMemory};
 use crate::search::{Filter, Query, Results};
 use crate::text::cues::Words;
-use crate::types::{ChatMode, MemoryStatus, Origin, Pin, Role};
+use crate::types::{ChatMode, MemoryStatus, Metadata, Origin, Pin, Role};
 use crate::util::beside;
 
 /// How many hits are looked through for the messages that memories rest on.
@@ -87,12 +87,12 @@ impl Recaller<'_> {
     }
 
     /// Looks for up to `hits` hits, of the kinds that are switched on, and ranks the memories if `ranks`.
-    pub fn weigh(&self, question: &str, hits: usize, ranks: bool) -> Result<Weighed> {
+    pub fn weigh(&self, question: &str, hits: usize, ranks: bool, metadata: &Metadata) -> Result<Weighed> {
         let memories = &self.memories;
         let withheld = memories.ledger.read(|reader| reader.settings())?.withheld();
         let query = Query::new(question)
             .spoken()
-            .filter(Filter { withheld, ..Filter::default() })
+            .filter(Filter { withheld, ..Filter::default() }.metadata(metadata.clone()))
             .limit(if hits > 0 { hits.max(HITS_FOR_MEMORIES) } else { 0 })
             .now(memories.now.clone());
         let search = || -> Result<_> {
@@ -127,9 +127,11 @@ impl Recaller<'_> {
         let has_subject = !wants_summary && !question.trim().is_empty();
         let quotes = has_subject && !settings.withheld().is_everything();
         let limit = if quotes { (request.budget / PASSAGE_TOKENS).clamp(6, 100) } else { 0 };
-        let weighed = self.weigh(question, limit, reads_memory && has_subject)?;
+        let weighed = self.weigh(question, limit, reads_memory && has_subject, &request.metadata)?;
         let Weighed { loaded, ranked, found, needs, .. } = &weighed;
-        let usable = if reads_memory { loaded.usable() } else { Vec::new() };
+        let passing = loaded.usable().into_iter().enumerate();
+        let (places, usable): (Vec<usize>, Vec<&VisibleMemory>) =
+            passing.filter(|(_, one)| reads_memory && one.passes(&request.metadata)).unzip();
 
         let mut material = Material {
             project: self.memories.project(),
@@ -143,15 +145,19 @@ impl Recaller<'_> {
             memories.filter(|one| one.origin == Origin::Instructions && one.status == MemoryStatus::Current).collect();
         material.instructions.sort_by_key(|memory| memory.project.is_none());
         material.memories = usable.iter().map(|one| &one.memory).collect();
-        let may_be_told = |found: &&Relevance| {
-            let body = &usable[found.place].record.body;
+        let may_be_told = |(place, found): &(usize, &Relevance)| {
+            let body = &usable[*place].record.body;
             !body.sensitive
                 || settings.sensitive
                 || body.author == Author::User
                 || asks_about(question, found.cosine, found.coverage > 0.0)
         };
-        let bearing = ranked.iter().filter(|found| found.bears()).filter(may_be_told);
-        material.relevant = bearing.take(ANSWERS + request.budget / MEMORY_TOKENS).map(|found| found.place).collect();
+        let bearing = ranked
+            .iter()
+            .filter(|found| found.bears())
+            .filter_map(|found| Some((places.binary_search(&found.place).ok()?, found)))
+            .filter(may_be_told);
+        material.relevant = bearing.take(ANSWERS + request.budget / MEMORY_TOKENS).map(|(place, _)| place).collect();
         material.doubted = doubted(&usable, &material.relevant);
 
         let mut passages = weighed.passages().bearing(Weights::of(loaded.model()));
@@ -164,6 +170,7 @@ impl Recaller<'_> {
         {
             let relevant: Vec<&VisibleMemory> = material.relevant.iter().map(|&place| usable[place]).collect();
             material.replies = discreet(self.replies(&relevant, &found.hits)?)?;
+            material.replies.retain(|reply| reply.message.metadata.passes(&request.metadata));
         }
         passages.truncate(limit);
         material.passages = discreet(passages)?;

@@ -23,7 +23,7 @@ pub use self::quoting::quote;
 use crate::error::{Error, Result};
 use crate::ledger::ChatSummary;
 use crate::search::Hit;
-use crate::types::{Memory, Message};
+use crate::types::{Memory, Message, Metadata};
 
 /// The pack's own markers take about half of this.
 const SMALLEST_BUDGET: usize = 32;
@@ -37,6 +37,7 @@ pub struct Recall {
     pub(crate) chat: Option<(String, Option<String>)>,
     pub(crate) turns: Vec<Message>,
     pub(crate) personalise: bool,
+    pub(crate) metadata: Metadata,
     window: usize,
     count: Arc<dyn Fn(&str) -> usize + Send + Sync>,
 }
@@ -51,6 +52,7 @@ impl Recall {
             chat: None,
             turns: Vec::new(),
             personalise: true,
+            metadata: Metadata::default(),
             window: 6,
             count,
         }
@@ -83,6 +85,12 @@ impl Recall {
     /// With `false`, the pack holds the chat's own turns and nothing else.
     pub fn personalise(mut self, personalise: bool) -> Self {
         self.personalise = personalise;
+        self
+    }
+
+    /// Takes only the memories and passages with this metadata. Custom instructions and the chat's own turns stay.
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.metadata = metadata;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Filter;
 use super::phrase::Phrase;
@@ -50,6 +50,10 @@ impl Allowed {
         }
         if let Some(role) = filter.role {
             allowed.narrow(catalog, |turn| Ok(catalog.turn(turn).traits.role() == role))?;
+        }
+        if let Some(tagged) = ledger.tagged(&filter.chats.metadata)? {
+            let turns: FxHashSet<u32> = tagged.iter().filter_map(|one| turn_of(one.first_chunk)).collect();
+            allowed.narrow(catalog, |turn| Ok(turns.contains(&turn)))?;
         }
         if filter.kind.is_some() || filter.withheld != Withheld::default() {
             allowed.narrow(catalog, |turn| {

@@ -3,7 +3,7 @@
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::ledger::ChatFilter;
-use crate::types::{Role, SourceKind, Withheld};
+use crate::types::{Metadata, Role, SourceKind, Withheld};
 
 /// Which evidence ranks the hits.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
@@ -93,6 +93,12 @@ impl Filter {
     /// A search with no text then returns the turns that edited it.
     pub fn file(mut self, file: impl Into<String>) -> Self {
         self.chats.file = Some(file.into());
+        self
+    }
+
+    /// Only messages with this metadata, and in a list the chats that hold one.
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.chats.metadata = metadata;
         self
     }
 

@@ -6,6 +6,7 @@
 mod answers;
 mod apart;
 mod assignments;
+mod metadata;
 mod names;
 mod numbers;
 mod prose;
@@ -22,6 +23,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::Regex;
 
 pub(crate) use self::answers::Answer;
+pub(crate) use self::metadata::masked_metadata;
 
 /// A secret's place in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -93,6 +93,9 @@ pub struct ImportReport {
     pub pending: u64,
     /// Memories read from files, whether new or already stored.
     pub memories: u64,
+    /// The chats that live turns went to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub chat_ids: Vec<String>,
     /// What a live turn, or a file of memories, did to memory.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub memory: Vec<MemoryChange>,
@@ -123,6 +126,8 @@ pub(crate) struct Intake<'a> {
     project: Option<&'a str>,
     /// Set for live turns, which are stored all or none. It is the time of one that has none.
     present: Option<Timestamp>,
+    /// A live turn with an empty id is given one, and not refused.
+    names_turns: bool,
     batch: Vec<Transcript>,
     batch_bytes: usize,
     batches: u32,
@@ -187,6 +192,7 @@ impl<'a> Intake<'a> {
             from,
             project,
             present: None,
+            names_turns: false,
             batch: Vec::new(),
             batch_bytes: 0,
             batches: 0,
@@ -215,6 +221,9 @@ impl<'a> Intake<'a> {
         self.store.ledger.write(|writer| {
             batch.try_for_each(|mut chat| {
                 let Some(now) = self.present else { return writer.put(chat, project_by, &mut self.written) };
+                if self.names_turns {
+                    writer.name_new_turns(&mut chat)?;
+                }
                 writer.date_new_turns(&mut chat, now)?;
                 let chat_id = chat.head.chat_id.clone();
                 writer.put(chat, project_by, &mut self.written)?;
@@ -285,6 +294,7 @@ impl<'a> Intake<'a> {
             masked,
             pending,
             memories: 0,
+            chat_ids: Vec::new(),
             memory: Vec::new(),
             warnings: tally.warnings,
         }
@@ -356,13 +366,19 @@ impl Store {
         Ok(ImportReport { memories: notes, memory, ..intake.report(tally, embedding)? })
     }
 
-    pub fn add(&self, memories: &Memories<'_>, messages: impl IntoIterator<Item = Message>) -> Result<ImportReport> {
+    pub fn add(
+        &self,
+        memories: &Memories<'_>,
+        messages: impl IntoIterator<Item = Message>,
+        names_turns: bool,
+    ) -> Result<ImportReport> {
         let mut intake = Intake::new(self, memories.from, None);
-        intake.present = Some(memories.now.timestamp());
+        (intake.present, intake.names_turns) = (Some(memories.now.timestamp()), names_turns);
         intake.written.new_rows = Some(Default::default());
         let mut open: Option<Transcript> = None;
         let (messages, blank): (Vec<_>, Vec<_>) = messages.into_iter().partition(|turn| !turn.text.trim().is_empty());
-        let mut tally = Tally::default();
+        let (mut tally, mut seen) = (Tally::default(), FxHashSet::default());
+        let chat_ids = messages.iter().map(|turn| turn.chat_id.clone()).filter(|id| seen.insert(id.clone())).collect();
         tally.skipped.extend((!blank.is_empty()).then(|| ("blank message".to_owned(), blank.len() as u64)));
         for next in messages.into_iter().map(Transcript::from) {
             let other_chat = match &mut open {
@@ -388,7 +404,7 @@ impl Store {
             warnings.push(format!("The turns are stored, but what they ask of memory was not all done: {error}"));
             Vec::new()
         });
-        Ok(ImportReport { memory, ..intake.summed(tally, pending) })
+        Ok(ImportReport { memory, chat_ids, ..intake.summed(tally, pending) })
     }
 
     /// A new store gets empty indexes before its first message, so that a missing index always means damage.

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Action, Cite, MemoryKind, MemoryStatus, Origin, Pin, Role, Subject};
+use super::{Action, Cite, MemoryKind, MemoryStatus, Metadata, Origin, Pin, Role, Subject};
 
 pub(crate) const MAX_MEMORY_CHARS: usize = 2000;
+/// As an expiry, it takes away the one that a memory has.
+pub(crate) const NEVER: &str = "never";
 
 /// One statement that ibid keeps, as it reads at one moment and from one viewpoint.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,6 +46,13 @@ pub struct Memory {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
     pub until: Option<Timestamp>,
+    /// When it goes out of force, if it was given an expiry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::types::Time>"))]
+    pub expires: Option<Timestamp>,
+    /// That time has come. It is `elapsed`, and unlike a past plan is never handed to an assistant.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub expired: bool,
     /// The id of the memory that replaced it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub superseded_by: Option<String>,
@@ -66,6 +75,9 @@ pub struct Memory {
     /// The block's typed fields, as far as an LLM filled them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub fields: BTreeMap<String, serde_json::Value>,
+    /// The caller's own labels: those that it was given, or else those of the latest message that it rests on.
+    #[serde(skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
     /// What it rests on, oldest first.
     pub evidence: Vec<Evidence>,
 }
@@ -142,6 +154,9 @@ pub struct Note {
     pub(crate) kind: Option<MemoryKind>,
     pub(crate) topic: Option<String>,
     pub(crate) subject: Option<String>,
+    pub(crate) metadata: Option<Metadata>,
+    /// In words, until a clock is at hand.
+    pub(crate) expires: Option<String>,
     pub(crate) by_assistant: bool,
 }
 
@@ -169,6 +184,18 @@ impl Note {
         self
     }
 
+    /// See [`Memory::metadata`]. It replaces what the memory has.
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.metadata = Some(metadata);
+        self
+    }
+
+    /// See [`Memory::expires`]. `None` takes an expiry away.
+    pub fn expires(mut self, time: impl Into<Option<Timestamp>>) -> Self {
+        self.expires = Some(time.into().map_or(NEVER.to_owned(), |time| time.to_string()));
+        self
+    }
+
     /// The assistant saves it, so it does not count as the user's wish: the sensitive switch and muting apply.
     pub fn by_assistant(mut self) -> Self {
         self.by_assistant = true;
@@ -181,7 +208,9 @@ impl Note {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.kind.is_none() && [&self.text, &self.topic, &self.subject].iter().all(|field| field.is_none())
+        self.kind.is_none()
+            && self.metadata.is_none()
+            && [&self.text, &self.topic, &self.subject, &self.expires].iter().all(|field| field.is_none())
     }
 }
 
@@ -218,4 +247,6 @@ pub(crate) struct ImportedNote {
     pub pin: Option<Pin>,
     pub superseded_by: Option<String>,
     pub period: Option<(Timestamp, Timestamp)>,
+    pub expires: Option<Timestamp>,
+    pub metadata: Metadata,
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Branch, ChatMode, ChatRecord, Kind, ProjectMode, Role, SourceKind};
+use super::{Branch, ChatMode, ChatRecord, Kind, Metadata, ProjectMode, Role, SourceKind};
 
 /// One message. As JSON, it is a line of the native format.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -84,6 +84,9 @@ pub struct Message {
     /// The chat that this one was forked from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
+    /// The caller's own labels.
+    #[serde(default, skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
     /// Whether a secret in the text was masked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
@@ -119,6 +122,7 @@ impl Message {
             git_branch: None,
             files: Vec::new(),
             forked_from: None,
+            metadata: Metadata::default(),
             masked: false,
         }
     }

@@ -5,6 +5,7 @@ mod cite;
 mod labels;
 mod memory;
 mod message;
+mod metadata;
 mod record;
 mod repository;
 mod resume;
@@ -25,8 +26,9 @@ pub use labels::{
     Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, SourceKind, Subject,
 };
 pub use memory::{Evidence, Memory, MemoryChange, MemoryVersion, Note, Replaced};
-pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS};
+pub(crate) use memory::{ImportedNote, MAX_MEMORY_CHARS, NEVER};
 pub use message::{Chat, Message, Project};
+pub use metadata::Metadata;
 pub use record::{ChatRecord, Quotation};
 pub(crate) use repository::{Repository, plain_path, plain_remote};
 pub(crate) use resume::{is_agent, is_with_agent, resume_command};

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Branch, ChatMode, Kind, Message, ProjectMode, Repository, Role};
+use super::{Branch, ChatMode, Kind, Message, Metadata, ProjectMode, Repository, Role};
 
 /// The source of a message that names none.
 pub(crate) const NATIVE: &str = "native";
@@ -78,6 +78,7 @@ pub(crate) struct ImportedMessage {
     pub removed: bool,
     pub revision: Option<u32>,
     pub masked: bool,
+    pub metadata: Metadata,
     /// The files that the agent edited in this turn, as the log names them. An empty list leaves a stored one.
     pub files: Vec<String>,
 }
@@ -100,6 +101,7 @@ impl ImportedMessage {
             removed: false,
             revision: None,
             masked: false,
+            metadata: Metadata::default(),
             files: Vec::new(),
         }
     }
@@ -141,6 +143,7 @@ impl From<Message> for Transcript {
             removed: message.removed,
             revision: message.revision,
             masked: message.masked,
+            metadata: message.metadata,
             files: message.files,
         };
         Self { head, turns: vec![turn] }

@@ -8,30 +8,11 @@ use crate::error::drop_paths;
 use crate::http::auth::Caller;
 use crate::http::problem::Answer;
 use crate::http::route::Nothing;
-use crate::request::{Labels, Remember};
-use crate::{Dream, DreamOptions, DreamReport, Memory, MemoryStatus, MemoryVersion, Pin, Summary};
+use crate::request::{DreamList, Dreams, Labels, Memories, MemoryList, Remember};
+use crate::{Dream, DreamOptions, DreamReport, Memory, MemoryVersion, Pin, Summary};
 
-#[derive(Deserialize, JsonSchema)]
-pub struct WhichMemories {
-    /// Also those that are superseded, elapsed or muted.
-    #[serde(default)]
-    all: bool,
-    /// Find them by their words or their meaning, the most relevant first.
-    query: Option<String>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Memories {
-    memories: Vec<Memory>,
-}
-
-pub fn list(caller: &Caller, _: Nothing, asked: WhichMemories, _: Nothing) -> Answer<Json<Memories>> {
-    let mut memories = match asked.query.filter(|query| !query.trim().is_empty()) {
-        Some(query) => caller.ibid.search_memories(&query),
-        None => caller.ibid.memories(),
-    }?;
-    memories.retain(|memory| asked.all || memory.status == MemoryStatus::Current);
-    Ok(Json(Memories { memories }))
+pub fn list(caller: &Caller, _: Nothing, which: Memories, _: Nothing) -> Answer<Json<MemoryList>> {
+    Ok(Json(caller.ibid.list_memories(&which)?))
 }
 
 pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Remember) -> Answer<Json<Memory>> {
@@ -96,13 +77,8 @@ pub fn summary(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Js
     Ok(Json(caller.ibid.summary()?))
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Dreams {
-    dreams: Vec<Dream>,
-}
-
-pub fn dreams(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Dreams>> {
-    Ok(Json(Dreams { dreams: caller.ibid.dreams()? }))
+pub fn dreams(caller: &Caller, _: Nothing, which: Dreams, _: Nothing) -> Answer<Json<DreamList>> {
+    Ok(Json(caller.ibid.list_dreams(&which)?))
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

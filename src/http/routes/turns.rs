@@ -1,18 +1,16 @@
 //! What an assistant calls on each turn.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use axum::Json;
 use schemars::JsonSchema;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::error::drop_paths;
 use crate::http::auth::{Caller, beyond};
 use crate::http::problem::{Answer, bounded};
 use crate::http::route::Nothing;
-use crate::request::{Recall, Search, clock};
+use crate::request::{Recall, Search, Turns, clock};
 use crate::{Cite, Error, Hit, ImportReport, Message, Pack, Results};
 
 const MAX_MESSAGES: usize = 1000;
@@ -20,39 +18,18 @@ const MAX_HITS: u32 = 500;
 const MAX_BUDGET: usize = 200_000;
 const MAX_WINDOW: usize = 1000;
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Turns {
-    /// One without a time is given the present. Sending one again changes nothing.
-    #[schemars(length(min = 1, max = MAX_MESSAGES))]
-    #[schemars(with = "Vec<Message>")]
-    messages: Vec<Turn>,
-}
-
-/// The native format allows other fields, as a hit has. One may also be a slip, so they get a warning.
-#[derive(Deserialize)]
-struct Turn {
-    #[serde(flatten)]
-    message: Message,
-    #[serde(flatten)]
-    others: BTreeMap<String, IgnoredAny>,
-}
-
-pub fn add(caller: &Caller, _: Nothing, _: Nothing, Turns { messages }: Turns) -> Answer<Json<ImportReport>> {
-    bounded("the number of messages", messages.len(), 1..=MAX_MESSAGES)?;
-    for Turn { message, .. } in &messages {
+pub fn add(caller: &Caller, _: Nothing, _: Nothing, turns: Turns) -> Answer<Json<ImportReport>> {
+    bounded("the number of messages", turns.messages.len(), 1..=MAX_MESSAGES)?;
+    let turns = turns.resolve()?;
+    for message in &turns.messages {
         if let Some(project) = &caller.fixed_project
             && !stays_in(project, message, caller)?
         {
             return Err(beyond(project));
         }
     }
-    let others: BTreeSet<String> = messages.iter().flat_map(|turn| turn.others.keys().cloned()).collect();
-    let mut report = caller.ibid.add(messages.into_iter().map(|turn| turn.message))?;
+    let mut report = caller.ibid.add_resolved(turns)?;
     report.warnings.iter_mut().for_each(drop_paths);
-    report
-        .warnings
-        .extend((!others.is_empty()).then(|| format!("A message has no fields {others:?}, so they were ignored")));
     Ok(Json(report))
 }
 

@@ -75,7 +75,12 @@ impl Lines {
             out.note("kept with no time, as its time cannot be read (use RFC 3339)".to_owned());
         }
         let revision = optional(&line["revision"], "message with an invalid revision")?;
+        let metadata = serde_json::to_value(&line["metadata"]).ok().and_then(|value| value.try_into().ok());
+        if metadata.is_none() {
+            out.note("kept without its metadata, which is no JSON object of at most 32 keys and 8 KiB".to_owned());
+        }
         Ok(Message {
+            metadata: metadata.unwrap_or_default(),
             time,
             source,
             speaker: line["speaker"].label(),

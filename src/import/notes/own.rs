@@ -119,6 +119,8 @@ fn labelled(mut note: ImportedNote, labels: &str) -> ImportedNote {
             "about" => note.subject = value.parse().ok(),
             "by" => note.by_assistant = value == "assistant",
             "said" => note.said = value.parse().ok(),
+            "expires" => note.expires = value.parse().ok(),
+            "metadata" => note.metadata = value.parse().unwrap_or_default(),
             "priority" => note.pin = value.parse().ok(),
             "period" => {
                 note.period = value.split_once('/').and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));

@@ -23,7 +23,7 @@ pub(crate) use self::write::{Edit, Quote};
 use super::values::time;
 use super::{Reader, Viewpoint};
 use crate::error::{Error, Result};
-use crate::types::{Cite, Evidence, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, Subject};
+use crate::types::{Cite, Evidence, MemoryKind, MemoryStatus, Metadata, Origin, Pin, ProjectMode, Role, Subject};
 
 /// All of a memory that can change. It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +57,10 @@ pub(crate) struct Body {
     pub block: Option<(String, usize)>,
     /// The block's typed fields, as far as they were filled.
     pub fields: BTreeMap<String, serde_json::Value>,
+    #[serde(skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
 }
 
 /// Who answers for a memory as it stands, which decides who may change it.
@@ -99,6 +103,8 @@ pub(crate) struct StoredEvidence {
     pub is_stale: bool,
     /// The dream that added it.
     pub dream: Option<i64>,
+    /// Of its message.
+    pub metadata: Metadata,
 }
 
 impl std::ops::Deref for StoredEvidence {
@@ -245,7 +251,7 @@ impl Reader<'_> {
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
                 coalesce((SELECT votes FROM feedback WHERE message = m.id), 0),
                 coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream,
-                NOT e.is_personal OR e.project IN (SELECT name FROM projects WHERE mode != 'open')
+                NOT e.is_personal OR e.project IN (SELECT name FROM projects WHERE mode != 'open'), m.metadata
              FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = coalesce(m.chat, e.chat)
              WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
         );
@@ -270,6 +276,7 @@ impl Reader<'_> {
                 votes: row.get(13)?,
                 is_stale: row.get(14)?,
                 dream: row.get(15)?,
+                metadata: row.get(17)?,
             });
             Ok(())
         })?;

@@ -80,6 +80,7 @@ pub(super) fn masked_json(body: &Body) -> Result<String> {
         secrets::mask(text);
     }
     body.kind = secrets::masked(body.kind.as_str()).into();
+    body.metadata = secrets::masked_metadata(&body.metadata);
     serde_json::to_string(&body).map_err(|error| Error::Storage(error.to_string()))
 }
 

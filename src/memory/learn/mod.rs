@@ -248,9 +248,22 @@ impl Transaction<'_, '_> {
                 if is_reworded { (offered.text, offered.wording) } else { (in_force.text.clone(), in_force.wording) };
             let Note { kind, topic, .. } = candidate.note.clone();
             let (kind, topic) = (kind.unwrap_or(in_force.kind.clone()), topic.unwrap_or(in_force.topic.clone()));
-            let body = Body { text, wording, kind, topic, author: Author::User, ..in_force };
+            let metadata = in_force.metadata.updated(&offered.metadata).unwrap_or(offered.metadata);
+            let body = Body {
+                text,
+                wording,
+                kind,
+                topic,
+                metadata,
+                expires: offered.expires,
+                author: Author::User,
+                ..in_force
+            };
             self.writer.revise(&record, &body, self.edit("saved again"))?;
             self.learner.known.records[place] = self.writer.record(record.row)?;
+        } else if !is_known && record.body.expires.zip(candidate.quote.time).is_some_and(|(end, said)| end <= said) {
+            let body = Body { expires: offered.expires, ..record.body.clone() };
+            self.revise(place, &body, Action::Updated, "it was said afresh after its expiry", candidate)?;
         } else if is_confirmed {
             self.revise(place, &in_force, Action::Updated, "it was said afresh, and is now in force", candidate)?;
         }

@@ -168,9 +168,15 @@ impl Memories<'_> {
     }
 
     pub fn search(&self, query: &str) -> Result<Vec<Memory>> {
+        self.select(Some(query), |_| true)
+    }
+
+    /// Those that pass `filter`: by priority, or the most relevant to `query` first.
+    pub fn select(&self, query: Option<&str>, filter: impl Fn(&VisibleMemory) -> bool) -> Result<Vec<Memory>> {
         let all = self.all()?;
-        let ranked = self.matching(&all.iter().collect::<Vec<_>>(), query)?;
-        Ok(ranked.iter().map(|found| all[found.place].memory.clone()).collect())
+        let passing: Vec<&VisibleMemory> = all.iter().filter(|one| filter(one)).collect();
+        let Some(query) = query else { return Ok(passing.iter().map(|one| one.memory.clone()).collect()) };
+        Ok(self.matching(&passing, query)?.iter().map(|found| passing[found.place].memory.clone()).collect())
     }
 }
 

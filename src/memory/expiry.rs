@@ -1,0 +1,27 @@
+//! When a memory that was given an expiry goes out of force.
+
+use jiff::{Timestamp, ZonedDateTime};
+
+use crate::error::{Error, Result};
+use crate::text::dates;
+use crate::types::{NEVER, Note};
+
+/// The note with its expiry as an exact time. A date counts to its end.
+pub(super) fn with_exact_expiry(mut note: Note, now: &ZonedDateTime) -> Result<Note> {
+    if let Some(words) = note.expires.as_mut().filter(|words| !words.trim().eq_ignore_ascii_case(NEVER)) {
+        let end = dates::period(words, now)?.end;
+        // "Friday" and "March" are read as the last ones, which nobody means here.
+        if end <= now.timestamp() && !words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok()) {
+            return Err(Error::Invalid(format!("the expiry {words:.40?} is past. Give a date such as 2030-03-01")));
+        }
+        *words = end.to_string();
+    }
+    Ok(note)
+}
+
+impl Note {
+    /// `None` leaves the expiry as it is. The note has been through [`with_exact_expiry`].
+    pub(super) fn expiry(&self) -> Option<Option<Timestamp>> {
+        self.expires.as_ref().map(|time| time.parse().ok())
+    }
+}

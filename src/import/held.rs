@@ -34,6 +34,10 @@ pub(super) enum Format {
 impl Format {
     /// `start` is the file's first bytes, before any decoding.
     pub fn of(start: &[u8], out: &Output) -> Option<Self> {
+        // A Maildir hides its own folders. What lies in other hidden ones, or among dependencies, is not the user's.
+        if out.place.is_private && !mail::is_in_maildir(out.file) {
+            return None;
+        }
         let mut opening = Vec::new();
         to_utf8(start, None).ok()?.read_to_end(&mut opening).ok()?;
         if !opening.contains(&b'\n') {

@@ -11,11 +11,15 @@ use crate::error::Result;
 use crate::import::{Sink, Tally};
 use crate::types::derived_id;
 
+/// They all wait in memory.
+pub(super) const MAX_ENTRIES: usize = 200_000;
+
 #[derive(Default)]
 pub(in crate::import) struct Agenda {
     by_uid: BTreeMap<String, Versions>,
     /// The number of the calendar that is being read.
     calendar: u64,
+    entries: usize,
 }
 
 /// Each entry has the number of its calendar.
@@ -30,7 +34,12 @@ impl Agenda {
         self.calendar += 1;
     }
 
+    pub(super) fn is_full(&self) -> bool {
+        self.entries >= MAX_ENTRIES
+    }
+
     pub(super) fn add(&mut self, mut event: Event) {
+        self.entries += 1;
         if self.has_namesake(&event) {
             let start = event.start.as_ref().map(Moment::key).unwrap_or_default();
             event.uid = format!("{}~{}", event.uid, derived_id(&[&event.summary, &start]));

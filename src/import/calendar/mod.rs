@@ -71,6 +71,9 @@ pub(super) fn gather(bytes: &[u8], declared: Option<&str>, out: &mut Output, age
             if entry.len() > MAX_ENTRY_BYTES {
                 out.skip_aloud(&format!("event over the limit of {} MiB", MAX_ENTRY_BYTES >> 20));
                 continue;
+            } else if agenda.is_full() {
+                out.skip_aloud(&format!("event past the limit of {} in one import", agenda::MAX_ENTRIES));
+                continue;
             }
             let read = || Event::read(parse(entry)?.first()?, is_cancellation, &mut zones, out);
             match catch_unwind(AssertUnwindSafe(read)) {

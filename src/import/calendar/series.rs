@@ -63,10 +63,13 @@ impl Series<'_> {
             return turns.list;
         };
         let place_of = |change: &Event| Some(change.replaces.as_ref()?.like(start).local);
-        let changes: BTreeMap<_, _> =
+        let mut changes: BTreeMap<_, _> =
             self.changes.iter().filter_map(|change| Some((place_of(change)?, change))).collect();
-        let shifts: BTreeMap<_, _> = changes.iter().filter(|(_, change)| change.replaces_later_ones).collect();
         let mut dates = self.dates(main, start, tally);
+        // A later version of the series has dropped these occurrences.
+        changes.retain(|date, change| dates.contains_key(date) || change.sequence >= main.sequence);
+        let shifts: BTreeMap<_, _> = changes.iter().filter(|(_, change)| change.replaces_later_ones).collect();
+
         dates.retain(|date, _| !changes.contains_key(date));
         let mut is_described = false;
         for (date, length) in self.thinned(dates, main, tally) {

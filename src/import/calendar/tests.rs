@@ -54,6 +54,7 @@ fn a_start_is_placed_by_its_zone_or_by_the_users() {
         ("", ";TZID=Pacific Standard Time:20240704T090000", "2024-07-04 16:00", "09:00 (America/Los_Angeles)"),
         (OWN_ZONE, ";TZID=\"사용자 지정\":20240704T090000", "2024-07-04 07:00", "09:00 (UTC+02)"),
         (OWN_ZONE, ";TZID=\"사용자 지정\":20240104T090000", "2024-01-04 08:00", "09:00 (UTC+01)"),
+        ("", ";TZID=/example.org/Europe/Oslo:20240704T090000", "2024-07-04 07:00", "(Europe/Oslo)"),
         ("", ":20240704T090000", "2024-07-04 00:00", "4 July 2024, 09:00"),
         ("", ";VALUE=DATE:20240704", "2024-07-03 15:00", "Thursday 4 July 2024"),
     ] {
@@ -86,6 +87,8 @@ fn a_series_has_a_turn_for_each_occurrence_and_one_description() {
     let unchanged = events(&[WEEKLY]);
     assert_eq!(unchanged.turns()[2].message_id, imported.turns()[2].message_id);
 
+    let shortened = format!("{}\nSEQUENCE:4", WEEKLY.replace("20240408", "20240311"));
+    assert_eq!(times(&events(&[MOVED, &shortened])), ["2024-03-04 14:00", "2024-03-11 13:00"]);
     let later = events(&[WEEKLY, &MOVED.replace("-ID:", "-ID;RANGE=THISANDFUTURE:")]);
     assert_eq!(times(&later)[2..], ["2024-03-26 17:00", "2024-04-02 17:00", "2024-04-09 17:00"]);
 }

@@ -89,7 +89,10 @@ impl Zones {
         let definition = self.definitions.get(name.trim());
         let known = definition.and_then(|zone| zone[0].timezone()).map(|(_, known)| known);
         let known = known.or_else(|| name.parse::<Tz>().ok()).and_then(|known| known.name());
+        // Some programs put a path of their own before the place.
+        let mut endings = name.match_indices('/').map(|(slash, _)| &name[slash + 1..]).filter(|end| end.contains('/'));
         let zone = TimeZone::get(known.as_deref().unwrap_or(name)).ok();
+        let zone = zone.or_else(|| endings.find_map(|ending| TimeZone::get(ending).ok()));
         let is_place = known.is_none_or(|known| !known.starts_with("Etc/GMT"));
         zone.clone().filter(|_| is_place).or_else(|| defined(definition?)).or(zone)
     }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::body;
 use super::letter::{self, label, sender, subject_of};
 use super::mime::Part;
+use super::{body, signed};
 use crate::import::calendar::{self, Agenda};
 use crate::import::decode::UTF8_BOM;
 use crate::import::output::Output;
@@ -15,6 +15,8 @@ use crate::types::{ImportedMessage, Role};
 
 /// Mails attached to mails.
 const MAX_NESTING: usize = 4;
+/// No further attachment is read after this much text from those of one mail.
+const MAX_TEXT_BYTES: usize = 16 << 20;
 /// For an attachment whose name does not say what it is.
 const TYPES: &[(&str, &str)] = &[
     ("application/pdf", "pdf"),
@@ -45,6 +47,10 @@ pub(super) struct Attached<'a, 'b> {
 impl Attached<'_, '_> {
     /// Reads the mail's attachments on the way.
     pub fn text_of(&mut self, mail: &Part, depth: usize) -> Result<String, &'static str> {
+        let is_signed = depth < MAX_NESTING && mail.parameter("smime-type") == Some("signed-data");
+        if let Some(content) = is_signed.then(|| signed::content(&mail.bytes())).flatten() {
+            return self.text_of(&Part::of_mail(&content, mail.named_encoding), depth + 1);
+        }
         let (text, attachments) = body::read(mail)?;
         for part in attachments.iter().chain(body::is_a_file(mail).then_some(mail)) {
             self.read(part, depth);
@@ -55,6 +61,9 @@ impl Attached<'_, '_> {
     fn read(&mut self, part: &Part, depth: usize) {
         let name = part.file_name().map(|name| label(name.rsplit(['/', '\\']).next().unwrap_or(name)));
         self.file_names.extend(name.clone());
+        if self.sections.iter().map(|section| section.text.len()).sum::<usize>() > MAX_TEXT_BYTES {
+            return self.out.skip_aloud(&format!("attachment past {} MiB of text in one mail", MAX_TEXT_BYTES >> 20));
+        }
         let lower = name.as_deref().unwrap_or_default().to_lowercase();
         match (part.media_type.as_str(), lower.rsplit_once('.').unwrap_or_default().1) {
             ("message/rfc822" | "message/global", _) | (_, "eml") => self.mail(part, name, depth),
@@ -62,6 +71,7 @@ impl Attached<'_, '_> {
                 calendar::gather(&part.bytes(), part.parameter("charset"), self.out, self.events);
             }
             ("application/ms-tnef", _) => self.out.note("left out: what Outlook packed in winmail.dat".to_owned()),
+            ("application/mac-binhex40" | "application/applefile", _) => {}
             _ => self.document(part, name),
         }
     }

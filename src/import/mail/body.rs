@@ -55,11 +55,8 @@ fn role(part: &Part, depth: usize) -> Reading<Role> {
     let is_shown =
         part.file_name().is_none() || part.is_disposed("inline") || depth == 0 && !part.is_disposed("attachment");
     match part.media_type.as_str() {
-        "multipart/encrypted" => Err(ENCRYPTED),
-        "application/pkcs7-mime" | "application/x-pkcs7-mime" if depth == 0 => {
-            let is_only_signed = part.parameter("smime-type").is_some_and(|kind| kind == "signed-data");
-            Err(if is_only_signed { "mail that is sealed inside its S/MIME signature" } else { ENCRYPTED })
-        }
+        "multipart/encrypted" | "application/pgp-encrypted" => Err(ENCRYPTED),
+        "application/pkcs7-mime" | "application/x-pkcs7-mime" if depth == 0 => Err(ENCRYPTED),
         "text/plain" | "text/html" | "text/enriched" | "text/markdown" if is_shown => Ok(Role::Text),
         other if other.starts_with("multipart/") => Ok(Role::Container),
         _ => Ok(Role::Attachment),

@@ -35,7 +35,7 @@ const KNOWN: &[&str] = &[
     "authentication-results",
     "status",
 ];
-const ENCODED_WORD: &str = r"=\?([!->@-~]+)\?([bBqQ])\?([ ->@-~]*)\?=";
+const ENCODED_WORD: &str = r"=\?([!->@-~]+)\?([bBqQ])\?([^?\n]*)\?=";
 
 fn field_name(line: &[u8]) -> Option<&[u8]> {
     let length = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();

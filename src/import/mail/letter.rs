@@ -117,7 +117,8 @@ pub(super) fn read(
 pub(super) fn name(mail: &Part) -> String {
     let subject: String = secrets::masked(&subject_of(mail)).chars().take(NAMED_SUBJECT_CHARS).collect();
     let date = sent(mail).map(|sent| format!(" of {}", sent.strftime("%F")));
-    format!("{subject:?}{}", date.unwrap_or_default())
+    let subject = if subject.is_empty() { "with no subject".to_owned() } else { format!("{subject:?}") };
+    subject + &date.unwrap_or_default()
 }
 
 /// On one line, and short enough to be stored.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
 use mail_parser::decoders::base64::base64_decode;
-use mail_parser::decoders::quoted_printable::{quoted_printable_decode, quoted_printable_decode_char};
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::{HeaderValue, Message, MimeHeaders};
 use regex::bytes::Regex;
 
@@ -80,11 +80,12 @@ impl<'a> Part<'a> {
 
     /// The body, without its transfer encoding.
     pub fn bytes(&self) -> Cow<'a, [u8]> {
-        match self.field("Content-Transfer-Encoding").map(str::to_ascii_lowercase).as_deref() {
+        let encoding = self.field("Content-Transfer-Encoding").unwrap_or_default().to_ascii_lowercase();
+        match encoding.split([' ', ';', '(', '"']).find(|word| !word.is_empty()) {
+            Some("x-uuencode" | "uuencode" | "x-uue") => uudecode(self.body).into(),
             Some("base64") => base64_decode(self.body).unwrap_or_else(|| salvage_base64(self.body)).into(),
             Some("quoted-printable") => {
-                let mended = || quoted_printable_decode(&escape_stray_signs(self.body));
-                quoted_printable_decode(self.body).or_else(mended).map_or(self.body.into(), Cow::Owned)
+                quoted_printable_decode(&escape_stray_signs(self.body)).map_or(self.body.into(), Cow::Owned)
             }
             _ => self.body.into(),
         }
@@ -138,19 +139,31 @@ fn salvage_base64(body: &[u8]) -> Vec<u8> {
     bytes
 }
 
-/// One `=` that starts no escape would otherwise leave the whole text encoded.
+/// Each line starts with the number of its bytes.
+fn uudecode(body: &[u8]) -> Vec<u8> {
+    let six_bits = |letter: Option<&u8>| u32::from(letter.map_or(0, |letter| letter.wrapping_sub(b' ') & 63));
+    let lines = body.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end);
+    let mut bytes = Vec::new();
+    for line in lines.skip_while(|line| !line.starts_with(b"begin ")).skip(1).take_while(|line| *line != b"end") {
+        let group = |start: usize| (start..start + 4).fold(0, |bits, at| bits << 6 | six_bits(line.get(at)));
+        let decoded = (1..=line.len()).step_by(4).flat_map(|start| group(start).to_be_bytes().into_iter().skip(1));
+        bytes.extend(decoded.take(six_bits(line.first()) as usize));
+    }
+    bytes
+}
+
+/// One `=` that starts no escape would otherwise leave the whole text encoded, or swallow what follows it.
 fn escape_stray_signs(body: &[u8]) -> Vec<u8> {
-    let mut escaped = Vec::with_capacity(body.len());
-    for (at, &byte) in body.iter().enumerate() {
-        escaped.push(byte);
-        let is_sound = || match body[at + 1..] {
-            [] | [b'\r' | b'\n', ..] | [b' ', b'\r' | b'\n', ..] => true,
-            [high, low, ..] => quoted_printable_decode_char(high, low).is_some(),
-            _ => false,
-        };
-        if byte == b'=' && !is_sound() {
+    let (mut escaped, mut from) = (Vec::with_capacity(body.len()), 0);
+    for after in memchr::memchr_iter(b'=', body).map(|sign| sign + 1) {
+        let is_escape = matches!(body[after..], [high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit());
+        let next = body[after..].iter().find(|byte| !matches!(byte, b' ' | b'\t'));
+        if !is_escape && !matches!(next, None | Some(b'\r' | b'\n')) {
+            escaped.extend_from_slice(&body[from..after]);
             escaped.extend(b"3D");
+            from = after;
         }
     }
+    escaped.extend_from_slice(&body[from..]);
     escaped
 }

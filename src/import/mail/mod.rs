@@ -12,6 +12,7 @@ mod mbox;
 mod mime;
 mod quotes;
 mod said;
+mod signed;
 mod sniff;
 mod subject;
 #[cfg(test)]
@@ -30,7 +31,7 @@ use super::output::Output;
 use crate::error::Error;
 use mbox::{MAX_MAIL_BYTES, Mailbox, RawMail};
 use mime::Part;
-pub(super) use sniff::{Container, is_companion};
+pub(super) use sniff::{Container, is_companion, is_in_maildir};
 pub(super) use threads::Threads;
 
 const CHUNK_BYTES: usize = 64 << 10;

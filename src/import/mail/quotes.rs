@@ -32,7 +32,8 @@ patterns! {
     FORWARDED = "(?i)^(?:-{2,}\\s*|begin )(?:forwarded message|weitergeleitete nachricht|message transféré|mensaje reenviado|\
         전달된 ?(?:메일|메시지)|转发的?(?:邮件|消息)|轉寄的?郵件)|^(?:전달된 메시지 시작|下面是被转发的邮件)";
     RULE = "^[-_=]{10,}$";
-    WROTE = "(?i)(?:wrote|writes|schrieb.*|a écrit|escribió|escreveu|ha scritto|schreef.*|skrev.*|написал.*|пишет|\
+    INITIALS = r"^\s*[A-Z]{1,4}>";
+    WROTE = "(?i)(?:wrote(?: on .*)?|writes|schrieb.*|a écrit|escribió|escreveu|ha scritto|schreef.*|skrev.*|написал.*|пишет|\
         작성함?|작성한 내용|写道|寫道|書きました)\\s*[:：]$";
     DATED_ADDRESS = r"[0-9]{4}.*[0-9]{1,2}.*<\s*\S+@\S+\s*>\s*[:：]?$";
     OPENING = "^(?:(?:On|Am|Le|El|Il|Em|Op|Den|At) .*[0-9]|[在於]? ?[0-9]{4}[-/.년年 ])";
@@ -66,7 +67,7 @@ pub(super) fn without_quotes(body: &str, parent: Parent, said: &mut Said) -> Str
         kept_last = match (kind, parent) {
             (Line::Own, _) => continue,
             (Line::Frame, _) | (_, Parent::LeftOut) | (Line::Attributed, Parent::InThread) => false,
-            _ => said.holds(line).map_or(kept_last, |is_repeat| !is_repeat),
+            _ => said.holds(&INITIALS.replace(line, "")).map_or(kept_last, |is_repeat| !is_repeat),
         };
         is_kept[at] = kept_last;
     }
@@ -126,7 +127,12 @@ fn classify(lines: &[&str]) -> Vec<Line> {
             let kind = if is_exact || is_over_marks { Line::Frame } else { unmarked };
             kinds.resize(kinds.len() + length, kind);
         } else {
-            kinds.push(if is_marked(rest[0]) { marked } else { unmarked });
+            kinds.push(match kinds.last() {
+                Some(Line::Frame) if bare(rest[0]).is_empty() => Line::Frame,
+                _ if is_marked(rest[0]) => marked,
+                _ if INITIALS.is_match(rest[0]) => Line::Quoted,
+                _ => unmarked,
+            });
         }
     }
     kinds

@@ -82,7 +82,7 @@ fn is_sent_mail(opening: &[u8]) -> bool {
         && (has_mail_date || TRANSPORT.iter().any(|name| mail.has(name)))
 }
 
-pub(super) fn is_in_maildir(file: &str) -> bool {
+pub(in crate::import) fn is_in_maildir(file: &str) -> bool {
     let mut parts = file.rsplit(['/', '\\']);
     let (name, folder) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     let ending = name.rsplit('.').next().unwrap_or_default();

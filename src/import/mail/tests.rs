@@ -95,6 +95,7 @@ fn each_programs_quote_is_taken_out() {
         format!("On Fri, Mar 1, 2024 at 10:00 AM Mina Park <\nmina@example.com> wrote:\n\n{marked}"),
         format!("> On Mar 1, 2024, at 10:00, Mina Park <mina@example.com> wrote:\n>\n{marked}"),
         format!("Mina Park wrote:\n{marked}"),
+        marked.replace('>', " MP>"),
         format!("2024/3/1 Mina Park <mina@example.com>\n\n{marked}"),
         format!("2024년 3월 1일 (금) 오전 10:00, Mina Park <mina@example.com>님이 작성:\n\n{marked}"),
         format!("Mina Park <mina@example.com> 于2024年3月1日周五 10:00写道：\n\n{marked}"),
@@ -174,6 +175,9 @@ fn every_charset_comes_out_as_text() {
         let imported = import(encoding.encode(&text).0);
         assert_eq!((imported.texts(), imported.chats[0].head.title.as_deref()), (vec![words], Some(words)));
     }
+    let unescaped =
+        mail("a", 1, "Subject: =?iso-8859-1?Q?céladon_bowl?=\nContent-Type: text/plain; charset=latin1\n", "");
+    assert_eq!(only_text(encoding_rs::WINDOWS_1252.encode(&unescaped).0), "céladon bowl");
     let cut_in_a_letter = "Subject: =?UTF-8?Q?=EA=B0=80=EB?=\n =?UTF-8?B?p4g=?= firing\n";
     assert_eq!(only_text(mail("a", 1, cut_in_a_letter, "")), "가마 firing");
 }
@@ -190,6 +194,7 @@ fn transfer_encodings_flowed_text_and_html_are_undone() {
         ("Content-Transfer-Encoding: quoted-printable\n", "c=C3=A9la=\ndon, cone = 10", "céladon, cone = 10"),
         ("Content-Transfer-Encoding: base64\n", "Ym93bHM=\n-- \nThe list's footer", "bowls\n-- \nThe list's footer"),
         ("Content-Type: text/html\n", "<style>p{}</style><p>Cone&nbsp;10 &amp; <b>salt</b></p>", "Cone 10 & salt"),
+        ("Content-Transfer-Encoding: x-uuencode\n", "begin 600 a\n%8F]W;',`\n`\nend", "bowls"),
         ("Content-Type: multipart/mixed; boundary=absent\n", "bowls", "bowls"),
     ] {
         assert_eq!(only_text(mail("a", 1, fields, body)), expected);
@@ -203,6 +208,14 @@ fn transfer_encodings_flowed_text_and_html_are_undone() {
         only_text(multipart("alternative", &["\nView as HTML", page])),
         "The spring market opens on Saturday at nine"
     );
+}
+
+#[test]
+fn a_mail_inside_its_signature_is_read() {
+    let header = mail("a", 1, "Content-Type: application/pkcs7-mime; smime-type=signed-data\n", "");
+    let signed =
+        b"\x30\x80\x06\x09\x2A\x86\x48\x86\xF7\x0D\x01\x07\x01\xA0\x80\x24\x80\x04\x03\nbo\x04\x81\x03wls\0\0\xA0";
+    assert_eq!(only_text([header.as_bytes(), signed].concat()), "bowls");
 }
 
 fn with_attachments() -> String {
@@ -296,6 +309,7 @@ fn a_patch_a_memo_and_a_saved_page_are_not_mail() {
     let imported = folder(&[
         ("0001-fix.patch", patch.clone()),
         ("fix", patch),
+        ("node_modules/parser/a.eml", mail("a", 1, "", "one")),
         ("sample.txt", mail("a", 1, "", "one")),
         ("memo", "From: Mina\nTo: All\nDate: Friday\nSubject: Kiln\n\nKeep it shut.".into()),
         ("story", "From the hills\nSubject: clay\n".into()),

@@ -36,6 +36,7 @@ pub const NAME_ENCODING: &str = "Name its encoding, or save it as UTF-8";
 pub const READ_DOCUMENTS: &str = "Ask for documents to have them read";
 pub const IMPORT_EDITS: &str = "Import the export first";
 pub const CREATE_TOKEN: &str = "Have another one made";
+pub const CREATE_USER: &str = "Have the user created again, with an empty store";
 pub const LIST_TOKENS: &str = "List the tokens";
 pub const ALLOW_HOST: &str = "Its operator can add a host";
 pub const ALLOW_ORIGIN: &str = "Its operator can add an origin";

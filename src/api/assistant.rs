@@ -217,11 +217,15 @@ impl Assistant {
         }
     }
 
+    #[cfg(feature = "mcp")]
+    pub(crate) fn is_memory_unavailable(&self) -> Result<bool> {
+        Ok(self.ibid.settings()?.memory_unavailable)
+    }
+
     fn for_memories(&self) -> Result<&Ibid> {
-        match self.ibid.settings()?.memory {
-            true => Ok(&self.ibid),
-            false => refused("the user has paused memory", advice::RESUME_MEMORY),
-        }
+        let settings = self.ibid.settings()?;
+        let (why, next) = settings.why_no_memory("the user has paused memory");
+        if settings.memory { Ok(&self.ibid) } else { refused(why, next) }
     }
 
     fn for_writing(&self) -> Result<&Ibid> {

@@ -78,6 +78,7 @@ impl Options {
         let mut models = Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {})));
         models.downloads = self.downloads;
         let store = Store::new(dir, models);
+        store.ledger.mark.check()?;
         store.finish_interrupted_erasure()?;
         store.keep_retention();
         Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, workplace: None, clock: None })

@@ -30,6 +30,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (READ_DOCUMENTS, "`ibid import --documents` reads the documents in a folder or a zip"),
     (IMPORT_EDITS, "Run `ibid import` on the export first"),
     (CREATE_TOKEN, "`ibid token create` makes another"),
+    (CREATE_USER, "`ibid token create --user NAME` starts them again, with an empty store"),
     (LIST_TOKENS, "Run `ibid token list`"),
     (ALLOW_HOST, "--allow-host adds one"),
     (ALLOW_ORIGIN, "--allow-origin adds one"),

@@ -11,6 +11,8 @@ mod forget;
 mod hook;
 mod ingest;
 #[cfg(feature = "serve")]
+mod log;
+#[cfg(feature = "serve")]
 mod mcp;
 mod memory;
 mod output;

@@ -3,14 +3,15 @@
 use std::io::{self, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::num::NonZero;
+use std::time::Duration;
 
-use ibid::http::{Config, Grant, RUNNING_PER_USER, Served, Server, Tokens};
-use ibid::jiff::Timestamp;
+use ibid::http::{Config, Grant, RUNNING_PER_USER, Server, Tokens, Upkeep};
 use ibid::{Error, Options};
 use serde_json::json;
 
 use crate::advice::advised_for_clients;
 use crate::context::Context;
+use crate::log::{self, Log, LogFormat, say};
 use crate::output::{Failure, Finished, Outcome, complain};
 use crate::token;
 
@@ -46,6 +47,21 @@ pub struct ServeArgs {
     /// How many requests may be in hand at once. One user may have a quarter of them
     #[arg(long, value_name = "N", default_value_t = Config::default().queue, value_parser = clap::value_parser!(u16).range(1..))]
     queue: u16,
+    /// Seconds between two looks for a backlog to embed, idle chats, or what is past its retention
+    #[arg(long, value_name = "SECONDS", default_value_t = Upkeep::default().every.as_secs(), value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    upkeep_every: u64,
+    /// Dream over a chat once it has been quiet for this many seconds
+    #[arg(long, value_name = "SECONDS", default_value_t = Upkeep::default().dream_after.unwrap_or_default().as_secs())]
+    dream_after: u64,
+    /// Dream only when a request asks for it
+    #[arg(long)]
+    no_dream: bool,
+    /// Leave backlogs to `ibid embed`. Live turns are still embedded
+    #[arg(long)]
+    no_embed: bool,
+    /// How the log on standard error is written
+    #[arg(long, value_name = "FORMAT", default_value = "text", env = "IBID_LOG_FORMAT")]
+    log_format: LogFormat,
     /// Log only the server's own failures
     #[arg(long, short)]
     quiet: bool,
@@ -69,24 +85,30 @@ fn serve(cx: &mut Context, args: ServeArgs) -> Result<(), Failure> {
         let advice = "a server has no viewpoint of its own. Fix one with `ibid token create --in PROJECT`";
         return Err(Error::Invalid(advice.into()).into());
     }
+    Log { format: args.log_format, quiet: args.quiet }.start();
     if Tokens::under(cx.options.home_dir()?).list()?.is_empty() {
-        complain("note", "Every request needs a token, and there is none yet. `ibid token create` makes one.");
+        say("note", "Every request needs a token, and there is none yet. `ibid token create` makes one.");
     }
     if !args.bind.ip().is_loopback() {
-        complain("warning", "Tokens and chats will cross the network in the clear. Put a TLS proxy in front.");
+        say("warning", "Tokens and chats will cross the network in the clear. Put a TLS proxy in front.");
     }
-    let (options, mut config) = configured(cx, args.quiet);
+    let (options, mut config) = configured(cx);
     (config.bound, config.hosts, config.origins) = (args.bind.ip(), args.allow_host, args.allow_origin);
     (config.open_stores, config.queue) = (args.open_stores, args.queue);
-    until_stopped(cx, args.bind, &Server::new(options, config)?, |cx, url| {
-        cx.print(&json!({ "url": url }), |out, _| writeln!(out, "Serving on {url}. Ctrl-C stops."))
+    let (server, mut upkeep) = (Server::new(options, config)?, Upkeep::default());
+    (upkeep.every, upkeep.embed, upkeep.log) = (Duration::from_secs(args.upkeep_every), !args.no_embed, log::upkeep);
+    upkeep.dream_after = (!args.no_dream).then(|| Duration::from_secs(args.dream_after));
+    until_stopped(cx, args.bind, &server, |cx, url| {
+        server.keep_up(upkeep)?;
+        Ok(cx.print(&json!({ "url": url }), |out, _| writeln!(out, "Serving on {url}. Ctrl-C stops."))?)
     })
 }
 
 fn ui(cx: &mut Context, no_open: bool) -> Result<(), Failure> {
     // A bad user or home is better reported here than on the page.
     cx.open()?;
-    let (options, config) = configured(cx, true);
+    Log { quiet: true, ..Log::default() }.start();
+    let (options, config) = configured(cx);
     let (server, token) = Server::for_one(Grant::new(&cx.user), options, config)?;
     let code = if no_open { None } else { Some(server.hand_over(&token)?) };
     until_stopped(cx, ([127, 0, 0, 1], 0).into(), &server, |cx, origin| {
@@ -99,24 +121,12 @@ fn ui(cx: &mut Context, no_open: bool) -> Result<(), Failure> {
     })
 }
 
-fn configured(cx: &Context, quiet: bool) -> (Options, Config) {
+fn configured(cx: &Context) -> (Options, Config) {
     let mut config = Config::default();
     (config.viewpoint, config.now, config.reword) = (cx.viewpoint.clone(), cx.fixed_now.clone(), advised_for_clients);
-    config.log = if quiet { log_failure } else { log };
+    config.log = log::request;
     // A notice may quote a memory, so none reaches the log.
     (cx.options.clone().on_progress(|_| {}), config)
-}
-
-fn log(Served { method, route, status, elapsed, .. }: &Served<'_>) {
-    let (method, route, status) = (method.as_str(), route.unwrap_or("-"), status.as_u16());
-    let line = format!("{:.3} {method:.7} {route} {status} {}ms\n", Timestamp::now(), elapsed.as_millis());
-    let _ = io::stderr().write_all(line.as_bytes());
-}
-
-fn log_failure(served: &Served<'_>) {
-    if served.status.is_server_error() {
-        log(served);
-    }
 }
 
 /// Calls `announce` once a signal would be heard.
@@ -124,7 +134,7 @@ fn until_stopped(
     cx: &mut Context,
     address: SocketAddr,
     server: &Server,
-    announce: impl FnOnce(&mut Context, &str) -> io::Result<()>,
+    announce: impl FnOnce(&mut Context, &str) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let listener = TcpListener::bind(address).map_err(|error| {
         Error::Invalid(format!("cannot listen on {address}: {error}. Choose another address with --bind"))
@@ -132,19 +142,20 @@ fn until_stopped(
     listener.set_nonblocking(true)?;
     // A panic's own message may quote stored text.
     std::panic::set_hook(Box::new(|panic| {
-        complain("bug", &format!("a panic at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
+        say("bug", &format!("a panic at {}", panic.location().map(ToString::to_string).unwrap_or_default()));
     }));
     // More than the cores, since a write mostly waits for the disk.
     let workers = RUNNING_PER_USER * std::thread::available_parallelism().map_or(2, NonZero::get).max(2);
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(workers).build()?;
     runtime.block_on(async {
         let (listener, mut signal) = (tokio::net::TcpListener::from_std(listener)?, signals()?);
-        announce(cx, &format!("http://{}", listener.local_addr()?)).and_then(|()| cx.out.flush())?;
+        announce(cx, &format!("http://{}", listener.local_addr()?))?;
+        cx.out.flush()?;
         tokio::select! {
             () = server.accept(listener) => {}
             () = signal() => {}
         }
-        complain("note", "Finishing the requests in hand. Another Ctrl-C stops at once.");
+        say("note", "Finishing the requests in hand. Another Ctrl-C stops at once.");
         tokio::select! {
             () = server.finish() => Ok(()),
             // What was acknowledged is on disk already.

@@ -1,6 +1,6 @@
 //! `token`.
 
-use ibid::http::{Grant, Token, Tokens};
+use ibid::http::{Grant, Token, TokenKind, Tokens};
 use serde::Serialize;
 use serde_json::json;
 
@@ -18,6 +18,15 @@ pub enum TokenCommand {
         /// It may change nothing
         #[arg(long)]
         read_only: bool,
+        /// For no one user: it acts for whichever a request names in the header Ibid-User
+        #[arg(long, group = "kind")]
+        service: bool,
+        /// For an administrator: it manages users, their tokens and the policy, and reads no chat or memory
+        #[arg(long, group = "kind")]
+        admin: bool,
+        /// For Prometheus: it reads the metrics, and nothing else
+        #[arg(long, group = "kind")]
+        metrics: bool,
     },
     /// List every user's tokens
     List,
@@ -38,8 +47,15 @@ struct Created {
 pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
     let tokens = Tokens::under(cx.options.home_dir()?);
     match command {
-        TokenCommand::Create { name, read_only } => {
-            let mut grant = Grant::new(&cx.user);
+        TokenCommand::Create { name, read_only, service, admin, metrics } => {
+            let kinds = [(*service, TokenKind::Service), (*admin, TokenKind::Admin), (*metrics, TokenKind::Metrics)];
+            let kind = kinds.into_iter().find_map(|(is_asked, kind)| is_asked.then_some(kind));
+            // It would reach further than it seems to.
+            if kind.is_some() && cx.user != "default" {
+                let advice = "this kind of token belongs to no one user. Leave out --user, and unset IBID_USER";
+                return Err(ibid::Error::Invalid(advice.into()).into());
+            }
+            let mut grant = kind.map_or_else(|| Grant::new(&cx.user), Grant::of_kind);
             (grant.project, grant.read_only) = (cx.viewpoint.clone(), *read_only);
             let (token, record) = tokens.create(grant, name.clone())?;
             if !cx.json {
@@ -58,7 +74,11 @@ pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
                         Some(day(*created, &zone)),
                     ];
                     let labels = one_line(&labels.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-                    writeln!(out, "{CITE}{id}{CITE:#}  {}  {DETAIL}{labels}{DETAIL:#}", one_line(&grant.user))?;
+                    let whose = match grant.kind {
+                        TokenKind::User => one_line(&grant.user),
+                        kind => format!("({kind:?})").to_lowercase(),
+                    };
+                    writeln!(out, "{CITE}{id}{CITE:#}  {whose}  {DETAIL}{labels}{DETAIL:#}")?;
                 }
                 if records.is_empty() { writeln!(out, "No tokens. `ibid token create` makes one.") } else { Ok(()) }
             })?;

@@ -153,7 +153,8 @@ impl Dreamer<'_> {
             ))
         })?;
         if !settings.memory {
-            report.warnings.push(format!("Memory is paused, so nothing was read. {}", advice::RESUME_MEMORY));
+            let (why, next) = settings.why_no_memory("memory is paused");
+            report.warnings.push(format!("Nothing was read, since {why}. {next}"));
             return Ok(report);
         }
         let beyond: Vec<_> = changed.extract_if(.., |chat| !chat.is_in_sight && *reach != Viewpoint::Owner).collect();

@@ -15,6 +15,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use super::Shared;
+use super::acting::for_user;
 use super::listen::GRACE;
 use super::problem::{Answer, Problem};
 use super::tokens::Grant;
@@ -58,7 +59,7 @@ pub fn beyond(project: &str) -> Problem {
 
 pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Answer<Response> {
     let (mut head, body) = request.into_parts();
-    let grant = grant(&server, &head.headers)?;
+    let grant = for_user(&server, &head.headers)?;
     let viewpoint = match (&grant.project, Query::<Viewpoint>::try_from_uri(&head.uri)?.0.project) {
         (_, Some(asked)) if asked.is_empty() => {
             return Err(Problem::invalid("`in` is empty. Name a project, or omit it"));
@@ -69,13 +70,18 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
     let ticket = server.queue.join(&grant.user)?;
     let body = receive(&server, body).await?;
     let _turn = ticket.turn().await;
+    // The token or its user may have gone while the request waited.
+    for_user(&server, &head.headers)?;
     let owner = match server.stores.if_open(&grant.user) {
         Some(open) => open,
         None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
     };
+    let store = Arc::clone(&owner.store);
     let ibid = viewpoint.map_or_else(|| owner.clone(), |project| owner.within(project));
     head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project, read_only: grant.read_only });
-    Ok(next.run(Request::from_parts(head, body.into())).await)
+    let response = next.run(Request::from_parts(head, body.into())).await;
+    // Whatever came of it, that is not for a user who was deleted meanwhile.
+    Ok(store.ledger.mark.check().map(|()| response)?)
 }
 
 fn refused(why: &str) -> Problem {
@@ -92,7 +98,7 @@ pub(super) fn bearer(headers: &HeaderMap) -> Answer<&str> {
 }
 
 /// This reads one small file in place, so that a request without a token never takes a worker.
-fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
+pub(super) fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     // The cause would tell a stranger where the home is.
     let grant = server.accepted.grant(bearer(headers)?).map_err(|_| {
         Problem::new(
@@ -103,7 +109,7 @@ fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     grant.ok_or_else(|| refused(&format!("the token is unknown, or was revoked. {}", advice::CREATE_TOKEN)))
 }
 
-async fn receive(server: &Shared, body: Body) -> Answer<Bytes> {
+pub(super) async fn receive(server: &Shared, body: Body) -> Answer<Bytes> {
     let out_of_grace = async {
         server.stopping.cancelled().await;
         sleep(GRACE).await;

@@ -1,5 +1,6 @@
-//! What every request passes: the checks of Host and Origin, the security headers, and the log.
+//! What every request passes: the checks of Host and Origin, the security headers, its id, and the log.
 
+use std::hash::{BuildHasher, RandomState};
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -30,12 +31,15 @@ const PREFLIGHT: [(&str, &str); 3] = [
     ("access-control-allow-headers", "authorization, *"),
     ("access-control-max-age", "600"),
 ];
+const REQUEST_ID: &str = "x-request-id";
 
 /// One answered request, for a log. It holds nothing that a user said or named.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Served<'a> {
-    /// The request's method.
+    /// As the answer's `X-Request-Id` gives it.
+    pub id: &'a str,
+    /// The request's method, or `OTHER` for one that HTTP does not define.
     pub method: &'a Method,
     /// The route's pattern, as in `/v1/chats/{chat_id}`, if one matched.
     pub route: Option<&'a str>,
@@ -106,13 +110,31 @@ async fn isolated(work: impl Future<Output = Response> + Send + 'static) -> Resp
     tokio::spawn(work).await.map_err(Problem::from).into_response()
 }
 
+/// The caller's own if it is a UUID or the like, which holds no words, and otherwise a new one.
+fn request_id(request: &Request) -> String {
+    let is_opaque = |id: &&str| (16..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let given = request.headers().get(REQUEST_ID).and_then(|id| id.to_str().ok()).filter(is_opaque);
+    // The hasher's keys come from the system, so that two servers share no ids.
+    given.map_or_else(|| format!("{:016x}", RandomState::new().hash_one(fastrand::u64(..))), str::to_owned)
+}
+
+/// A client may put any word in place of a method.
+fn known_method(method: &Method) -> Method {
+    match method.as_str() {
+        "GET" | "HEAD" | "POST" | "PUT" | "PATCH" | "DELETE" | "OPTIONS" | "TRACE" | "CONNECT" => method.clone(),
+        _ => Method::from_bytes(b"OTHER").unwrap_or_default(),
+    }
+}
+
 pub(super) async fn guard(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Response {
-    let (started, method) = (Instant::now(), request.method().clone());
+    let (started, method, id) = (Instant::now(), known_method(request.method()), request_id(&request));
     // The path itself may hold a chat's id or a project's name.
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let response = (ALWAYS, server.config.answer(request, next).await).into_response();
+    let response = (ALWAYS, [(REQUEST_ID, &*id)], server.config.answer(request, next).await).into_response();
     let (route, status) = (route.as_ref().map(MatchedPath::as_str), response.status());
-    (server.config.log)(&Served { method: &method, route, status, elapsed: started.elapsed() });
+    let served = Served { id: &id, method: &method, route, status, elapsed: started.elapsed() };
+    server.metrics.count_answer(&served);
+    (server.config.log)(&served);
     reworded(response, server.config.reword)
 }
 

@@ -15,6 +15,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Server;
+use super::upkeep::WORKERS;
 
 /// Once the server stops, how long a client has to finish sending, and again to finish reading.
 pub const GRACE: Duration = Duration::from_secs(3);
@@ -26,10 +27,15 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 impl Server {
     /// After [`accept`](Self::accept) is dropped: refuses new requests, and waits for those in hand.
+    ///
+    /// A step of upkeep gets a few seconds more. One that takes longer is safe to end with the process.
     pub async fn finish(&self) {
         self.0.stopping.cancel();
         self.0.queue.drain().await;
-        let _ = timeout(GRACE, self.0.connections.acquire_many(MAX_CONNECTIONS)).await;
+        let (connections, workers) = (&self.0.connections, &self.0.workers);
+        let all_ended =
+            async { tokio::join!(connections.acquire_many(MAX_CONNECTIONS), workers.acquire_many(WORKERS)) };
+        let _ = timeout(GRACE, all_ended).await;
     }
 
     /// Serves the [`router`](Self::router) on `listener`, until this future is dropped.

@@ -1,23 +1,30 @@
 //! The JSON API, the page and MCP, as a router that a program can mount. `examples/mounted.rs` does so.
 //!
 //! A request passes `edge` (who may connect, headers, the log), then `auth` (whose it is, and its turn in the `queue`),
-//! and is answered by one of the `routes` on a blocking thread.
+//! and is answered by one of the `routes` on a blocking thread. The routes of `admin` have a check of their own, and
+//! `upkeep` works between requests.
 
+mod acting;
+mod admin;
 mod auth;
 mod download;
 mod edge;
 mod handover;
 mod listen;
 mod markdown;
+mod metrics;
 mod openapi;
 mod page;
 mod problem;
 mod queue;
+mod ready;
 mod route;
 mod router;
 mod routes;
 mod stores;
 mod tokens;
+mod upkeep;
+mod users;
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
@@ -30,12 +37,16 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::edge::Served;
 use self::handover::Handovers;
+use self::metrics::Metrics;
 pub use self::openapi::openapi;
 use self::queue::Queue;
 pub use self::queue::RUNNING_PER_USER;
 use self::stores::Stores;
 use self::tokens::Accepted;
-pub use self::tokens::{Grant, Token, Tokens};
+pub use self::tokens::{Grant, Token, TokenKind, Tokens};
+use self::upkeep::Rota;
+pub use self::upkeep::{Tended, Upkeep};
+use self::users::Users;
 use crate::mcp::Reword;
 use crate::{Error, Options, Result};
 
@@ -91,6 +102,11 @@ struct Shared {
     queue: Queue,
     connections: Arc<Semaphore>,
     stopping: CancellationToken,
+    users: Users,
+    metrics: Metrics,
+    rota: Rota,
+    /// Each thread of upkeep holds one.
+    workers: Arc<Semaphore>,
 }
 
 impl Server {
@@ -112,10 +128,15 @@ impl Server {
         }
         config.hosts = config.hosts.iter().map(|name| edge::host_name(name)).collect::<Result<_>>()?;
         config.origins = config.origins.iter().map(|name| edge::origin(name)).collect::<Result<_>>()?;
+        let users = Users::under(options.home_dir()?);
         let (stores, queue) = (Stores::new(options, &config), Queue::new(config.queue));
         let connections = Arc::new(Semaphore::new(listen::MAX_CONNECTIONS as usize));
         let (handovers, stopping) = (Handovers::default(), CancellationToken::new());
-        Ok(Self(Arc::new(Shared { config, accepted, handovers, stores, queue, connections, stopping })))
+        let (metrics, rota) = (Metrics::default(), Rota::default());
+        let workers = Arc::new(Semaphore::new(upkeep::WORKERS as usize));
+        let shared =
+            Shared { config, accepted, handovers, stores, queue, connections, stopping, users, metrics, rota, workers };
+        Ok(Self(Arc::new(shared)))
     }
 
     /// Every route, behind its checks of token, `Host` and `Origin`. Nest it under any fixed prefix, though the page

@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::acting::USER_HEADER;
 use super::auth::Viewpoint;
 use super::problem::{KINDS, Problem};
 use super::route::{Access, Reply, Route};
@@ -14,17 +15,23 @@ pub fn openapi() -> Value {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut schemas = settings.for_serialize().into_generator();
-    let mut paths = json!({ "/health": { "get": {
-        "operationId": "health",
-        "summary": "Answers while the server runs",
-        "security": [],
-        "responses": { "200": { "description": "It runs", "content": { "application/json": { "schema": {
-            "type": "object", "properties": { "status": { "const": "ok" } }, "required": ["status"],
-        } } } } },
-    } } });
-    for route in &super::routes::all() {
-        paths[route.path][route.method.as_str().to_lowercase()] = (route.describe)(route, &mut schemas);
+    let mut paths = probes();
+    for route in super::routes::all().iter().chain(&super::admin::routes()) {
+        let mut operation = (route.describe)(route, &mut schemas);
+        match operation["parameters"].as_array_mut() {
+            Some(parameters) if route.path.starts_with("/admin/") => {
+                parameters.retain(|parameter| in_query::<Viewpoint>().all(|viewpoint| viewpoint != *parameter));
+                operation["security"] = json!([{ "admin": [] }]);
+            }
+            Some(parameters) => parameters.push(json!({
+                "name": USER_HEADER, "in": "header", "schema": { "type": "string" },
+                "description": "The user whom a service token acts for, percent-encoded.",
+            })),
+            None => {}
+        }
+        paths[route.path][route.method.as_str().to_lowercase()] = operation;
     }
+    let bearer = |whose: &str| json!({ "type": "http", "scheme": "bearer", "description": whose });
     let content = Json::<Problem>::content(&mut schemas);
     let problems = KINDS.map(|(_, code, meaning)| (code.into(), json!({ "description": meaning, "content": content })));
     json!({
@@ -33,10 +40,42 @@ pub fn openapi() -> Value {
         "security": [{ "token": [] }],
         "paths": paths,
         "components": {
-            "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
+            "securitySchemes": {
+                "token": bearer("A user's token, or a service token"),
+                "admin": bearer("An administrator's token"),
+                "metrics": bearer("A metrics token"),
+            },
             "responses": Map::from_iter(problems),
             "schemas": schemas.take_definitions(true),
         },
+    })
+}
+
+/// The paths that are in neither table.
+fn probes() -> Value {
+    let saying = |status: &str| {
+        let schema =
+            json!({ "type": "object", "properties": { "status": { "const": status } }, "required": ["status"] });
+        json!({ "description": "It does", "content": { "application/json": { "schema": schema } } })
+    };
+    let problem = |code: &str| json!({ "$ref": format!("#/components/responses/{code}") });
+    json!({
+        "/health": { "get": {
+            "operationId": "health", "summary": "Answers while the server runs", "security": [],
+            "responses": { "200": saying("ok") },
+        } },
+        "/ready": { "get": {
+            "operationId": "ready", "summary": "Answers while the server can take requests", "security": [],
+            "responses": { "200": saying("ready"), "503": problem("unavailable") },
+        } },
+        "/metrics": { "get": {
+            "operationId": "metrics", "summary": "Counts for Prometheus",
+            "security": [{ "metrics": [] }, { "admin": [] }],
+            "responses": {
+                "200": { "description": "Done", "content": { "text/plain": {} } },
+                "401": problem("unauthorized"), "403": problem("forbidden"),
+            },
+        } },
     })
 }
 

@@ -26,7 +26,11 @@ pub const KINDS: [(StatusCode, &str, &str); 12] = [
     (StatusCode::NOT_FOUND, "not_found", "It does not exist, or cannot be seen from this viewpoint"),
     (StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", "The path takes another method"),
     (StatusCode::REQUEST_TIMEOUT, "timeout", "The body took too long to arrive"),
-    (StatusCode::CONFLICT, "unconfirmed", "It would erase something, and needs `confirm`"),
+    (
+        StatusCode::CONFLICT,
+        "unconfirmed",
+        "It would erase something, and needs `confirm`. As `exists`, a name is taken",
+    ),
     (StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is too large"),
     (StatusCode::TOO_MANY_REQUESTS, "too_many_requests", "This user has too many requests in hand"),
     (StatusCode::INTERNAL_SERVER_ERROR, "internal", "The store or the server failed"),
@@ -54,6 +58,10 @@ impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
         let code = KINDS.iter().find(|kind| kind.0 == status).map_or("invalid", |kind| kind.1);
         Self { status, error: Cause { code, message: message.into() } }
+    }
+
+    pub fn exists(message: &str) -> Self {
+        Self { status: StatusCode::CONFLICT, error: Cause { code: "exists", message: message.into() } }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -56,6 +56,10 @@ impl Queue {
         })
     }
 
+    pub fn in_hand(&self) -> usize {
+        usize::from(self.size) - self.places.available_permits()
+    }
+
     /// Lets nobody else join, and waits for those who have.
     pub async fn drain(&self) {
         let _all = self.places.acquire_many(self.size.into()).await;

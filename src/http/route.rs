@@ -39,7 +39,18 @@ impl<T: Serialize + JsonSchema + 'static> Reply for Json<T> {
 }
 
 /// Takes the path's parameter, the query and the body. It may block.
-type Work<P, Q, B, R> = fn(&Caller, P, Q, B) -> Answer<R>;
+type Work<C, P, Q, B, R> = fn(&C, P, Q, B) -> Answer<R>;
+
+/// Whom the check in front of a route has let through.
+pub trait Asker: Clone + Send + Sync + 'static {
+    fn is_read_only(&self) -> bool;
+}
+
+impl Asker for Caller {
+    fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -57,21 +68,18 @@ pub struct Route {
     pub handler: MethodRouter,
 }
 
-pub fn route<P: Input, Q: Input, B: Input, R: Reply>(
+pub fn route<C: Asker, P: Input, Q: Input, B: Input, R: Reply>(
     (method, path): (Method, &'static str),
     name: &'static str,
     access: Access,
-    work: Work<P, Q, B, R>,
+    work: Work<C, P, Q, B, R>,
     summary: &'static str,
 ) -> Route {
     let parameters: Arc<[String]> = openapi::fields::<Q>().into_iter().map(|(name, _)| name).collect();
     // Every other body refuses an unknown field by itself.
     let takes_body = !openapi::fields::<B>().is_empty();
-    let handle = move |Extension(caller): Extension<Caller>,
-                       path: Result<Path<P>, PathRejection>,
-                       uri: Uri,
-                       body: Bytes| async move {
-        if caller.read_only && access == Access::Writes {
+    let handle = move |Extension(caller): Extension<C>, path: Result<Path<P>, PathRejection>, uri: Uri, body: Bytes| async move {
+        if caller.is_read_only() && access == Access::Writes {
             return Err(Problem::forbidden("the token is read-only. Use one that may write"));
         }
         check_query(&uri, &parameters)?;

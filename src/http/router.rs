@@ -16,30 +16,37 @@ use serde_json::json;
 
 use super::auth::Caller;
 use super::problem::{Answer, Problem};
-use super::route::check_query;
-use super::{Shared, auth, edge, handover, openapi, page, routes};
+use super::route::{Route, check_query};
+use super::{Shared, admin, auth, edge, handover, metrics, openapi, page, ready, routes};
 use crate::mcp::Handler;
 
 pub(super) fn router(server: &Arc<Shared>) -> Router {
     let document = Json(openapi());
-    let api = routes::all().into_iter().fold(Router::new(), |api, route| api.route(route.path, route.handler));
-    let needs_token = api
+    let for_admins = table(admin::routes()).route_layer(from_fn_with_state(Arc::clone(server), admin::authorise));
+    let needs_token = table(routes::all())
         .route("/mcp", any(mcp).with_state(Arc::clone(server)))
         // `auth` has read the body, within its own limit.
         .layer(DefaultBodyLimit::disable())
         .route_layer(from_fn_with_state(Arc::clone(server), auth::authorise));
     Router::new()
         .route("/health", get(async || Json(json!({ "status": "ok" }))))
+        .route("/ready", get(ready::answer).with_state(Arc::clone(server)))
+        .route("/metrics", get(metrics::serve).with_state(Arc::clone(server)))
         .route("/openapi.json", get(async || document))
         .route("/handover", post(handover::redeem).with_state(Arc::clone(server)))
         .route("/", get(async || asset("index.html")))
         .route("/assets/{name}", get(async |name: Result<Path<String>, PathRejection>| asset(&name?.0)))
         .merge(needs_token)
+        .merge(for_admins)
         .fallback(async || no_route())
         .method_not_allowed_fallback(async || {
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "this path takes another method. The Allow header lists them")
         })
         .layer(from_fn_with_state(Arc::clone(server), edge::guard))
+}
+
+fn table(routes: Vec<Route>) -> Router {
+    routes.into_iter().fold(Router::new(), |router, route| router.route(route.path, route.handler))
 }
 
 /// It keeps no sessions, so no request can ride on another's. `Host` and `Origin` have been checked.

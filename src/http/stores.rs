@@ -20,6 +20,11 @@ struct Open {
     ibid: Ibid,
 }
 
+/// Another process may have deleted its user.
+fn is_live(ibid: &Ibid) -> bool {
+    ibid.store.ledger.mark.check().is_ok()
+}
+
 impl Stores {
     pub fn new(options: Options, config: &Config) -> Self {
         Self { options, fixed_now: config.now.clone(), capacity: config.open_stores.into(), open: Mutex::default() }
@@ -33,15 +38,34 @@ impl Stores {
         let mut open = self.lock();
         let at = open.iter().position(|store| store.user == user)?;
         open[at..].rotate_left(1);
-        open.last().map(|store| store.ibid.clone())
+        let ibid = open.last().map(|store| store.ibid.clone());
+        drop(open);
+        ibid.filter(is_live)
+    }
+
+    pub fn count(&self) -> usize {
+        self.lock().len()
+    }
+
+    /// For upkeep, which pushes no store out and keeps none in. Blocks.
+    pub fn borrow(&self, user: &str) -> crate::Result<Ibid> {
+        let open = self.lock().iter().find(|store| store.user == user).map(|store| store.ibid.clone());
+        open.filter(is_live).map_or_else(|| self.open_anew(user), Ok)
+    }
+
+    pub fn close(&self, user: &str) {
+        let closed = self.lock().extract_if(.., |store| store.user == user).next();
+        drop(closed);
+    }
+
+    fn open_anew(&self, user: &str) -> crate::Result<Ibid> {
+        let ibid = self.options.clone().user(user).open()?;
+        Ok(self.fixed_now.iter().fold(ibid, |ibid, now| ibid.at(now.clone())))
     }
 
     /// Blocks. A store that loses its place closes when its last request ends.
     pub fn open(&self, user: &str) -> crate::Result<Ibid> {
-        let mut ibid = self.options.clone().user(user).open()?;
-        if let Some(now) = &self.fixed_now {
-            ibid = ibid.at(now.clone());
-        }
+        let ibid = self.open_anew(user)?;
         let mut open = self.lock();
         let same_user = open.iter().position(|store| store.user == user);
         let replaced = same_user.or((open.len() == self.capacity).then_some(0)).map(|at| open.remove(at));

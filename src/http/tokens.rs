@@ -8,9 +8,11 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::users::Users;
 use crate::error::AtPath;
 use crate::util::files;
 use crate::{Error, Result, advice};
@@ -18,11 +20,31 @@ use crate::{Error, Result, advice};
 const HASH_DIGITS: usize = 64;
 const ID_DIGITS: usize = 12;
 
+/// Which routes a token opens.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TokenKind {
+    /// One user's store.
+    #[default]
+    User,
+    /// The store of whichever user a request names, in the header `Ibid-User`.
+    Service,
+    /// Users, their tokens, the policy and the metrics, and no store.
+    Admin,
+    /// The metrics alone.
+    Metrics,
+}
+
 /// How far a token reaches.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Grant {
-    /// Whose store it opens.
+    /// Which routes it opens.
+    #[serde(default)]
+    pub kind: TokenKind,
+    /// Whose store it opens. Only a user's token has one.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub user: String,
     /// The viewpoint that no request may leave.
     pub project: Option<String>,
@@ -33,12 +55,17 @@ pub struct Grant {
 impl Grant {
     /// All of one user's store, to read and write.
     pub fn new(user: impl Into<String>) -> Self {
-        Self { user: user.into(), project: None, read_only: false }
+        Self { kind: TokenKind::User, user: user.into(), project: None, read_only: false }
+    }
+
+    /// A token of a kind that belongs to no user.
+    pub fn of_kind(kind: TokenKind) -> Self {
+        Self { kind, ..Self::new("") }
     }
 }
 
 /// What is kept of a token.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Token {
     /// The start of the hash.
@@ -46,6 +73,7 @@ pub struct Token {
     /// What it is for.
     pub name: Option<String>,
     /// When it was made.
+    #[schemars(with = "crate::types::Time")]
     pub created: Timestamp,
     /// How far it reaches.
     #[serde(flatten)]
@@ -87,9 +115,24 @@ impl Tokens {
         Self { folder: home.join("tokens"), home }
     }
 
-    /// Returns the token, which is kept nowhere.
+    /// Returns the token, which is kept nowhere. A user who does not exist, or was deleted, is created.
     pub fn create(&self, grant: Grant, name: Option<String>) -> Result<(String, Token)> {
-        crate::store::user_dir(&self.home, &grant.user)?;
+        let users = Users::under(&self.home);
+        match grant.kind {
+            TokenKind::User => {
+                users.dir(&grant.user)?;
+                let changing = users.change()?;
+                changing.create(&grant.user).and_then(|()| self.store(grant, name))
+            }
+            _ if !grant.user.is_empty() => Err(Error::Invalid("this kind of token has no user. Name none".into())),
+            TokenKind::Admin | TokenKind::Metrics if grant.project.is_some() => {
+                Err(Error::Invalid("this kind of token reaches no project. Name none".into()))
+            }
+            _ => self.store(grant, name),
+        }
+    }
+
+    pub(super) fn store(&self, grant: Grant, name: Option<String>) -> Result<(String, Token)> {
         let token = generate()?;
         let hash = hash(&token);
         let record = Token { id: hash[..ID_DIGITS].to_owned(), name, created: Timestamp::now(), grant };
@@ -105,6 +148,28 @@ impl Tokens {
         let mut records = self.files()?.iter().filter_map(|file| read(file).transpose()).collect::<Result<Vec<_>>>()?;
         records.sort_by_key(|record| record.created);
         Ok(records)
+    }
+
+    pub(super) fn of(&self, user: &str) -> Result<Vec<Token>> {
+        let mut records = self.list()?;
+        records.retain(|record| record.grant.kind == TokenKind::User && record.grant.user == user);
+        Ok(records)
+    }
+
+    /// Returns how many. A file that is damaged opens nothing, and is passed over.
+    pub(super) fn revoke_all_of(&self, user: &str) -> Result<usize> {
+        let mut count = 0;
+        for file in self.files()? {
+            let record = match read(&file) {
+                Err(Error::Storage(_)) => None,
+                record => record?,
+            };
+            if record.is_some_and(|record| record.grant.kind == TokenKind::User && record.grant.user == user) {
+                files::remove(&file)?;
+                count += 1;
+            }
+        }
+        if count > 0 { files::sync_dir(&self.folder).map(|()| count) } else { Ok(0) }
     }
 
     /// Takes an id, or the token itself, and returns the id.

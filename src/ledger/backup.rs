@@ -164,7 +164,7 @@ fn enclose(backup: &Path, enclosed: &Enclosed) -> Result<()> {
 fn prepare<T>(backup: &Path, draft: &Path, amend: impl FnOnce(&Writer<'_>) -> Result<T>) -> Result<T> {
     files::copy_private(backup, draft)?;
     let amended = connect(draft).and_then(|sql| {
-        let writer = Writer(Reader { sql: &sql });
+        let writer = Writer(Reader { sql: &sql, home: None });
         if let Some(problem) = writer.fault()? {
             return Err(Error::Damaged { path: backup.to_owned(), problem });
         }

@@ -14,6 +14,7 @@ mod migrations {
     mod projects;
 }
 mod order;
+mod policy;
 mod queue;
 mod read;
 mod read_only;
@@ -58,6 +59,7 @@ pub use self::scrub::Exposure;
 pub(crate) use self::synced::Synced;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
+use crate::util::deletion::{Mark, home_of};
 use crate::util::files::{Lock, may_wait};
 
 const FILE: &str = "ledger.sqlite";
@@ -71,6 +73,8 @@ const PAGE_BYTES: u64 = 4096;
 pub(crate) struct Ledger {
     dir: PathBuf,
     path: PathBuf,
+    /// As it was on opening.
+    pub mark: Mark,
     /// Each with the identity of the file that it has open, which a restore may since have replaced.
     idle: Mutex<Vec<(Connection, u64)>>,
     idle_read_only: Mutex<Vec<(Connection, read_only::Stamp)>>,
@@ -85,6 +89,8 @@ enum Access {
 /// A consistent view of the ledger.
 pub(crate) struct Reader<'a> {
     sql: &'a Connection,
+    /// Whose policy binds it.
+    home: Option<&'a Path>,
 }
 
 /// A transaction that is acknowledged when it commits.
@@ -100,7 +106,12 @@ impl<'a> Deref for Writer<'a> {
 
 impl Ledger {
     pub fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), path: dir.join(FILE), idle: Mutex::default(), idle_read_only: Mutex::default() }
+        let (path, mark) = (dir.join(FILE), Mark::of(dir));
+        Self { dir: dir.to_owned(), path, mark, idle: Mutex::default(), idle_read_only: Mutex::default() }
+    }
+
+    fn reader<'a>(&'a self, sql: &'a Connection) -> Reader<'a> {
+        Reader { sql, home: home_of(&self.dir) }
     }
 
     pub fn exists(&self) -> bool {
@@ -113,9 +124,9 @@ impl Ledger {
             self.refuse_if_lost()?;
             let mut empty = Connection::open_in_memory()?;
             schema::migrate(&mut empty)?;
-            return work(&Reader { sql: &empty });
+            return work(&self.reader(&empty));
         }
-        self.connected_to(Access::Read, |sql| transact(sql, "BEGIN", |sql| work(&Reader { sql })))
+        self.connected_to(Access::Read, |sql| transact(sql, "BEGIN", |sql| work(&self.reader(sql))))
     }
 
     /// Runs `work` as the only writer, and commits unless it fails.
@@ -150,7 +161,9 @@ impl Ledger {
         }
         self.connected(|sql| {
             transact(sql, "BEGIN IMMEDIATE", |sql| {
-                let value = work(&Writer(Reader { sql }))?;
+                let writer = Writer(self.reader(sql));
+                writer.follow_policy()?;
+                let value = work(&writer)?;
                 fail_point!("ledger-before-commit");
                 Ok(value)
             })
@@ -159,6 +172,7 @@ impl Ledger {
 
     /// Indexes without a ledger are what is left of a store, which must not pass for an empty one.
     fn refuse_if_lost(&self) -> Result<()> {
+        self.mark.check()?;
         let remains = self.dir.join("keyword").exists();
         if remains && !self.exists() { Err(self.damaged("the file is missing")) } else { Ok(()) }
     }
@@ -172,6 +186,9 @@ impl Ledger {
         let file = fs::metadata(&self.path).at(&self.path)?;
         let identity = file_identity(&file);
         let idle = std::iter::from_fn(|| pool().pop()).find(|(_, opened)| *opened == identity);
+        if idle.is_none() || access == Access::Write {
+            self.mark.check()?;
+        }
         let connection = match idle {
             Some((connection, _)) => connection,
             None if self.is_cut_short(file.len()) => return Err(self.damaged("it is cut short")),

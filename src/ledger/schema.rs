@@ -65,7 +65,7 @@ pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
         transaction.execute_batch(migration)?;
     }
     if (OLDEST..BY_REPOSITORY).contains(&found) {
-        Writer(Reader { sql: &transaction }).sort_out_projects()?;
+        Writer(Reader { sql: &transaction, home: None }).sort_out_projects()?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", FORMAT)?;

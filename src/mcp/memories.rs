@@ -74,7 +74,11 @@ fn list(assistant: &Assistant, query: Option<&str>, offset: usize) -> Result<Str
 }
 
 pub fn summary(Handler { assistant, .. }: &Handler) -> Result<String> {
-    let Some(summary) = assistant.summary()? else { return Ok(marked(&["The user has paused memory.".into()])) };
+    let Some(summary) = assistant.summary()? else {
+        let paused = "The user has paused memory.";
+        let is_unavailable = assistant.is_memory_unavailable()?;
+        return Ok(marked(&[if is_unavailable { "The organisation has switched memory off." } else { paused }.into()]));
+    };
     let topics = summary.topics.iter().flat_map(|topic| {
         [format!("Topic {}:", label(&topic.topic))]
             .into_iter()

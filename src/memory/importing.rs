@@ -27,8 +27,13 @@ impl Memories<'_> {
     ) -> Result<(u64, Vec<MemoryChange>)> {
         let notes = prepared(notes, self);
         let count = notes.len() as u64;
-        if notes.is_empty() || !self.ledger.read(|reader| reader.settings())?.memory {
-            let paused = &format!("memory is paused. {}, and then import again", advice::RESUME_MEMORY);
+        if notes.is_empty() {
+            return Ok((0, Vec::new()));
+        }
+        let settings = self.ledger.read(|reader| reader.settings())?;
+        if !settings.memory {
+            let (why, next) = settings.why_no_memory("memory is paused");
+            let paused = &format!("{why}. {next}, and then import again");
             return Ok((count, notes.iter().map(|_| MemoryChange::refused(paused)).collect()));
         }
         let texts: Vec<&str> = notes.iter().map(|note| note.text.trim()).collect();

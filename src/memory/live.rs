@@ -37,8 +37,9 @@ impl Memories<'_> {
 
     fn learn_from_last(&self, chat: ChatPart) -> Result<Vec<MemoryChange>> {
         let Some(turn) = chat.wanted.last().map(|&at| &chat.turns[at]) else { return Ok(Vec::new()) };
-        let (scope, is_on) =
-            self.ledger.read(|reader| Ok((reader.scope_of_chat(turn.chat)?, reader.settings()?.memory)))?;
+        let (scope, settings) =
+            self.ledger.read(|reader| Ok((reader.scope_of_chat(turn.chat)?, reader.settings()?)))?;
+        let (is_on, (why_off, _)) = (settings.memory, settings.why_no_memory("memory is paused"));
         match command(&turn.message.text) {
             Some(Command::Forget(_) | Command::Avoid(_) | Command::ForgetLast | Command::Remember(_))
                 if scope.is_barred =>
@@ -48,7 +49,7 @@ impl Memories<'_> {
             Some(Command::Forget(bytes)) => self.forget_described(turn, bytes, false),
             Some(Command::Avoid(bytes)) => self.forget_described(turn, bytes, true),
             Some(Command::ForgetLast) => self.forget_last(&chat),
-            Some(Command::Remember(_)) if !is_on => Ok(vec![MemoryChange::refused("memory is paused")]),
+            Some(Command::Remember(_)) if !is_on => Ok(vec![MemoryChange::refused(why_off)]),
             _ if !is_on || scope.is_barred => Ok(Vec::new()),
             Some(Command::Remember(bytes)) => self.remember_said(&chat, turn, bytes, scope),
             correction => {

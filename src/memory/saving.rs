@@ -2,7 +2,6 @@
 
 use super::expiry::with_exact_expiry;
 use super::{Arrival, Candidate, Learner, Memories};
-use crate::advice;
 use crate::error::{Error, Result};
 use crate::judge::{self, Verdict};
 use crate::ledger::{Author, Body, Edit, Quote, Reader, Record, Writer};
@@ -27,10 +26,9 @@ pub(super) fn check_labels(note: &Note) -> Result<()> {
 }
 
 fn refuse_if_paused(reader: &Reader<'_>) -> Result<()> {
-    match reader.settings()?.memory {
-        true => Ok(()),
-        false => Err(Error::Invalid(format!("memory is paused, so nothing was saved. {}", advice::RESUME_MEMORY))),
-    }
+    let settings = reader.settings()?;
+    let (why, next) = settings.why_no_memory("memory is paused");
+    if settings.memory { Ok(()) } else { Err(Error::Invalid(format!("{why}, so nothing was saved. {next}"))) }
 }
 
 impl Memories<'_> {

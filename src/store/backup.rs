@@ -28,6 +28,13 @@ pub struct RestoreReport {
     pub settings: Vec<String>,
 }
 
+pub(crate) fn set_aside_from(dir: &Path) -> Vec<PathBuf> {
+    let json = std::fs::read(dir.join(SET_ASIDE)).unwrap_or_default();
+    let mut folders: Vec<PathBuf> = serde_json::from_slice(&json).unwrap_or_default();
+    folders.retain(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()));
+    folders
+}
+
 impl Store {
     pub fn back_up(&self, target: &Path) -> Result<()> {
         // Reading first tells a ledger that is lost from one that never was.
@@ -81,10 +88,7 @@ impl Store {
 
     /// The folders that still hold a ledger which a restore replaced.
     pub(super) fn set_aside(&self) -> Vec<PathBuf> {
-        let json = std::fs::read(self.dir.join(SET_ASIDE)).unwrap_or_default();
-        let mut folders: Vec<PathBuf> = serde_json::from_slice(&json).unwrap_or_default();
-        folders.retain(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()));
-        folders
+        set_aside_from(&self.dir)
     }
 
     pub(super) fn name_what_is_set_aside(&self) {

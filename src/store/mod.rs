@@ -8,6 +8,8 @@ mod forgetting;
 mod home;
 mod ingest;
 mod model;
+#[cfg(feature = "http")]
+mod policy;
 mod reading;
 mod retention;
 mod settings;
@@ -18,6 +20,8 @@ use std::sync::{Arc, Mutex};
 use jiff::ZonedDateTime;
 
 pub use self::backup::RestoreReport;
+#[cfg(feature = "http")]
+pub(crate) use self::backup::set_aside_from;
 pub(crate) use self::config::expand_home;
 pub use self::doctor::{Diagnosis, Finding};
 pub use self::embedding::EmbedReport;

@@ -8,6 +8,7 @@ use super::Store;
 use crate::error::{Error, Result};
 use crate::ledger::{Forget, Viewpoint};
 use crate::memory::erase_untouched_since;
+use crate::types::Settings;
 
 /// The times before which chats and memories have been erased.
 pub(super) type Retained = [Option<Timestamp>; 2];
@@ -17,12 +18,11 @@ impl Store {
     ///
     /// A damaged store must still open, and says what is wrong when it is used.
     pub fn keep_retention(&self) {
-        let settings = self.ledger.exists().then(|| self.ledger.read(|reader| reader.settings()));
-        let Some(Ok(settings)) = settings else { return };
+        let Some(Ok((settings, lags))) = self.ledger.exists().then(|| self.settings_and_lag()) else { return };
         let due = [settings.oldest_chat(), settings.oldest_memory()];
         // Other threads wait, so that none of them reads what is about to go.
         let mut retained = self.retained.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut *retained, due) != due {
+        if std::mem::replace(&mut *retained, due) != due || lags {
             self.apply_retention_or_say_so();
         }
     }
@@ -36,8 +36,21 @@ impl Store {
         }
     }
 
+    /// With whether the store has yet to follow the organisation's policy.
+    fn settings_and_lag(&self) -> Result<(Settings, bool)> {
+        self.ledger.read(|reader| {
+            let settings = reader.settings()?;
+            reader.lags_policy(&settings).map(|lags| (settings, lags))
+        })
+    }
+
     pub fn apply_retention(&self) -> Result<()> {
-        let settings = self.ledger.read(|reader| reader.settings())?;
+        let (settings, lags) = self.settings_and_lag()?;
+        if lags && self.ledger.exists() {
+            // Any write follows it.
+            self.ledger.write(|_| Ok(()))?;
+            self.purge_or_say_so()?;
+        }
         if let Some(before) = settings.oldest_chat()
             && self.ledger.read(|reader| reader.any_message_before(before))?
         {

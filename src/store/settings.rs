@@ -26,6 +26,7 @@ const PERIODS: [&str; 2] = ["keep-chats", "keep-memories"];
 
 /// What a setting would erase at once. It gives no names, since closed projects count too.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Loss {
     /// The chats that go whole.
@@ -83,19 +84,28 @@ fn spelled(key: &str, value: &str) -> Result<String> {
 }
 
 impl Store {
+    /// The value as it is stored, if the organisation's policy allows it.
+    fn allowed(&self, key: &str, value: &str) -> Result<String> {
+        let value = spelled(key, value)?;
+        let objection = self.ledger.read(|reader| reader.settings())?.objection(key, &value);
+        objection.map_or(Ok(value), |why| Err(Error::Invalid(why)))
+    }
+
+    pub(super) fn loss_before(&self, before: Timestamp) -> Result<Loss> {
+        let report = self.preview_forget(&Viewpoint::Owner, &Forget::Before(before))?;
+        Ok(Loss { chats: report.chats, messages: report.messages, memories: report.memories.len() as u64 })
+    }
+
     pub fn preview_configure(&self, key: &str, value: &str) -> Result<Loss> {
         let key = key.replace('_', "-");
-        let value = spelled(&key, value)?;
+        let value = self.allowed(&key, value)?;
         let memories = |goes: &dyn Fn(&Record) -> bool| {
             let records = self.ledger.read(|reader| reader.records())?;
             let count = records.iter().filter(|record| !record.body.withdrawn && goes(record)).count();
             Ok(Loss { memories: count as u64, ..Loss::default() })
         };
         match (key.as_str(), value.parse().ok().map(cutoff)) {
-            ("keep-chats", Some(before)) => {
-                let report = self.preview_forget(&Viewpoint::Owner, &Forget::Before(before))?;
-                Ok(Loss { chats: report.chats, messages: report.messages, memories: report.memories.len() as u64 })
-            }
+            ("keep-chats", Some(before)) => self.loss_before(before),
             ("keep-memories", Some(before)) => memories(&|record| is_untouched_since(record, before)),
             ("sensitive", _) if value == "off" && self.ledger.read(|reader| reader.settings())?.sensitive => {
                 memories(&is_unasked_sensitive)
@@ -106,7 +116,7 @@ impl Store {
 
     pub fn configure(&self, key: &str, value: &str, now: Timestamp) -> Result<Settings> {
         let key = key.replace('_', "-");
-        let value = spelled(&key, value)?;
+        let value = self.allowed(&key, value)?;
         let settings = self.ledger.write(|writer| {
             let before = writer.settings()?;
             writer.set_setting(&key, &value)?;

@@ -31,6 +31,12 @@ pub struct Settings {
     pub keep_chats: Option<u32>,
     /// Memories that have not been said or changed for this many days are erased, unless pinned.
     pub keep_memories: Option<u32>,
+    /// The organisation has switched memory off for everyone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub memory_unavailable: bool,
+    /// The most days that the organisation allows for `keep-chats`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_chats_at_most: Option<u32>,
 }
 
 impl Settings {

@@ -13,7 +13,7 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).at(path)
+    super::deletion::unless_deleted(path, || builder.recursive(true).create(path).at(path))
 }
 
 /// Opens a file to read and write, creating it if need be.

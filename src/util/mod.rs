@@ -2,6 +2,7 @@
 
 mod agent;
 mod beside;
+pub(crate) mod deletion;
 pub(crate) mod files;
 mod helper;
 mod prefetch;

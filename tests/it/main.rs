@@ -48,7 +48,17 @@ mod serve_client;
 #[cfg(feature = "serve")]
 mod serve_limits;
 #[cfg(feature = "serve")]
+mod serve_policy;
+#[cfg(feature = "serve")]
 mod serve_refusals;
+#[cfg(feature = "serve")]
+mod serve_tokens;
+#[cfg(feature = "serve")]
+mod serve_upkeep;
+#[cfg(feature = "serve")]
+mod serve_users;
+#[cfg(feature = "serve")]
+mod serve_watching;
 mod settings;
 #[cfg(all(feature = "serve", unix))]
 mod setup;

@@ -20,8 +20,13 @@ pub struct Server {
 }
 
 impl Server {
+    /// It changes no store behind a test's back.
     pub fn start(home: &Home, flags: &[&str]) -> Self {
-        Self::of(home, &[&["serve", "--bind", "127.0.0.1:0"], flags].concat())
+        Self::of(home, &[&["serve", "--bind", "127.0.0.1:0", "--upkeep-every=86400"], flags].concat())
+    }
+
+    pub fn keeping_up(home: &Home, flags: &[&str]) -> Self {
+        Self::of(home, &[&["serve", "--bind", "127.0.0.1:0", "--upkeep-every=1"], flags].concat())
     }
 
     pub fn of(home: &Home, args: &[&str]) -> Self {

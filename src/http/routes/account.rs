@@ -36,6 +36,24 @@ pub fn forget(caller: &Caller, _: Nothing, _: Nothing, asked: WhatToForget) -> A
     Ok(Json(report))
 }
 
+/// Name one thing, as it was named to forget it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WhatToLift {
+    #[serde(flatten)]
+    what: request::Forget,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Lifted {
+    /// How many forgotten messages may be added again.
+    lifted: u64,
+}
+
+pub fn lift(caller: &Caller, _: Nothing, _: Nothing, asked: WhatToLift) -> Answer<Json<Lifted>> {
+    Ok(Json(Lifted { lifted: caller.ibid.lift(&asked.what.resolve(&caller.ibid.now())?)? }))
+}
+
 pub fn settings(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Settings>> {
     Ok(Json(caller.ibid.settings()?))
 }

@@ -38,6 +38,7 @@ pub fn all() -> Vec<Route> {
 
         route(get("/v1/status"), "status", Reads, account::status, "Count what the store holds"),
         route(post("/v1/forget"), "forget", Writes, account::forget, "Preview an erasure, or confirm it"),
+        route(post("/v1/forget/lift"), "lift", Writes, account::lift, "Let what was forgotten be added again"),
         route(get("/v1/settings"), "settings", Reads, account::settings, "Read the switches"),
         route(put("/v1/settings/{key}"), "configure", Writes, account::configure, "Set a switch"),
         route(get("/v1/projects"), "list_projects", Reads, account::projects, "List the projects"),

@@ -33,8 +33,9 @@ impl Reader<'_> {
             self.rows("SELECT key, value FROM settings", [], |row| row.try_into())?.into_iter().collect();
         let switch = |key: &str, default| stored.get(key).map_or(default, |value| value == "on");
         let days = |key: &str| stored.get(key).and_then(|value| value.parse().ok());
-        Ok(Settings {
-            memory: switch("memory", true),
+        let policy = self.policy()?;
+        Ok(policy.bind(Settings {
+            memory: switch("memory", !self.starts_off(&policy)?),
             chat_search: switch("chat-search", true),
             use_documents: switch("use-documents", true),
             use_mail: switch("use-mail", true),
@@ -45,7 +46,9 @@ impl Reader<'_> {
             vector_graph: switch("vector-graph", false),
             keep_chats: days("keep-chats"),
             keep_memories: days("keep-memories"),
-        })
+            memory_unavailable: false,
+            keep_chats_at_most: None,
+        }))
     }
 
     /// Whether a message was stored, or said, while `reason` applied.

@@ -1,7 +1,7 @@
 //! The dreamer that asks a language model.
 
 mod closed;
-mod fake;
+pub mod fake;
 mod faults;
 mod real;
 mod servers;

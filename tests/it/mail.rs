@@ -37,13 +37,16 @@ fn calendar(method: &str, stamp: u32, fields: &str) -> String {
     )
 }
 
+/// Whether the firing is found on that day of March 2024.
+fn is_on(home: &Home, zone: &str, day: u32) -> bool {
+    let [from, until] = [day, day + 1].map(|day| format!("2024-03-{day:02}"));
+    let mut search = home.command(&["search", "firing", "--mode", "keyword", "--after", &from, "--before", &until]);
+    !parsed(&search.arg("--json").env("TZ", zone).output().unwrap())[0]["hits"].as_array().unwrap().is_empty()
+}
+
 /// The days of March 2024, in UTC, on which the firing is found.
 fn days(home: &Home) -> Vec<u32> {
-    let has_it = |day: &u32| {
-        let (since, until) = (format!("2024-03-{day:02}T00:00:00Z"), format!("2024-03-{day:02}T23:59:00Z"));
-        !home.hits(&["firing", "--mode", "keyword", "--since", &since, "--until", &until]).is_empty()
-    };
-    (4..=8).filter(has_it).collect()
+    (4..=8).filter(|day| is_on(home, "UTC", *day)).collect()
 }
 
 #[test]
@@ -117,14 +120,9 @@ fn an_invitation_to_one_occurrence_leaves_the_rest_of_the_series() {
 fn an_all_day_event_is_on_its_own_date_in_the_users_zone() {
     for zone in ["America/Los_Angeles", "Asia/Seoul"] {
         let home = Home::new();
-        let run = |args: &[&str]| parsed(&home.command(args).arg("--json").env("TZ", zone).output().unwrap()).remove(0);
-        run(&["import", "--no-embed", &home.file("day.ics", calendar("PUBLISH", 1, "DTSTART;VALUE=DATE:20240305"))]);
-        let hits =
-            |day| run(&["search", "firing", "--mode", "keyword", "--since", day, "--until", day])["hits"].clone();
-        assert_eq!(
-            ["2024-03-04", "2024-03-05", "2024-03-06"].map(|day| hits(day).as_array().unwrap().len()),
-            [0, 1, 0]
-        );
+        let file = home.file("day.ics", calendar("PUBLISH", 1, "DTSTART;VALUE=DATE:20240305"));
+        parsed(&home.command(&["import", "--json", "--no-embed", &file]).env("TZ", zone).output().unwrap());
+        assert_eq!([4, 5, 6].map(|day| is_on(&home, zone, day)), [false, true, false], "{zone}");
     }
 }
 

@@ -4,8 +4,8 @@ use std::io::{self, BufRead, Read};
 
 use super::sniff::{Container, is_envelope};
 
-/// Above what the large providers deliver. The text comes first in a mail, so a cut costs only attachments.
-pub(super) const MAX_MAIL_BYTES: usize = 64 << 20;
+/// Holds 25 MB of attachments, encoded. The text comes first in a mail, so a cut costs only attachments.
+pub(super) const MAX_MAIL_BYTES: usize = 40 << 20;
 /// A longer line is read in pieces.
 const PIECE_BYTES: u64 = 64 << 10;
 
@@ -37,6 +37,7 @@ impl<R: BufRead> Mailbox<R> {
 
     pub fn next(&mut self) -> io::Result<Option<RawMail<'_>>> {
         self.mail.clear();
+        self.mail.shrink_to(4 << 20);
         self.envelope = std::mem::take(&mut self.next_envelope);
         let (is_mbox, mut is_cut, mut starts_line) = (self.container == Container::Mbox, false, true);
         while self.advance()? {

@@ -36,7 +36,7 @@ patterns! {
     WROTE = "(?i)(?:wrote(?: on .*)?|writes|schrieb.*|a écrit|escribió|escreveu|ha scritto|schreef.*|skrev.*|написал.*|пишет|\
         작성함?|작성한 내용|写道|寫道|書きました)\\s*[:：]$";
     DATED_ADDRESS = r"[0-9]{4}.*[0-9]{1,2}.*<\s*\S+@\S+\s*>\s*[:：]?$";
-    OPENING = "^(?:(?:On|Am|Le|El|Il|Em|Op|Den|At) .*[0-9]|[在於]? ?[0-9]{4}[-/.년年 ])";
+    OPENING = r"^(?:(?:On|Am|Le|El|Il|Em|Op|Den|At)\s.*[0-9]|[在於]? ?[0-9]{4}[-/.년年 ])";
 }
 
 /// What became of the mail that a reply answers.

@@ -9,9 +9,10 @@ use scraper::{Html, Node};
 use super::fault::Fault;
 use super::outline::{Outline, Outliner, is_unspaced};
 
-/// `del` is deleted text, and the last three spell again what stands beside them.
-const UNREAD: &str = "script style template noscript noframes noembed iframe svg select datalist del annotation rt rp";
-const PARAGRAPHS: &str = "p pre blockquote table ul ol dl hr figure section article header footer main aside nav title";
+/// The title is read apart, `del` is deleted text, and the last three spell again what stands beside them.
+const UNREAD: &str =
+    "title script style template noscript noframes noembed iframe svg select datalist del annotation rt rp";
+const PARAGRAPHS: &str = "p pre blockquote table ul ol dl hr figure section article header footer main aside nav";
 const LINES: &str = "div li tr dt dd caption figcaption summary details address fieldset legend form center textarea";
 /// How far into a file its charset is looked for.
 const HEAD_BYTES: usize = 16 << 10;
@@ -47,7 +48,14 @@ pub(super) fn read(utf8: &[u8]) -> Result<Outline, Fault> {
         };
     }
     page.flush()?;
-    Ok(page.outliner.finish())
+    let mut outline = page.outliner.finish();
+    let title = html.root_element().descendent_elements().find(|element| element.value().name() == "title");
+    let title =
+        title.iter().flat_map(|title| title.text()).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    if let Some(first) = outline.parts.first_mut().filter(|first| !first.text.contains(&title)) {
+        first.text.insert_str(0, &format!("{title}\n\n"));
+    }
+    Ok(outline)
 }
 
 fn is_among(names: &str, name: &str) -> bool {
@@ -97,12 +105,6 @@ impl Page {
                     }
                 }
             }
-            // The page's title stays with its first heading.
-            ("title", false) if self.headings == 0 => {
-                let title = std::mem::take(&mut self.text);
-                self.outliner.heading(u8::MAX, &title, &format!("{title}\n\n"))?;
-            }
-            ("title", true) => self.flush()?,
             ("br", true) => self.breaks = (self.breaks + 1).min(2),
             ("pre", _) => count(&mut self.preformatted),
             ("li", true) if self.marker.is_empty() => self.marker = "- ",

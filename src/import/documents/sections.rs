@@ -12,14 +12,17 @@ use crate::types::{ImportedMessage, Role, derived_id};
 const MAX_BYTES: usize = 1500;
 /// No cut leaves less than this on either side, which also keeps a heading with its text.
 const MIN_BYTES: usize = 400;
+/// A shorter line with no full stop may be a heading that nothing marks as one.
+const MAX_TITLE_BYTES: usize = 100;
 /// How much of what follows a place decides its rank.
 const RANKED_BYTES: usize = 64;
 
 /// The ways to find places for a cut, best first. Each gives offsets at which a section may start.
-const PLACES: [fn(&str) -> Vec<usize>; 6] = [
-    |text| after_lines(text, |line| line.trim().is_empty()),
-    |text| after_lines(text, |line| line.trim_end().ends_with(['.', '!', '?', '。', '！', '？'])),
-    |text| after_lines(text, |_| true),
+const PLACES: [fn(&str) -> Vec<usize>; 7] = [
+    |text| after_lines(text, |line, is_last| is_last && (line.len() > MAX_TITLE_BYTES || ends_sentence(line))),
+    |text| after_lines(text, |line, _| ends_sentence(line)),
+    |text| after_lines(text, |_, is_last| is_last),
+    |text| after_lines(text, |_, _| true),
     |text| sentences(text).map(|sentence| sentence.start).collect(),
     |text| text.match_indices([' ', '\t', '，', '、']).map(|(at, gap)| at + gap.len()).collect(),
     |text| (0..text.len()).step_by(MIN_BYTES / 2).map(|at| text.floor_char_boundary(at)).collect(),
@@ -91,13 +94,19 @@ fn rank(rest: &[u8]) -> u32 {
     crc32fast::hash(&rest[..rest.len().min(RANKED_BYTES)]).wrapping_mul(0x9E37_79B1)
 }
 
-fn after_lines(text: &str, is_end: fn(&str) -> bool) -> Vec<usize> {
-    let (mut at, mut follows_end, mut places) = (0, false, Vec::new());
+fn ends_sentence(line: &str) -> bool {
+    line.trim_end().trim_end_matches(['"', '”', ')', '*']).ends_with(['.', '!', '?', '。', '！', '？'])
+}
+
+/// The starts of the lines that follow an end. `is_end` is given a line, and whether it is the last of its paragraph.
+fn after_lines(text: &str, is_end: fn(&str, bool) -> bool) -> Vec<usize> {
+    let (mut at, mut before, mut is_last, mut places) = (0, "", false, Vec::new());
     for line in text.split_inclusive('\n') {
-        if follows_end && !line.trim().is_empty() {
+        let is_blank = line.trim().is_empty();
+        if !is_blank && is_end(std::mem::replace(&mut before, line), is_last) {
             places.push(at);
         }
-        (at, follows_end) = (at + line.len(), is_end(line));
+        (at, is_last) = (at + line.len(), is_blank);
     }
     places
 }

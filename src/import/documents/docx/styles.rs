@@ -26,7 +26,7 @@ impl Styles {
             ("name", Some((_, style))) => style.level = attribute(tag, "val").and_then(|name| named(&name)).map(Some),
             ("outlineLvl", Some((_, style))) => style.level = style.level.or(Some(outlined(attribute(tag, "val")))),
             ("basedOn", Some((_, style))) => style.based_on = attribute(tag, "val"),
-            ("numPr", Some((_, style))) => style.is_listed = true,
+            ("numId", Some((_, style))) => style.is_listed = attribute(tag, "val").is_some_and(|list| list != "0"),
             _ => {}
         })?;
         Ok(Self(styles.into_iter().collect()))

@@ -1,7 +1,12 @@
-//! Strings runs of text into lines.
+//! Strings letters into lines.
 
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 
+use super::font::UNNAMED;
+use super::glyphs::Glyph;
 use crate::import::documents::outline::is_unspaced;
 
 /// Gaps, as shares of the type's size, from which there is a space, one between Chinese characters, and a new cell.
@@ -37,39 +42,41 @@ pub(super) struct Cell {
 
 impl Line {
     pub fn unplaced(text: &str) -> Option<Self> {
-        (!text.trim().is_empty()).then(|| Self { text: text.trim().to_owned(), ..Self::default() })
+        Some(Self { text: composed(text), ..Self::default() }).filter(|line| !line.text.is_empty())
     }
 
-    /// A raised or lowered run is on the line too, and an accent is drawn over its letter.
-    fn takes(&self, run: &Self) -> bool {
-        let size = self.size.max(run.size);
-        self.turn == run.turn && (self.base - run.base).abs() < 0.55 * size && run.left > self.left - 0.5 * size
-    }
-
-    fn add(&mut self, run: &Self) {
-        let (gap, text) = ((run.left - self.right) / self.size.max(run.size), run.text.trim_start());
-        if text.is_empty() {
-            // A space that is drawn over a letter is none.
-            self.text.extend((run.right > self.right + 0.05 * self.size && !self.text.ends_with(' ')).then_some(' '));
-            return;
+    /// `glyphs` starts with a letter.
+    fn of(glyphs: &mut [Glyph]) -> Self {
+        turn_around(glyphs);
+        let glyphs = &*glyphs;
+        let mut letters: Vec<&Glyph> = glyphs.iter().filter(|glyph| !is_space(glyph)).collect();
+        let tracking = tracking(glyphs);
+        let middle = letters.len() / 2;
+        let &Glyph { base, size, turn, .. } =
+            *letters.select_nth_unstable_by(middle, |a, b| a.size.total_cmp(&b.size)).1;
+        let mut line = Self { left: glyphs[0].left, right: glyphs[0].left, base, size, turn, ..Self::default() };
+        let (mut last, mut is_spaced) = (&glyphs[0], false);
+        for glyph in glyphs {
+            if is_space(glyph) {
+                is_spaced = true;
+                continue;
+            }
+            let gap = (glyph.left - line.right) / last.size.max(glyph.size);
+            let is_chinese = last.text.ends_with(is_unspaced) && glyph.text.starts_with(is_unspaced);
+            // A space may be drawn and then taken back.
+            let is_apart =
+                gap > if is_chinese { WIDE_SPACE } else { SPACE + tracking } || is_spaced && gap.abs() > 0.03;
+            if !line.text.is_empty() && (is_apart || is_note_mark(&line.text, last, glyph)) {
+                line.text.push(' ');
+            }
+            if gap > CELL {
+                line.cells.push(Cell { at: line.text.len(), left: glyph.left, after: line.right });
+            }
+            line.text.push_str(&glyph.text);
+            (line.right, last, is_spaced) = (line.right.max(glyph.right), glyph, false);
         }
-        let is_chinese = self.text.ends_with(is_unspaced) && text.starts_with(is_unspaced);
-        let is_apart = gap > if is_chinese { WIDE_SPACE } else { SPACE } || run.right < self.right - self.size;
-        // A footnote's number is no part of the word or number before it.
-        let is_raised = run.size < 0.85 * self.size && run.base > self.base + 0.2 * self.size;
-        let would_merge =
-            self.text.ends_with(|c: char| c.is_ascii_digit()) && text.starts_with(|c: char| c.is_ascii_digit());
-        if (is_apart || is_raised && would_merge || text.len() < run.text.len()) && !self.text.ends_with(' ') {
-            self.text.push(' ');
-        }
-        if gap > CELL {
-            self.cells.push(Cell { at: self.text.len(), left: run.left, after: self.right });
-        }
-        if text.len() > self.text.len() {
-            (self.base, self.size) = (run.base, run.size);
-        }
-        self.text.push_str(text);
-        self.right = self.right.max(run.right);
+        line.text.extend(is_spaced.then_some(' '));
+        line
     }
 
     /// Takes away what follows a gap.
@@ -82,18 +89,98 @@ impl Line {
     }
 }
 
-pub(super) fn of(runs: impl Iterator<Item = Line>) -> Vec<Line> {
-    let mut lines = Vec::<Line>::new();
-    for run in runs {
-        match lines.last_mut() {
-            Some(line) if line.takes(&run) => line.add(&run),
-            _ if run.text.trim().is_empty() => {}
-            _ => lines.push(Line { text: run.text.trim_start().to_owned(), ..run }),
+pub(super) fn of(glyphs: Vec<Glyph>) -> Vec<Line> {
+    let (mut lines, mut open) = (Vec::new(), Vec::<Glyph>::new());
+    for glyph in without_doubles(glyphs) {
+        if open.iter().rfind(|last| !is_space(last)).is_some_and(|last| !follows(last, &glyph)) && !is_space(&glyph) {
+            lines.push(Line::of(&mut std::mem::take(&mut open)));
+        }
+        if !is_space(&glyph) || open.last().is_some_and(|last| !is_space(last) && follows(last, &glyph)) {
+            open.push(glyph);
         }
     }
+    lines.extend((!open.is_empty()).then(|| Line::of(&mut open)));
     let mut lines = in_columns(lines);
     lines.iter_mut().for_each(|line| line.text = composed(&line.text));
+    lines.retain(|line| !line.text.trim().is_empty());
     lines
+}
+
+/// Whether a letter is of Hebrew, Arabic or another script that is read from the right.
+pub(super) fn runs_left(letter: char) -> bool {
+    matches!(letter, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}')
+}
+
+/// Puts a quotation in such a script, which is drawn from the left, in the order in which it is read.
+fn turn_around(glyphs: &mut [Glyph]) {
+    let is_backward = |glyph: &Glyph| glyph.text.starts_with(runs_left);
+    for run in glyphs.split_mut(|glyph| !is_backward(glyph) && !is_space(glyph)) {
+        let ends = run.iter().position(is_backward).zip(run.iter().rposition(is_backward));
+        let Some((first, last)) = ends.filter(|&(first, last)| run[first].left < run[last].left) else { continue };
+        let span = run[first].left + run[last].right;
+        run[first..=last].reverse();
+        run[first..=last]
+            .iter_mut()
+            .for_each(|glyph| (glyph.left, glyph.right) = (span - glyph.right, span - glyph.left));
+    }
+}
+
+fn is_space(glyph: &Glyph) -> bool {
+    &*glyph.text == " "
+}
+
+/// A raised or lowered letter is on the line too, and an accent is drawn over its letter.
+fn follows(last: &Glyph, next: &Glyph) -> bool {
+    let size = last.size.max(next.size);
+    last.turn == next.turn && (last.base - next.base).abs() < 0.8 * size && next.left > last.left - 0.8 * size
+}
+
+/// Bold type and shadows are made by drawing the same letter again, a hair away.
+fn without_doubles(mut glyphs: Vec<Glyph>) -> Vec<Glyph> {
+    let mut drawn = FxHashMap::<(Rc<str>, i32), Vec<(f32, f32)>>::default();
+    glyphs.retain(|glyph| {
+        let near = (0.4 * (glyph.right - glyph.left)).min(0.12 * glyph.size);
+        let is_near = |&(left, base): &(f32, f32)| {
+            (left - glyph.left).abs() < near && (base - glyph.base).abs() < 0.12 * glyph.size
+        };
+        let row = |base: f32| (glyph.text.clone(), (base / 8.0) as i32);
+        let rows = [row(glyph.base - 0.12 * glyph.size), row(glyph.base + 0.12 * glyph.size)];
+        let is_double = rows.iter().filter_map(|row| drawn.get(row)).flatten().any(is_near);
+        if !is_double && !is_space(glyph) {
+            drawn.entry(row(glyph.base)).or_default().push((glyph.left, glyph.base));
+        }
+        !is_double
+    });
+    glyphs
+}
+
+/// The gap that a line has between all its letters, as a spaced-out heading or a stretched line does.
+fn tracking(glyphs: &[Glyph]) -> f32 {
+    let is_letter = |glyph: &Glyph| glyph.text.starts_with(|c: char| c.is_alphabetic() && !is_unspaced(c));
+    let pairs = glyphs.windows(2).filter(|pair| pair.iter().all(is_letter));
+    let mut gaps: Vec<f32> = pairs.map(|pair| (pair[1].left - pair[0].right) / pair[0].size).collect();
+    if gaps.len() < 4 {
+        return 0.0;
+    }
+    let quarter = gaps.len() / 4;
+    Some(*gaps.select_nth_unstable_by(quarter, f32::total_cmp).1).filter(|gap| (0.0..0.45).contains(gap)).unwrap_or(0.0)
+}
+
+/// Whether a footnote's mark starts or ends here, which is no part of the word beside it. An exponent or the `th` of
+/// an ordinal is.
+fn is_note_mark(text: &str, last: &Glyph, next: &Glyph) -> bool {
+    let is_above =
+        |small: &Glyph, large: &Glyph| small.size < 0.9 * large.size && small.base > large.base + 0.2 * large.size;
+    if is_above(last, next) {
+        return text.chars().count() <= 3
+            && !last.text.starts_with(char::is_uppercase)
+            && next.text.starts_with(char::is_alphabetic);
+    }
+    let is_digit = |glyph: &Glyph| glyph.text.starts_with(|c: char| c.is_ascii_digit());
+    let follows_word = || text.chars().rev().take(3).filter(|c| c.is_alphabetic()).count() == 3;
+    is_above(next, last)
+        && (is_digit(next) && is_digit(last)
+            || (is_digit(next) || next.text.starts_with(char::is_lowercase)) && follows_word())
 }
 
 /// Some programs draw two columns row by row. Unlike a table's cells, their lines are long and start in mid-sentence.
@@ -160,7 +247,7 @@ fn composed(text: &str) -> String {
                 composed.push(accented);
                 letters.next();
             }
-            None if letter == ' ' && composed.ends_with(' ') => {}
+            None if letter == UNNAMED || letter == ' ' && (composed.is_empty() || composed.ends_with(' ')) => {}
             None => composed.push(letter),
         }
     }

@@ -1,11 +1,14 @@
-//! PDF with a text layer. pdf_oxide gives each page's runs of text, and the rest is done here: `lines` strings them
+//! PDF with a text layer. pdf_oxide reads the file and its fonts. `glyphs` places each letter, `lines` strings them
 //! together, `margins` takes running heads away, `blocks` finds the reading order, and `prose` mends the ends of lines.
 
 mod blocks;
+mod font;
+mod glyphs;
+mod korean;
 mod lines;
 mod margins;
+mod page;
 mod prose;
-mod runs;
 mod usage;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,19 +17,9 @@ use pdf_oxide::{Error, PdfDocument};
 
 use super::fault::{Fault, MAX_PAGES, MAX_TEXT_BYTES};
 use super::outline::{Outline, Part};
-use lines::Line;
+use page::Gap;
 
-/// A page that draws more than this, and has no text, may have its letters as shapes.
-const BLANK_PAGE_BYTES: usize = 4096;
 const RANGES_SHOWN: usize = 12;
-
-/// Why a page gave no text.
-#[derive(Clone, Copy, PartialEq)]
-enum Gap {
-    Scanned,
-    Unmapped,
-    Damaged,
-}
 
 pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
     let fault = |error| if matches!(error, Error::EncryptedPdf) { Fault::Encrypted } else { Fault::damaged(error) };
@@ -34,13 +27,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
     if document.is_encrypted() && !document.is_authenticated() {
         return Err(Fault::Encrypted);
     }
+    // Otherwise the text that follows a large drawing would be dropped.
+    pdf_oxide::content::parser::set_max_ops_per_stream(Some(usize::MAX));
     let count = document.page_count().map_err(fault)?;
     if count > MAX_PAGES {
         return Err(Fault::TooManyPages);
     }
     let (mut pages, mut gaps, mut text_bytes) = (Vec::new(), Vec::new(), 0);
     for index in 0..count {
-        let page = catch_unwind(AssertUnwindSafe(|| read_page(&document, index))).unwrap_or(Err(Gap::Damaged));
+        let page = catch_unwind(AssertUnwindSafe(|| page::read(&document, index))).unwrap_or(Err(Gap::Damaged));
         gaps.extend(page.as_ref().err().map(|&gap| (gap, index + 1)));
         text_bytes += page.iter().flatten().map(|line| line.text.len()).sum::<usize>();
         if text_bytes > MAX_TEXT_BYTES {
@@ -52,6 +47,8 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
         return Err(match gaps.first() {
             Some((Gap::Scanned, _)) => Fault::Scanned,
             Some((Gap::Unmapped, _)) => Fault::Unmapped,
+            // The crate has the wrong key for one of the rarer ciphers.
+            _ if document.is_encrypted() => Fault::Encrypted,
             None if count > 0 && is_whole(bytes) => Fault::Empty,
             _ => Fault::damaged("none of its pages can be read"),
         });
@@ -70,23 +67,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
 /// The parser rebuilds what it can of a file that is cut short, and says nothing.
 fn is_whole(bytes: &[u8]) -> bool {
     memchr::memmem::rfind(bytes, b"%%EOF").is_some_and(|end| memchr::memmem::find(&bytes[end..], b"endobj").is_none())
-}
-
-fn read_page(document: &PdfDocument, index: usize) -> Result<Vec<Line>, Gap> {
-    let lines = runs::lines_of(document, index).map_err(|_| Gap::Damaged)?;
-    let letters = || lines.iter().flat_map(|line| line.text.chars()).filter(|letter| !letter.is_whitespace());
-    if letters().filter(|&letter| letter == char::REPLACEMENT_CHARACTER).count() * 2 > letters().count() {
-        return Err(Gap::Unmapped);
-    } else if !lines.is_empty() {
-        return Ok(lines);
-    }
-    let has_content =
-        document.get_page(index).is_ok_and(|page| page.as_dict().is_some_and(|page| page.contains_key("Contents")));
-    let content =
-        if has_content { document.get_page_content_data(index).map_err(|_| Gap::Damaged)? } else { Vec::new() };
-    let mut words = content.split(|byte| !byte.is_ascii_alphanumeric());
-    let is_drawn = content.len() > BLANK_PAGE_BYTES || words.any(|word| word == b"Do" || word == b"BI");
-    if is_drawn { Err(Gap::Scanned) } else { Ok(lines) }
 }
 
 fn described(gaps: &[(Gap, usize)]) -> Vec<String> {

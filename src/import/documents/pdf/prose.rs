@@ -1,17 +1,20 @@
 //! Joins the lines that a page's width broke, and keeps apart those that its author did.
 
 use super::blocks::Block;
+use super::korean::Spacing;
 use super::lines::Line;
 use super::usage::{Usage, broken_word};
 use crate::import::documents::outline::is_unspaced;
 use crate::text::{is_cjk, is_hangul};
 
-/// A line of fewer letters than about twice this is a label or a cell, however well it fills its block.
+/// A block narrower than this, in sizes of its type, holds labels or cells. So does one of twice the width in which no
+/// line starts in mid-sentence.
 const MIN_PROSE_WIDTH: f32 = 12.0;
 
 /// The text of each page.
 pub(super) fn of(pages: &[Vec<Block>]) -> Vec<String> {
-    let usage = Usage::of(pages.iter().flatten().map(|block| &block.lines[..]));
+    let all = pages.iter().flatten().map(|block| &block.lines[..]);
+    let (usage, spacing) = (Usage::of(all.clone()), Spacing::of(all));
     let (mut texts, mut before) = (Vec::<String>::new(), None::<(&Block, &Line)>);
     for blocks in pages {
         let mut text = String::new();
@@ -26,7 +29,7 @@ pub(super) fn of(pages: &[Vec<Block>]) -> Vec<String> {
                         let earlier = texts.last_mut().filter(|text| !text.is_empty() && is_hyphenated(last, line));
                         if let Some(earlier) = earlier {
                             let (end, rest) = words.split_once(' ').unwrap_or((words, ""));
-                            join(earlier, last, line, &usage);
+                            join(earlier, last, line, &usage, &spacing);
                             earlier.push_str(end);
                             words = rest;
                         }
@@ -34,7 +37,7 @@ pub(super) fn of(pages: &[Vec<Block>]) -> Vec<String> {
                     Some((earlier, last)) if at == 0 => {
                         let runs_on = is_full(earlier, last, line) && line.text.starts_with(char::is_lowercase);
                         if is_hyphenated(last, line) || runs_on && !ends_sentence(last) && is_like(last, line) {
-                            join(&mut text, last, line, &usage);
+                            join(&mut text, last, line, &usage, &spacing);
                         } else {
                             // The next cell of a row, which starts where the row did or where its last cell ended.
                             let is_beside = line.left > earlier.right && line.base > last.base - line.size;
@@ -49,7 +52,7 @@ pub(super) fn of(pages: &[Vec<Block>]) -> Vec<String> {
                         } else if is_hyphenated(last, line)
                             || is_full(block, last, line) && !is_indented && !opens_item(line)
                         {
-                            join(&mut text, last, line, &usage);
+                            join(&mut text, last, line, &usage, &spacing);
                         } else {
                             text.push('\n');
                         }
@@ -65,7 +68,7 @@ pub(super) fn of(pages: &[Vec<Block>]) -> Vec<String> {
 }
 
 /// Readies `text`, which ends in `last`, to go on with `next`.
-fn join(text: &mut String, last: &Line, next: &Line, usage: &Usage) {
+fn join(text: &mut String, last: &Line, next: &Line, usage: &Usage, spacing: &Spacing) {
     let (Some(end), Some(start)) = (text.chars().next_back(), next.text.chars().next()) else { return };
     if let Some((left, right)) = broken_word(&last.text, &next.text) {
         if ["and", "or", "und", "oder"].contains(&right) && !usage.is_one_word(left, right) {
@@ -79,7 +82,7 @@ fn join(text: &mut String, last: &Line, next: &Line, usage: &Usage) {
     let is_in_address = matches!(end, '/' | '.' | '_' | '=')
         && text.rsplit([' ', '\n']).next().is_some_and(|word| word.contains("://"));
     let is_spaced = if is_hangul(start) && end.is_alphanumeric() {
-        usage.is_spaced_in_korean(&last.text, &next.text)
+        spacing.is_spaced(&last.text, &next.text)
     } else {
         !(is_unspaced(end)
             || is_unspaced(start)
@@ -111,10 +114,9 @@ fn is_full(block: &Block, last: &Line, next: &Line) -> bool {
     let width = letters as f32 * next.size * if word.contains(is_cjk) { 1.0 } else { 0.55 };
     // A line may have a label before it, but two lines with gaps are a table's rows.
     let is_row = !next.cells.is_empty() || last.cells.len() > 1;
-    last.size > 0.0
-        && !is_row
-        && block.right - block.left > MIN_PROSE_WIDTH * last.size
-        && last.right + width > block.right
+    let runs_on = |line: &Line| line.text.starts_with(|c: char| c.is_lowercase() || is_cjk(c));
+    let least = if block.lines.iter().take(8).chain([next]).any(runs_on) { 1.0 } else { 2.0 } * MIN_PROSE_WIDTH;
+    last.size > 0.0 && !is_row && block.right - block.left > least * last.size && last.right + width > block.right
 }
 
 fn ends_sentence(line: &Line) -> bool {

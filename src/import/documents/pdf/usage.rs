@@ -1,14 +1,12 @@
-//! How a document writes its words inside its lines, which tells what a line's end stands for.
+//! How a document writes its words inside its lines, which tells whose a hyphen at a line's end is.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::lines::Line;
-use crate::text::{is_cjk, is_hangul};
+use crate::text::is_cjk;
 
 /// First halves that keep their hyphen in English, for a document too short to show it.
 const COMPOUNDING: &[&str] = &["cross", "half", "high", "long", "low", "self", "short", "well"];
-/// Stands for any syllable.
-const ANY: char = '\0';
 
 #[derive(Default)]
 pub(super) struct Usage {
@@ -16,18 +14,6 @@ pub(super) struct Usage {
     words: BTreeSet<String>,
     /// Whether its words are broken at the ends of lines, so that a hyphen there is probably not the author's.
     hyphenates: bool,
-    /// How often two Korean syllables meet without a space, and with one.
-    meetings: HashMap<(char, char), [u32; 2]>,
-    korean: KoreanBreaks,
-}
-
-#[derive(Default, PartialEq)]
-enum KoreanBreaks {
-    #[default]
-    BetweenWords,
-    /// Anywhere, and a line that ends between words has its space drawn.
-    Shown,
-    Anywhere,
 }
 
 /// The two halves of a word, if a hyphen at the end of `last` stands between letters.
@@ -53,24 +39,13 @@ impl Usage {
                 }
             }
             is_broken = line.text.trim_end().ends_with(['-', '\u{AD}']);
-            usage.count_meetings(&line.text);
         }
         let ends = blocks.flat_map(|lines| lines.windows(2)).map(|pair| (pair[0].text.as_str(), pair[1].text.as_str()));
 
-        let broken: Vec<_> = ends.clone().filter_map(|(last, next)| broken_word(last, next)).collect();
+        let broken: Vec<_> = ends.filter_map(|(last, next)| broken_word(last, next)).collect();
         let whole = broken.iter().filter(|(left, right)| usage.is_one_word(left, right)).count();
         let compounds = broken.iter().filter(|(left, right)| usage.is_compound(left, right)).count();
         usage.hyphenates = whole * 4 >= compounds;
-
-        let korean: Vec<_> =
-            ends.filter(|(last, next)| last.trim_end().ends_with(is_hangul) && next.starts_with(is_hangul)).collect();
-        let shown = korean.iter().filter(|(last, _)| last.ends_with(' ')).count();
-        let inside = korean.iter().filter(|(last, next)| usage.odds_of_space(last, next) < 0.2).count();
-        if shown > 0 && shown * 5 >= korean.len() {
-            usage.korean = KoreanBreaks::Shown;
-        } else if inside * 6 > korean.len() {
-            usage.korean = KoreanBreaks::Anywhere;
-        }
         usage
     }
 
@@ -106,40 +81,5 @@ impl Usage {
     fn has_start(&self, start: &str) -> bool {
         let start = start.to_lowercase();
         self.words.range(start.clone()..).next().is_some_and(|word| word.starts_with(&start))
-    }
-
-    /// Korean has spaces, but most programs break its lines in the middle of a word as well.
-    pub fn is_spaced_in_korean(&self, last: &str, next: &str) -> bool {
-        match self.korean {
-            KoreanBreaks::BetweenWords => true,
-            KoreanBreaks::Shown => last.ends_with(' '),
-            KoreanBreaks::Anywhere => last.ends_with(' ') || self.odds_of_space(last, next) >= 1.0,
-        }
-    }
-
-    fn count_meetings(&mut self, text: &str) {
-        let (mut before, mut is_spaced) = (None, false);
-        for letter in text.chars().skip_while(|_| text.is_ascii()) {
-            if letter == ' ' {
-                is_spaced = true;
-                continue;
-            }
-            let end = before.replace(letter).filter(|end| end.is_alphanumeric() && is_hangul(letter));
-            for key in end.into_iter().flat_map(|end| [(end, letter), (end, ANY), (ANY, letter), (ANY, ANY)]) {
-                self.meetings.entry(key).or_default()[usize::from(is_spaced)] += 1;
-            }
-            is_spaced = false;
-        }
-    }
-
-    /// What each of the two syllables says by itself, corrected by the times that they were seen together.
-    fn odds_of_space(&self, last: &str, next: &str) -> f32 {
-        let (Some(end), Some(start)) = (last.trim_end().chars().next_back(), next.chars().next()) else { return 1.0 };
-        let odds = |key, prior: f32| {
-            let [joined, spaced] = self.meetings.get(&key).copied().unwrap_or_default();
-            (spaced as f32 + prior / (1.0 + prior)) / (joined as f32 + 1.0 / (1.0 + prior))
-        };
-        let usual = odds((ANY, ANY), 1.0);
-        odds((end, start), odds((end, ANY), usual) * odds((ANY, start), usual) / usual)
     }
 }

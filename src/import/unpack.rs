@@ -158,7 +158,11 @@ impl<'a> Unpacker<'a> {
     fn file(&mut self, name: &str, input: &mut dyn Read) -> Result<Outcome> {
         let mut out = Output::new(name, self.options, self.sink);
         (out.is_named, out.named, out.place) = (name == self.named, self.named, self.place.clone());
-        documents::routing::read(input, &mut out, self.tally)
+        Ok(match documents::routing::read(input, &mut out, self.tally)? {
+            // A folder of notes has its editor's settings in it.
+            Outcome::Foreign(_) if self.options.documents && self.place.is_private => Outcome::PassedOver,
+            outcome => outcome,
+        })
     }
 
     fn zip(&mut self, name: &str, mut file: &File, allowance: &Allowance, depth: usize) -> Result<Outcome> {

@@ -5,6 +5,7 @@
 mod closed;
 mod damage;
 mod disk;
+mod documents;
 mod dreaming;
 mod eval;
 mod export_parts;

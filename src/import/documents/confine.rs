@@ -13,8 +13,11 @@ type Parser = fn(&[u8]) -> Result<Outline, Fault>;
 /// A busy computer may take this many times a parser's processor time.
 const PATIENCE: u32 = 5;
 
+/// What a user is told of a panic.
+pub(super) const GAVE_UP: &str = "its parser gave up";
+
 fn caught(parse: Parser, bytes: &[u8]) -> Result<Outline, Fault> {
-    catch_unwind(|| parse(bytes)).unwrap_or_else(|_| Err(Fault::damaged("its parser gave up")))
+    catch_unwind(|| parse(bytes)).unwrap_or_else(|_| Err(Fault::damaged(GAVE_UP)))
 }
 
 #[cfg(unix)]

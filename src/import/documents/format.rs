@@ -32,7 +32,7 @@ impl Format {
             "pdf" => Self::Pdf,
             "docx" => Self::Word,
             "md" | "markdown" => Self::Markdown,
-            "txt" | "text" => Self::Text,
+            "txt" | "text" | "rst" | "org" | "adoc" => Self::Text,
             "html" | "htm" | "xhtml" => Self::Html,
             "csv" | "tsv" => Self::Csv,
             _ => return None,

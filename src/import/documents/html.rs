@@ -11,8 +11,8 @@ use super::outline::{Outline, Outliner, is_unspaced};
 
 /// The title is read apart, `del` is deleted text, and the last three spell again what stands beside them.
 const UNREAD: &str =
-    "title script style template noscript noframes noembed iframe svg select datalist del annotation rt rp";
-const PARAGRAPHS: &str = "p pre blockquote table ul ol dl hr figure section article header footer main aside nav";
+    "title nav script style template noscript noframes noembed iframe svg select datalist del annotation rt rp";
+const PARAGRAPHS: &str = "p pre blockquote table ul ol dl hr figure section article header footer main aside";
 const LINES: &str = "div li tr dt dd caption figcaption summary details address fieldset legend form center textarea";
 /// How far into a file its charset is looked for.
 const HEAD_BYTES: usize = 16 << 10;
@@ -69,7 +69,7 @@ fn is_unseen(element: &Element) -> bool {
     // A page may hide all of itself until a script has run.
     let is_hidden = (is_styled_away || element.attr("hidden").is_some_and(|how| how != "until-found"))
         && !matches!(element.name(), "html" | "body");
-    is_hidden || is_among(UNREAD, element.name())
+    is_hidden || element.attr("role") == Some("navigation") || is_among(UNREAD, element.name())
 }
 
 #[derive(Default)]

@@ -94,11 +94,14 @@ fn only_quotes_a_chat(opening: &str, out: &Output) -> bool {
         return false;
     }
     let lines: Vec<&str> = markdown::body(opening).lines().filter(|line| !line.trim().is_empty()).collect();
-    let Some(first) = lines.iter().position(|line| transcript::opens_with_label(line)) else { return false };
+    // A lone "# Claude" is a title.
+    let has_title =
+        lines.iter().filter(|line| line.starts_with("# ") && transcript::opens_with_label(line)).count() == 1;
+    let is_label = |line: &&str| transcript::opens_with_label(line) && !(has_title && line.starts_with("# "));
+    let Some(first) = lines.iter().position(is_label) else { return false };
     let (above, below) = lines.split_at(first);
-    let headings = |lines: &[&str]| {
-        lines.iter().filter(|line| markdown::heading(line).is_some() && !transcript::opens_with_label(line)).count()
-    };
+    let headings =
+        |lines: &[&str]| lines.iter().filter(|line| markdown::heading(line).is_some() && !is_label(line)).count();
     let prose: usize = above.iter().filter(|line| is_prose(line)).map(|line| line.len()).sum();
     let has_chapters = headings(above) > 1 || headings(above) > 0 && headings(below) > 0;
     let name = base_name(out.file);
@@ -109,8 +112,7 @@ fn only_quotes_a_chat(opening: &str, out: &Output) -> bool {
     name.starts_with("readme")
         || prose > MAX_PROSE_ABOVE_CHAT
         || prose > 0 && has_chapters
-        || below.iter().filter(|line| transcript::opens_with_label(line)).take(2).any(|line| QUESTION.is_match(line))
-            && is_faq()
+        || below.iter().copied().filter(is_label).take(2).any(|line| QUESTION.is_match(line)) && is_faq()
 }
 
 /// Whether a line is running text, and not a heading or a field such as `Date: 2026-03-01`.

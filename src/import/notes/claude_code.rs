@@ -60,7 +60,8 @@ pub(super) fn recognises(opening: &str, out: &Output) -> bool {
     }
     let path = resolved(out.file);
     let is_vouched_for = |folder: &Path| {
-        folder.join(INDEX).is_file() || path.parent() == Some(folder) && (out.is_named || !folder.is_dir())
+        let may_guess = (out.is_named || !folder.is_dir()) && (is_typed || !out.options.documents);
+        folder.join(INDEX).is_file() || path.parent() == Some(folder) && may_guess
     };
     path.ends_with(INDEX) || memory_folder(&path).is_some_and(is_vouched_for)
 }

@@ -183,7 +183,8 @@ fn other_markdown_is_not_swallowed_and_a_pause_refuses() {
     for (name, page) in
         [("README.md", "- Fast\n- Small"), ("guide.md", "# Memory use\n- Fast"), ("todo.md", "- [ ] Milk")]
     {
-        assert!(home.error(&["import", &home.file(&format!("docs/{name}"), page)]).contains("unknown format"));
+        let report = home.json(&["import", "--no-embed", &home.file(&format!("docs/{name}"), page)]);
+        assert!(report["memories"] == 0 && report["added"] == 1, "{report}");
     }
     home.file("docs/shopping.md", "- Milk\n- Rye");
     home.file("docs/memory/design.md", "Pages are 4 KiB.");

@@ -110,7 +110,7 @@ fn a_list_that_says_nothing_of_a_person_is_no_memories() {
         "- 우유\n- 달걀 한 판",
         "- 牛奶\n- 鸡蛋",
     ] {
-        assert!(home.error(&["import", &home.file("list.md", list)]).contains("# Memories"), "{list}");
+        assert_eq!(home.json(&["import", "--no-embed", &home.file("list.md", list)])["memories"], 0, "{list}");
     }
     assert!(home.listed(&["--all"]).is_empty());
 }

@@ -15,6 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use pdf_oxide::{Error, PdfDocument};
 
+use super::confine::GAVE_UP;
 use super::fault::{Fault, MAX_PAGES, MAX_TEXT_BYTES};
 use super::outline::{Outline, Part};
 use page::Gap;
@@ -33,9 +34,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
     if count > MAX_PAGES {
         return Err(Fault::TooManyPages);
     }
-    let (mut pages, mut gaps, mut text_bytes) = (Vec::new(), Vec::new(), 0);
+    let (mut pages, mut gaps, mut text_bytes, mut has_panicked) = (Vec::new(), Vec::new(), 0, false);
     for index in 0..count {
-        let page = catch_unwind(AssertUnwindSafe(|| page::read(&document, index))).unwrap_or(Err(Gap::Damaged));
+        let page = catch_unwind(AssertUnwindSafe(|| page::read(&document, index)));
+        has_panicked |= page.is_err();
+        let page = page.unwrap_or(Err(Gap::Damaged));
         gaps.extend(page.as_ref().err().map(|&gap| (gap, index + 1)));
         text_bytes += page.iter().flatten().map(|line| line.text.len()).sum::<usize>();
         if text_bytes > MAX_TEXT_BYTES {
@@ -45,6 +48,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
     }
     if text_bytes == 0 {
         return Err(match gaps.first() {
+            _ if has_panicked => Fault::damaged(GAVE_UP),
             Some((Gap::Scanned, _)) => Fault::Scanned,
             Some((Gap::Unmapped, _)) => Fault::Unmapped,
             // The crate has the wrong key for one of the rarer ciphers.

@@ -34,7 +34,11 @@ pub(super) fn read(document: &PdfDocument, index: usize) -> Result<Vec<Line>, Ga
             lines::of(drawing.glyphs).into_iter().chain(typed.flat_map(|text| unplaced(&text))).collect()
         }
     };
-    if lines.is_empty() && drawing.is_pictured { Err(Gap::Scanned) } else { Ok(lines) }
+    match lines.is_empty() {
+        true if drawing.is_pictured => Err(Gap::Scanned),
+        true if drawing.has_other_text => Err(Gap::Damaged),
+        _ => Ok(lines),
+    }
 }
 
 /// What was filled into a form, or typed onto the page.

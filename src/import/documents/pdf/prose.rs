@@ -127,5 +127,7 @@ fn opens_item(line: &Line) -> bool {
     let unnumbered = line.text.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_numbered = matches!(line.text.len() - unnumbered.len(), 1 | 2)
         && [". ", ") ", "、"].iter().any(|mark| unnumbered.starts_with(mark));
-    is_numbered || line.text.starts_with(['•', '◦', '▪', '■', '●', '○', '‣', '·', '※']) || line.text.starts_with("- ")
+    is_numbered
+        || line.text.starts_with(['•', '◦', '▪', '■', '●', '○', '‣', '·', '※'])
+        || ["- ", "– ", "$ ", "# ", "> "].iter().any(|mark| line.text.starts_with(mark))
 }

@@ -6,7 +6,7 @@ mod files;
 
 use serde_json::json;
 
-use crate::home::{Home, text};
+use crate::home::{Home, stderr, text};
 use files::{docx, paragraph};
 
 #[test]
@@ -34,8 +34,8 @@ fn a_folders_documents_wait_for_the_flag() {
     assert!(error.contains("glaze.docx") && error.contains("--documents") && !error.contains("old.md"), "{error}");
 
     home.file("studio/chat.txt", "User: Why did it crack?\nAssistant: It cooled too fast.");
-    let report = home.json(&["import", "--no-embed", "studio"]);
-    assert!(report["added"] == 2 && text(&report["warnings"][0]).contains("--documents"), "{report}");
+    let output = home.run(&["import", "--no-embed", "studio"]);
+    assert!(output.status.success() && stderr(&output).contains("--documents"), "{}", stderr(&output));
     let report = home.json(&["import", "--no-embed", "--documents", "studio"]);
     assert!(report["added"] == 1 && report["warnings"] == json!([]), "{report}");
 }

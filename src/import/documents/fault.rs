@@ -23,7 +23,7 @@ pub(super) const SKIPPED: &str = "document that cannot be read";
 
 /// The seconds of processor time that a parser may take over a file of this size.
 pub(super) fn seconds_for(bytes: usize) -> u32 {
-    (20 + bytes / (MIB / 20)).min(300) as u32
+    (20 + bytes / (MIB / 5)).min(300) as u32
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -29,6 +29,9 @@ pub struct SyncArgs {
     /// Also read this folder. May be given several times
     #[arg(long = "folder", value_name = "DIR")]
     folders: Vec<PathBuf>,
+    /// Also follow the documents in this folder. May be given several times
+    #[arg(long, value_name = "DIR")]
+    documents: Vec<PathBuf>,
     /// Store and index the text, and leave embedding to `ibid embed`
     #[arg(long)]
     no_embed: bool,
@@ -43,6 +46,7 @@ pub struct SyncArgs {
 pub fn run(cx: &mut Context, args: &SyncArgs) -> Finished {
     let options = SyncOptions::default().dry_run(args.dry_run).embed(!args.no_embed).tools(args.tools);
     let options = args.folders.iter().fold(options, SyncOptions::folder);
+    let options = args.documents.iter().fold(options, SyncOptions::documents);
     if args.watch {
         return watch(cx, &options, !args.no_embed && !args.no_dream);
     }
@@ -51,7 +55,7 @@ pub fn run(cx: &mut Context, args: &SyncArgs) -> Finished {
         found(out, report)?;
         outcome(out, report)
     })?;
-    Ok(Outcome::found(report.folders.iter().any(|folder| folder.files > 0)))
+    Ok(Outcome::found(report.folders.iter().any(|folder| folder.files > 0) || !report.gone.is_empty()))
 }
 
 fn watch(cx: &mut Context, options: &SyncOptions, dreams: bool) -> Finished {
@@ -140,7 +144,8 @@ fn found(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
                 continue;
             }
         };
-        writeln!(out, "{:12} {}: {holds}", folder.source.unwrap_or("added"), one_line(&folder.path))?;
+        let what = folder.source.unwrap_or(if folder.documents { "documents" } else { "added" });
+        writeln!(out, "{what:12} {}: {holds}", one_line(&folder.path))?;
     }
     if !missing.is_empty() {
         writeln!(out, "{:12} {}", "not found", missing.join(", "))?;
@@ -149,7 +154,11 @@ fn found(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
 }
 
 fn outcome(out: &mut dyn Write, report: &SyncReport) -> io::Result<()> {
-    if report.folders.iter().all(|folder| folder.files == 0) {
+    if !report.gone.is_empty() {
+        let verb = if report.dry_run { "Would take" } else { "Took" };
+        writeln!(out, "{verb} {} out of search, whose files are gone:", counted(report.gone.len() as u64, "document"))?;
+        report.gone.iter().try_for_each(|file| writeln!(out, "  {}", one_line(file)))?;
+    } else if report.folders.iter().all(|folder| folder.files == 0) {
         return writeln!(out, "No history found. Name its folder with --folder, or in the settings.");
     }
     if report.read.is_empty() {

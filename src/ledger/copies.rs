@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Reader;
 use super::tombstones::UNIQUE_ID_BYTES;
 use crate::error::Result;
+use crate::types::FILE;
 
 /// Equal short messages with equal short ids, such as an opening "hi", are no sign of a fork.
 const TELLING_TEXT_BYTES: usize = 24;
@@ -15,6 +16,7 @@ const COLUMNS: &str = "c.source, m.message_id, m.text, m.time, c.chat_id, c.fork
 
 impl Reader<'_> {
     /// A fork repeats a message under the same id, with the same time unless it names the chat that it came from.
+    /// Two files that share a paragraph are no fork.
     ///
     /// This matches by hash, since a join on ids is quadratic where every chat numbers its messages from 1.
     pub(super) fn mark_copies(&self) -> Result<()> {
@@ -26,7 +28,7 @@ impl Reader<'_> {
         );
         let namesakes = format!(
             "SELECT {COLUMNS}, m.id FROM messages m CROSS JOIN chats c ON c.id = m.chat
-             WHERE m.id NOT IN (SELECT message FROM doomed)
+             WHERE m.id NOT IN (SELECT message FROM doomed) AND c.source != '{FILE}'
                 AND +m.message_id IN (SELECT message_id FROM doomed CROSS JOIN messages ON id = message)"
         );
         // Each round reaches one fork further.

@@ -34,7 +34,7 @@ impl Reader<'_> {
         self.rows(sql, [], |row| row.get(0))
     }
 
-    /// A stored document with half of the sections, or a forgotten one that had one of them when its file was as old.
+    /// A stored document with most of the sections, or a forgotten one that had one of them when its file was as old.
     pub(super) fn origin_of(&self, head: &ChatHead, sections: &[ImportedMessage]) -> Result<Origin> {
         let (mut shared, mut origin) = (FxHashMap::<(i64, i64), usize>::default(), Origin::default());
         let twins = format!(
@@ -52,7 +52,7 @@ impl Reader<'_> {
             }
         }
         let likeliest = shared.into_iter().max_by_key(|&(chat, count)| (count, chat));
-        if let Some(((chat, hash), _)) = likeliest.filter(|(_, count)| count * 2 >= sections.len()) {
+        if let Some(((chat, hash), _)) = likeliest.filter(|(_, count)| count * 2 > sections.len()) {
             origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(hash)) };
         }
         Ok(origin)

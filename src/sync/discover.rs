@@ -16,6 +16,12 @@ pub(super) struct Listed {
     pub key: i64,
     pub size: i64,
     pub modified: i64,
+    pub is_document: bool,
+}
+
+/// A file may be read both for chats and as a document.
+pub(super) fn document_key(path: &Path) -> i64 {
+    id_hash(&format!("document:{}", path.to_string_lossy()))
 }
 
 impl Root {
@@ -46,6 +52,7 @@ impl Layout {
     /// Counts in the file that a program writes to in place of this one. `None` if that one is listed itself.
     fn completed(self, mut file: Listed) -> Option<Listed> {
         let other = match self {
+            Self::Documents => return Some(Listed { key: document_key(&file.path), is_document: true, ..file }),
             _ if file.is_database() => Some(write_ahead_log(&file.path)),
             Self::OpenCode => last_message(&file.path),
             Self::CopilotWorkspaces | Self::CopilotWindows => {
@@ -88,7 +95,7 @@ pub(super) fn named(path: &Path) -> io::Result<Option<Listed>> {
 fn listed(path: PathBuf, file: &Metadata) -> io::Result<Option<Listed>> {
     let modified = file.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64;
     let (key, size) = (id_hash(&path.to_string_lossy()), file.len().cast_signed());
-    Ok((file.is_file() && size > 0).then_some(Listed { path, key, size, modified }))
+    Ok((file.is_file() && size > 0).then_some(Listed { path, key, size, modified, is_document: false }))
 }
 
 /// The warning, if any. Agents delete their files at any time, so a missing one is no fault.

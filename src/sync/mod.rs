@@ -4,6 +4,7 @@
 //! those that changed, and `watch` repeats that on file system events.
 
 mod discover;
+mod documents;
 mod events;
 mod exclusions;
 mod pass;
@@ -31,6 +32,7 @@ pub struct SyncOptions {
     skip_embedding: bool,
     skip_agents: bool,
     folders: Vec<PathBuf>,
+    documents: Vec<PathBuf>,
 }
 
 impl SyncOptions {
@@ -63,6 +65,12 @@ impl SyncOptions {
         self.folders.push(folder.into());
         self
     }
+
+    /// Also follows the documents in this folder.
+    pub fn documents(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.documents.push(folder.into());
+        self
+    }
 }
 
 /// What a sync found and did.
@@ -73,6 +81,8 @@ pub struct SyncReport {
     pub folders: Vec<SyncFolder>,
     /// The new and changed files that were read, or that a dry run would read.
     pub read: Vec<String>,
+    /// The documents whose files were deleted, emptied or moved.
+    pub gone: Vec<String>,
     /// Chats left out because their project is excluded.
     pub excluded: u64,
     /// Nothing was read or stored.
@@ -90,6 +100,8 @@ pub struct SyncReport {
 pub struct SyncFolder {
     /// The agent that writes there, such as `codex`. `None` for a folder that the user added.
     pub source: Option<&'static str>,
+    /// Whether it is followed for its documents.
+    pub documents: bool,
     /// Where it is.
     pub path: String,
     /// Whether it is there.
@@ -128,9 +140,13 @@ impl Syncer<'_> {
     fn plan(&self, options: &SyncOptions) -> Result<Plan> {
         let config = self.store.config()?.sync;
         let mut roots = if options.skip_agents { Vec::new() } else { places::agent_roots() };
-        let configured = config.folders.iter().map(|folder| self.store.dir.join(expand_home(folder)));
-        let added = configured.chain(options.folders.iter().cloned());
-        roots.extend(added.map(|path| Root { path, layout: Layout::Added }));
+        for (configured, given, layout) in [
+            (&config.folders, &options.folders, Layout::Added),
+            (&config.documents, &options.documents, Layout::Documents),
+        ] {
+            let configured = configured.iter().map(|folder| self.store.dir.join(expand_home(folder)));
+            roots.extend(configured.chain(given.iter().cloned()).map(|path| Root { path, layout }));
+        }
         for root in &mut roots {
             // One spelling for a folder, wherever the command is run, keeps its files known.
             root.path = root.path.canonicalize().or_else(|_| std::path::absolute(&root.path)).at(&root.path)?;

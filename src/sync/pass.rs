@@ -13,7 +13,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::Synced;
 use crate::store::{Intake, Store};
-use crate::types::{ChatHead, Transcript, id_hash};
+use crate::types::{ChatHead, FILE, Transcript, id_hash};
 use crate::util::files::without_waiting;
 
 /// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
@@ -28,6 +28,15 @@ struct Sieve<'a> {
     /// By source and id, since a long chat arrives in pieces.
     excluded: FxHashSet<(String, String)>,
     file: Reading,
+}
+
+/// What the folders hold.
+struct Survey {
+    folders: Vec<SyncFolder>,
+    /// The files that are new or have changed.
+    changed: Vec<Listed>,
+    /// The ids of the documents whose files are no more.
+    gone: Vec<String>,
 }
 
 /// What is known of the file at hand.
@@ -81,8 +90,13 @@ impl Syncer<'_> {
     pub(super) fn pass(&self, plan: &Plan, options: &SyncOptions) -> Result<SyncReport> {
         self.store.keep_retention();
         let mut tally = Tally::default();
-        let (folders, changed) = self.survey(plan, &mut tally.warnings)?;
-        Ok(SyncReport { folders, ..self.take_in(changed, plan, options, tally)? })
+        let Survey { folders, changed, gone } = self.survey(plan, &mut tally.warnings)?;
+        // A moved file is read first, while its old place still has the vectors.
+        let mut report = self.take_in(changed, plan, options, tally)?;
+        if !options.dry_run {
+            report.import.removed += self.remove_documents(&gone)?;
+        }
+        Ok(SyncReport { folders, gone, ..report })
     }
 
     /// `None` if the store is busy.
@@ -112,13 +126,14 @@ impl Syncer<'_> {
         } else {
             self.read_changed(changed, plan, &mut sieve, &mut tally)?
         };
-        if sieve.intake.written.messages > 0 {
+        if sieve.intake.written.messages + sieve.intake.written.removed > 0 {
             self.store.indexes.keyword.keep_near(&self.store.ledger)?;
         }
         let embeds = sieve.intake.written.chunks > 0 && !options.skip_embedding;
         let embedding = if embeds { self.store.embed_all().map(drop) } else { Ok(()) };
         Ok(SyncReport {
             folders: Vec::new(),
+            gone: Vec::new(),
             read: read.iter().map(|file| file.path.display().to_string()).collect(),
             excluded: sieve.excluded.len() as u64,
             dry_run: options.dry_run,
@@ -127,14 +142,16 @@ impl Syncer<'_> {
         })
     }
 
-    /// What each folder holds, and the files that are new or changed.
-    fn survey(&self, plan: &Plan, warnings: &mut Vec<String>) -> Result<(Vec<SyncFolder>, Vec<Listed>)> {
+    fn survey(&self, plan: &Plan, warnings: &mut Vec<String>) -> Result<Survey> {
         let known = self.store.ledger.read(|reader| reader.synced())?;
         let (mut folders, mut changed, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
         for root in &plan.roots {
             let (path, exists) = (root.path.display().to_string(), root.path.is_dir());
-            if root.layout == Layout::Added && !root.path.exists() {
-                warnings.push(format!("{path}: there is no such folder. Check its spelling"));
+            let (source, documents) = (root.layout.source(), root.layout == Layout::Documents);
+            if source.is_none() && !root.path.exists() {
+                let kept =
+                    if documents { ". Its documents stay in search until it is taken out of the settings" } else { "" };
+                warnings.push(format!("{path}: there is no such folder. Check its spelling{kept}"));
             }
             let mut files = root.list(warnings);
             // Folders may overlap.
@@ -143,11 +160,10 @@ impl Syncer<'_> {
             files.retain(|file| !known.get(&file.key).is_some_and(|then| plan.has_read(file, then)));
             // In the order of their bytes, a session precedes its subagents, and a log follows the file it replaced.
             files.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
-            let source = root.layout.source();
-            folders.push(SyncFolder { source, path, exists, files: listed, changed: files.len() as u64 });
+            folders.push(SyncFolder { source, documents, path, exists, files: listed, changed: files.len() as u64 });
             changed.append(&mut files);
         }
-        Ok((folders, changed))
+        Ok(Survey { folders, changed, gone: self.gone_documents(plan, &seen, &known)? })
     }
 
     /// Returns the files that were read. Each is marked as it was listed, so what is appended meanwhile is a change.
@@ -203,6 +219,9 @@ impl Sieve<'_> {
     /// By the name that the log gives its project, or by the one that the store would.
     fn leaves_out(&self, head: &ChatHead) -> Result<bool> {
         let exclusions = &self.plan.exclusions;
+        if head.source == FILE {
+            return Ok(exclusions.cover(&ChatHead { folder: Some(head.chat_id.clone()), ..head.clone() }));
+        }
         let named = head.project.as_ref().zip(head.repository.as_ref());
         let Some((name, repository)) = named.filter(|_| !exclusions.is_empty() && self.store.ledger.exists()) else {
             return Ok(exclusions.cover(head));
@@ -215,7 +234,11 @@ impl Sieve<'_> {
     fn read(&mut self, file: &Listed, tally: &mut Tally) -> Result<Vec<(i64, Synced)>> {
         self.file = Reading { key: file.key, ..Reading::default() };
         let tools = self.plan.tools;
-        match import::read_found(&file.path, &ReadOptions { tools, ..ReadOptions::default() }, self, tally) {
+        let read = match file.is_document {
+            true => import::read_document(&file.path, self, tally),
+            false => import::read_found(&file.path, &ReadOptions { tools, ..ReadOptions::default() }, self, tally),
+        };
+        match read {
             Err(error @ Error::Input { .. }) => {
                 tally.warn(error.to_string());
                 // Its owner may only have had it locked.

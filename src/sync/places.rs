@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-const IMPORTABLE: &[&str] = &["gz", "html", "json", "jsonl", "markdown", "md", "ndjson", "txt", "zip", "zst"];
+use crate::import::{is_document, is_passed_over};
+
+const IMPORTABLE: &[&str] =
+    &["eml", "gz", "html", "ics", "json", "jsonl", "markdown", "mbox", "md", "ndjson", "txt", "zip", "zst"];
 /// VS Code and the editors made from it, by the names of their folders.
 const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
 /// Where the same keep their data on a machine that they reach remotely, or under WSL.
@@ -32,6 +35,8 @@ pub(super) enum Layout {
     RooTasks,
     /// A folder of the user's choosing.
     Added,
+    /// The same, for its documents.
+    Documents,
 }
 
 /// An original comes before what may hold a copy of it, and a database before its transcripts, which know less.
@@ -104,14 +109,14 @@ impl Layout {
             Self::OpenCode => "opencode",
             Self::ClineTasks | Self::ClineSessions => "cline",
             Self::RooTasks => "roo-code",
-            Self::Added => return None,
+            Self::Added | Self::Documents => return None,
         })
     }
 
     /// The others also hold caches, terminals' output and whole repositories of snapshots, which would use up the
     /// system's watches and never be quiet. They are looked at on a timer.
     pub fn is_watched(self) -> bool {
-        matches!(self, Self::ClaudeCode | Self::Codex | Self::GeminiCli | Self::Added)
+        matches!(self, Self::ClaudeCode | Self::Codex | Self::GeminiCli | Self::Added | Self::Documents)
     }
 
     /// Whether a folder may hold chats. `depth` is 0 directly under the root.
@@ -128,6 +133,7 @@ impl Layout {
                 depth == 0
             }
             Self::Added => !matches!(name, ".git" | "__MACOSX" | "tool-results"),
+            Self::Documents => !is_passed_over(name),
         }
     }
 
@@ -145,6 +151,7 @@ impl Layout {
             Self::OpenCode => depth == 0 && is_database(name) || depth == 3 && is_json,
             Self::ClineTasks | Self::RooTasks => name == "api_conversation_history.json",
             Self::ClineSessions => name.ends_with(".messages.json"),
+            Self::Documents => is_document(Path::new(name)),
             Self::Added => is_database(name) || IMPORTABLE.iter().any(|known| known.eq_ignore_ascii_case(extension)),
         }
     }

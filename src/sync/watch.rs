@@ -78,7 +78,10 @@ impl Syncer<'_> {
                     warnings.append(&mut report.import.warnings);
                     report.import.warnings = warnings.iter().filter(|&text| !warned.contains(text)).cloned().collect();
                     warned = warnings.into_iter().collect();
-                    let is_news = is_first || !report.read.is_empty() || !report.import.warnings.is_empty();
+                    let is_news = is_first
+                        || !report.read.is_empty()
+                        || !report.gone.is_empty()
+                        || !report.import.warnings.is_empty();
                     news = is_news.then_some(report);
                     (is_first, is_due, passed) = (false, false, Instant::now());
                 }

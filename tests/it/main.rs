@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod building;
 mod closed;
 mod damage;
 mod disk;
@@ -16,6 +17,7 @@ mod home;
 #[cfg(feature = "serve")]
 mod hooks;
 mod importing;
+mod kinds;
 mod large;
 mod layers;
 mod library;
@@ -65,5 +67,6 @@ mod settings;
 mod setup;
 mod sync;
 mod sync_agents;
+mod sync_documents;
 mod traces;
 mod undoing;

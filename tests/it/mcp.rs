@@ -76,6 +76,23 @@ fn all<'a>(pattern: &str, answer: &'a str) -> Vec<&'a str> {
 }
 
 #[test]
+fn a_kind_is_named_filtered_and_kept_back_by_its_switch() {
+    let home = crate::kinds::boiler_store();
+    let mut client = Client::start(&home, &[]);
+    let mail = client.text("conversation_search", json!({ "query": "boiler", "kind": "mail" }));
+    assert!(mail.contains("mail from «Ana Ruiz") && !mail.contains("manual.md"), "{mail}");
+    assert!(client.text("recent_chats", json!({ "kind": "document" })).contains("«manual.md»"));
+    let cite = all(CITE, &mail)[0];
+    home.json(&["config", "set", "use-mail", "off"]);
+    assert!(!client.text("conversation_search", json!({ "query": "boiler engineer" })).contains("Ana Ruiz"));
+    assert!(client.refusal("read_conversation", json!({ "cite": cite })).contains("`mail`"));
+    assert!(client.refusal("recent_chats", json!({ "source": "mail" })).contains("source"));
+    home.json(&["config", "set", "chat-search", "off"]);
+    let rest = client.text("conversation_search", json!({ "query": "boiler" }));
+    assert!(rest.contains("manual.md") && !rest.contains("keeps losing"), "{rest}");
+}
+
+#[test]
 fn it_starts_on_no_home_and_sees_a_later_import() {
     let home = Home::new();
     let mut client = Client::start(&home, &[]);

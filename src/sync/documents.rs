@@ -1,0 +1,67 @@
+//! Finds the stored documents whose files were deleted, emptied or moved.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::discover::document_key;
+use super::places::Layout;
+use super::{Plan, Syncer};
+use crate::error::Result;
+use crate::import::{Sink, document_id};
+use crate::ledger::{Synced, Viewpoint};
+use crate::store::Intake;
+use crate::types::{ChatHead, FILE, Transcript};
+
+impl Syncer<'_> {
+    /// `listed` has the key of every file that is there. A document that was imported from elsewhere is never gone.
+    pub(super) fn gone_documents(
+        &self,
+        plan: &Plan,
+        listed: &FxHashSet<i64>,
+        known: &FxHashMap<i64, Synced>,
+    ) -> Result<Vec<String>> {
+        let folders = plan.roots.iter().filter(|root| root.layout == Layout::Documents).map(|root| &root.path);
+        let (present, absent): (Vec<_>, Vec<_>) = folders.partition(|folder| folder.is_dir());
+        let mut paths = self.store.ledger.read(|reader| reader.document_paths())?;
+        paths.retain(|id| {
+            let (path, key) = (Path::new(id), document_key(Path::new(id)));
+            let is_followed = known.contains_key(&key) || present.iter().any(|folder| path.starts_with(folder));
+            // A folder that is missing as a whole may be on a drive that is not plugged in.
+            let is_away = absent.iter().any(|folder| path.starts_with(folder));
+            is_followed && !is_away && !listed.contains(&key) && is_gone(path, id)
+        });
+        Ok(paths)
+    }
+
+    /// Takes their sections out of search, and returns how many there were.
+    pub(super) fn remove_documents(&self, gone: &[String]) -> Result<u64> {
+        if gone.is_empty() {
+            return Ok(0);
+        }
+        let _alone = self.store.sync_lock()?;
+        // First, so that a file which comes back unchanged is read again, however this ends.
+        let unmark = |writer: &crate::ledger::Writer<'_>| {
+            gone.iter().try_for_each(|id| writer.unmark_synced(document_key(Path::new(id))))
+        };
+        self.store.ledger.write(unmark)?;
+        let mut intake = Intake::new(self.store, &Viewpoint::Outside, None);
+        for id in gone.iter().filter(|id| is_gone(Path::new(id), id)) {
+            let head = ChatHead { source: FILE.into(), chat_id: id.clone(), is_whole: true, ..ChatHead::default() };
+            intake.chat(Transcript { head, turns: Vec::new() })?;
+        }
+        intake.commit()?;
+        self.store.indexes.keyword.keep_near(&self.store.ledger)?;
+        Ok(intake.written.removed)
+    }
+}
+
+fn is_gone(path: &Path, id: &str) -> bool {
+    match path.metadata() {
+        // A rename that changes only the case leaves the old name valid on some systems.
+        Ok(file) => !file.is_file() || file.len() == 0 || document_id(path) != id,
+        // What was imported from a zip has a path below that file.
+        Err(error) => error.kind() == ErrorKind::NotFound && !path.ancestors().skip(1).any(|above| above.is_file()),
+    }
+}

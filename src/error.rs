@@ -73,6 +73,9 @@ pub enum Error {
         /// The system's error.
         source: io::Error,
     },
+    /// A [`Cancel`](crate::Cancel) stopped the work.
+    #[error("the work was cancelled. What it had stored is kept, and the same call carries on from there")]
+    Cancelled,
     /// The ledger or an index failed. What was acknowledged before is safe.
     #[error("{0}")]
     Storage(String),
@@ -88,6 +91,7 @@ impl Error {
     pub fn without_paths(&self) -> String {
         match self {
             Self::Invalid(message) | Self::NotFound(message) => message.clone(),
+            Self::Cancelled => self.to_string(),
             Self::Input { problem, advice, .. } => format!("a file on the server: {problem}. {advice}"),
             Self::Damaged { .. } => format!("the ledger is damaged, and was left untouched. {}", advice::RESTORE),
             Self::NewerFormat { .. } => "a newer ibid wrote the store. Upgrade the server to open it".into(),

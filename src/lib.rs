@@ -66,7 +66,7 @@ use jiff::{Timestamp, ZonedDateTime};
 
 pub use crate::api::{Assistant, Ibid, Options, request};
 pub use crate::dream::{Dream, DreamOptions, DreamReport};
-pub use crate::embed::{Downloads, Embedder, Purpose, load_embedder};
+pub use crate::embed::{Downloads, Embedder, Purpose, keep_models, load_embedder};
 pub use crate::error::{Error, Result};
 pub use crate::ledger::{Exposure, Forget};
 pub use crate::llm::{Llm, LlmReport, LlmRequest};
@@ -84,6 +84,7 @@ pub use crate::types::{
     MemoryVersion, Message, Metadata, Note, Origin, Pin, Project, ProjectMode, Quotation, Replaced, Role, Section,
     Settings, SourceKind, Subject, Summary, Topic,
 };
+pub use crate::util::Cancel;
 pub use crate::volunteer::Session;
 
 /// Reads a date as people say it, such as `2026-03`, `last Tuesday`, `지난주` or `上个月`, against `now`.
@@ -97,6 +98,14 @@ pub fn period(text: &str, now: &ZonedDateTime) -> Result<Range<Timestamp>> {
 #[doc(hidden)]
 pub fn chunks(text: &str) -> Vec<Range<usize>> {
     text::chunk::chunks(text)
+}
+
+/// Whether a text tells something, and is no question, request or small talk.
+///
+/// This serves the Python package's `mem0` module, and is not part of the stable API.
+#[doc(hidden)]
+pub fn is_statement(text: &str) -> bool {
+    !judge::asks(text) && judge::record::request(text).is_some()
 }
 
 /// Settings for a property test that runs the same cases every time.

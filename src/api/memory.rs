@@ -31,6 +31,14 @@ impl Ibid {
         self.in_sight().search(query)
     }
 
+    /// The ids of the hundred of these memories that are nearest to `query`, the best first, with scores from 0 to 1.
+    ///
+    /// This serves the Python package's `mem0` module, and is not part of the stable API.
+    #[doc(hidden)]
+    pub fn score_memories(&self, query: &str, ids: &[String]) -> Result<Vec<(String, f32)>> {
+        self.in_sight().scores(query, ids)
+    }
+
     /// One memory, by its id.
     pub fn memory(&self, id: &str) -> Result<Memory> {
         let memories = self.in_sight();

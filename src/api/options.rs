@@ -67,10 +67,14 @@ impl Options {
         self.home.clone().map_or_else(default_home, Ok)
     }
 
+    /// The user's folder under that home. It fails for a name that cannot be a user's.
+    pub fn store_dir(&self) -> Result<PathBuf> {
+        user_dir(&self.home_dir()?, self.user.as_deref().unwrap_or("default"))
+    }
+
     /// Opens the store. Nothing is created before the first write, and no model is loaded before it is needed.
     pub fn open(self) -> Result<Ibid> {
-        let home = self.home_dir()?;
-        let dir = user_dir(&home, self.user.as_deref().unwrap_or("default"))?;
+        let dir = self.store_dir()?;
         let model = match self.model {
             Some(Requested::Named(name)) => Some(Requested::Named(embed::canonical_name(&name)?)),
             other => other,

@@ -69,7 +69,7 @@ pub fn run(cx: &mut Context, args: &McpArgs) -> Finished {
 fn working_folder(args: &McpArgs) -> Option<PathBuf> {
     let Some(named) = args.folder.as_ref().map(PathBuf::from) else { return std::env::current_dir().ok() };
     // No shell stands between a client and its server.
-    let folder = named.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or(named);
+    let folder = named.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))).unwrap_or(named);
     if !folder.is_dir() {
         complain("note", &format!("There is no folder {folder:?}, so the server looks from outside any project."));
     }

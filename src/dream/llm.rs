@@ -12,6 +12,7 @@ use crate::ledger::{ChatSummary, Closure, Proposal, Reader, Stored, Undreamed, V
 use crate::llm::{self, Client, Decision, Failure};
 use crate::memory::{ChatPart, Details, Extractor, Findings, Memories, is_users_own};
 use crate::progress::Progress;
+use crate::util::unless_cancelled;
 
 /// Turns that were read before, and are shown again so that the new ones make sense.
 const CONTEXT_TURNS: usize = 6;
@@ -74,6 +75,7 @@ impl LlmDream<'_> {
         let (mut failures, mut outages) = (0, 0);
         // The newest first, so that chats which always fail never stand in the way of a new one.
         for chats in due.rchunks(self.client.parallel) {
+            unless_cancelled()?;
             if failures >= FAILURES_IN_A_ROW || outages >= OUTAGES_IN_A_ROW {
                 waiting.extend_from_slice(chats);
                 continue;
@@ -180,6 +182,7 @@ impl LlmDream<'_> {
         let mut work = Consolidation::new(self.memories, from, &name);
         ledger.write(|writer| work.begin(writer, self.options, review, report))?;
         loop {
+            unless_cancelled()?;
             let step = work.weigh(ledger.read(|reader| reader.candidates(from, 1))?)?;
             let Some(Weighed { candidate, neighbours, .. }) = step.first() else {
                 return ledger.write(|writer| work.end(writer, report)).map(|()| is_up);

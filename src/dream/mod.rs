@@ -27,6 +27,7 @@ use crate::memory::{Extractor, Memories, STEP};
 use crate::progress::Progress;
 use crate::types::MemoryChange;
 use crate::util::files::Lock;
+use crate::util::unless_cancelled;
 
 /// Chats that are read at once, and so the most work that an interruption loses.
 const CHATS_PER_STEP: usize = 32;
@@ -195,6 +196,7 @@ impl Dreamer<'_> {
             ledger.write(|writer| work.begin(writer, options, review.as_ref(), &mut report))?;
         }
         loop {
+            unless_cancelled()?;
             let step = work.weigh(ledger.read(|reader| reader.candidates(reach, STEP as u32))?)?;
             fail_point!("candidates-weighed");
             let is_last = step.len() < STEP;
@@ -224,6 +226,7 @@ impl Dreamer<'_> {
     ) -> Result<Vec<Extraction>> {
         let mut unsaved = Vec::new();
         for (step, chats) in due.chunks(CHATS_PER_STEP).enumerate() {
+            unless_cancelled()?;
             let (parts, last_messages): (Vec<_>, Vec<_>) =
                 chats.iter().map(|chat| self.new_turns(chat)).collect::<Result<_>>()?;
             for ((chat, last_message), findings) in chats.iter().zip(last_messages).zip(extractor.extract(&parts)?) {

@@ -9,7 +9,7 @@ use ureq::Agent;
 
 use super::cache::{checksum_path, env_path, is_whole, sha256_of};
 use super::model::{Remote, RemoteFile};
-use crate::util::{agent_config, files, proxy_for};
+use crate::util::{agent_config, files, is_cancelled, proxy_for};
 use crate::{Error, Progress, Result};
 
 /// Short, because a search waits this long before it goes on by keyword.
@@ -40,6 +40,7 @@ enum Failure {
     Transfer(io::Error),
     Checksum,
     Disk(io::Error),
+    Cancelled,
 }
 
 impl Failure {
@@ -61,7 +62,7 @@ impl Hub {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let is_on = |value: String| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str());
         let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse::<u32>().ok());
-        let user_cache = || env_path("XDG_CACHE_HOME").or_else(|| Some(dirs::home_dir()?.join(".cache")));
+        let user_cache = || env_path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let home = env_path("HF_HOME").or_else(|| Some(user_cache()?.join("huggingface")));
         let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         Self {
@@ -127,7 +128,9 @@ impl Hub {
         loop {
             let start = held();
             let Err(failure) = attempt(&agent, &url, file, target, start, report) else { return Ok(()) };
-            if held() > furthest && !matches!(failure, Failure::Disk(_)) {
+            if is_cancelled() {
+                return Err(Failure::Cancelled);
+            } else if held() > furthest && !matches!(failure, Failure::Disk(_)) {
                 (furthest, failures) = (held(), 0);
             } else if matches!(failure, Failure::Checksum) && start > 0 && !has_restarted {
                 // The fault may lie in the part that was kept.
@@ -152,6 +155,7 @@ impl Hub {
     fn explain(&self, model: &str, file: &str, folder: &Path, failure: Failure) -> Error {
         let endpoint = &self.endpoint;
         let (problem, advice) = match failure {
+            Failure::Cancelled => return Error::Cancelled,
             Failure::Offline => ("it is not downloaded, and HF_HUB_OFFLINE is set".into(), "Unset HF_HUB_OFFLINE"),
             Failure::Proxy(problem) => (problem, "Correct it"),
             Failure::Request(ureq::Error::StatusCode(status)) => (
@@ -250,6 +254,9 @@ fn append(mut source: impl Read, target: &Path, start: u64, progress: impl Fn(u6
     let (mut partial, mut block, mut done) = (opened.map_err(Failure::Disk)?, Vec::new(), start);
     loop {
         progress(done);
+        if is_cancelled() {
+            return Err(Failure::Cancelled);
+        }
         block.clear();
         let read = source.by_ref().take(BLOCK_BYTES).read_to_end(&mut block);
         partial.write_all(&block).map_err(Failure::Disk)?;

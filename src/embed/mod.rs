@@ -39,6 +39,7 @@ mod onnx {
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 pub(crate) use self::bert::Sequence;
@@ -109,6 +110,14 @@ pub fn load_embedder(model: &str) -> Result<Arc<dyn Embedder>> {
     load(model, &|_| {})
 }
 
+/// Keeps each model that is loaded from now on until the process ends. Otherwise it goes with the last store that uses
+/// it, and a program that opens a store for each request would load it each time.
+pub fn keep_models() {
+    KEEPS_MODELS.store(true, Ordering::Relaxed);
+}
+
+static KEEPS_MODELS: AtomicBool = AtomicBool::new(false);
+
 /// What is loaded, by the model's name and its adapter's checksum. Each entry has a lock of its own, so that a long
 /// download holds up only those who wait for the same model.
 type Loaded<T> = Mutex<BTreeMap<(String, Option<String>), Arc<Mutex<Option<Weak<T>>>>>>;
@@ -153,7 +162,13 @@ fn shared<T: ?Sized>(
     let key = (model.name.clone(), adapter.map(|adapter| adapter.checksum.clone()));
     let slot = Arc::clone(lock(loaded).entry(key).or_default());
     let mut slot = lock(&slot);
-    let copy = slot.as_ref().and_then(Weak::upgrade).map_or_else(start, Ok)?;
+    if let Some(copy) = slot.as_ref().and_then(Weak::upgrade) {
+        return Ok(copy);
+    }
+    let copy = start()?;
+    if KEEPS_MODELS.load(Ordering::Relaxed) {
+        std::mem::forget(Arc::clone(&copy));
+    }
     *slot = Some(Arc::downgrade(&copy));
     Ok(copy)
 }

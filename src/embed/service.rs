@@ -122,6 +122,7 @@ impl Models {
                 attempts.insert(name.to_owned(), Attempt::Loaded(Arc::clone(&embedder)));
                 return Ok(embedder);
             }
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(Error::Model { problem, advice, .. }) => (problem, advice),
             Err(other) => (other.to_string(), format!("{} once that is mended", crate::advice::EMBED)),
         };

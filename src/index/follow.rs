@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 use crate::progress::{Observer, Progress};
 use crate::util::files::{self, Lock};
+use crate::util::mapped;
 
 /// A search covers this many unindexed changes in memory without troubling the files.
 const SHORT_TAIL: i64 = 128;
@@ -92,7 +93,8 @@ impl<D: Derived> Follower<D> {
                 unusable => (self.start_again(unusable.is_ok(), head)?, false),
             };
             if from != head || is_unfinished {
-                D::advance(&self.dir, from, ledger)?;
+                // tantivy cannot commit on Windows while a reader has its `meta.json` open.
+                mapped::patiently(|| D::advance(&self.dir, from, ledger))?;
                 files::restrict_tree(&self.dir)?;
             }
             if D::head(ledger.read(|reader| reader.heads())?).epoch == head.epoch {
@@ -114,7 +116,7 @@ impl<D: Derived> Follower<D> {
 
     fn reset(&self, head: Position) -> Result<Position> {
         let start = Position { epoch: head.epoch, seq: 0 };
-        files::remove(&self.dir)?;
+        mapped::discard(&self.dir)?;
         fail_point!("index-removed");
         files::create_private_dir(&self.dir)?;
         D::create(&self.dir, start)?;

@@ -4,7 +4,7 @@
 use crate::text::cues::Words;
 
 /// Whether the text is a question or a request.
-pub(super) fn asks(text: &str) -> bool {
+pub(crate) fn asks(text: &str) -> bool {
     let words = Words::new(text);
     text.trim_end().ends_with(['?', '？'])
         || words.opens(REQUEST_OPENING)

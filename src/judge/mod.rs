@@ -24,6 +24,7 @@ mod wording;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::cues::asks;
 pub(crate) use self::extract::{Found, Read, judge_whole, read_chats};
 pub(crate) use self::language::Language;
 pub(crate) use self::left_open::left_open;

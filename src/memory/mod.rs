@@ -19,6 +19,7 @@ mod markdown;
 mod period;
 pub(crate) mod rank;
 mod saving;
+mod scoring;
 mod summary;
 mod told;
 mod visible;

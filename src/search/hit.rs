@@ -80,7 +80,7 @@ pub struct Hit {
     /// The start of the reply, if the passage asks something.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
-    /// For a coding agent's chat, the POSIX shell command that resumes it.
+    /// For a coding agent's chat, the shell command that resumes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resume: Option<String>,
     /// What the score is made of, if [`Query::explain`](crate::Query::explain) asked.

@@ -123,7 +123,7 @@ impl Store {
 /// A path as written in the settings, where a leading `~` is the user's home folder.
 pub(crate) fn expand_home(written: &str) -> PathBuf {
     let path = PathBuf::from(written);
-    match (path.strip_prefix("~"), dirs::home_dir()) {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path,
     }

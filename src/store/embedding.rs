@@ -13,6 +13,7 @@ use crate::index::{encode, wanted_model};
 use crate::ledger::Writer;
 use crate::progress::Progress;
 use crate::util::files::{self, Lock};
+use crate::util::unless_cancelled;
 
 /// Chunks in a lease, and so the most work that an interruption loses.
 const BATCH: u64 = 512;
@@ -58,6 +59,7 @@ impl Store {
                 if self.ledger.read(|reader| reader.pending())? == 0 {
                     break;
                 }
+                unless_cancelled()?;
                 std::thread::sleep(WAIT_FOR_OTHERS);
             }
             self.indexes.vector.catch_up(&self.ledger)?;
@@ -137,6 +139,7 @@ impl Store {
                 indexed = done;
             }
             fail_point!("chunks-leased");
+            unless_cancelled()?;
             codes = embed_chunks(embedder, &claimed)?;
             done += claimed.len() as u64;
         }

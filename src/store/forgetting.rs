@@ -158,7 +158,7 @@ impl Store {
         }
         self.ledger.copy_tombstones()?;
         self.indexes.renew(&self.ledger)?;
-        self.ledger.purge(deletions, wait)
+        Ok(crate::util::mapped::clear_discarded(&self.dir) && self.ledger.purge(deletions, wait)?)
     }
 
     /// Run on opening. Only a newer format stops that, since a damaged store must still open to be restored.

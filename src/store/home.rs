@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 const LONGEST_NAME: usize = 80;
 
 pub(crate) fn default_home() -> Result<PathBuf> {
-    let home = home_among(dirs::data_dir(), dirs::home_dir().filter(|_| cfg!(windows)));
+    let home = home_among(dirs::data_dir(), std::env::home_dir().filter(|_| cfg!(windows)));
     home.ok_or_else(|| Error::Invalid(format!("this system has no data folder. {}", advice::NAME_HOME)))
 }
 

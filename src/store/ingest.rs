@@ -16,7 +16,7 @@ use crate::ledger::{Authority, Viewpoint, Written};
 use crate::memory::Memories;
 use crate::progress::Progress;
 use crate::types::{ImportedNote, MemoryChange, Message, SourceKind, Transcript};
-use crate::util::beside;
+use crate::util::{beside, unless_cancelled};
 
 /// A transaction holds about this much, so that other writers soon get their turn.
 const BATCH_BYTES: usize = 4 << 20;
@@ -158,6 +158,7 @@ impl Sink for Intake<'_> {
     }
 
     fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
+        unless_cancelled()?;
         transcript.head.repository.take_if(|_| transcript.head.project.is_none());
         if let Some(project) = self.project {
             (transcript.head.project, transcript.head.repository) = (Some(project.to_owned()), None);

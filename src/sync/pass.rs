@@ -15,6 +15,7 @@ use crate::ledger::Synced;
 use crate::store::{Intake, Store};
 use crate::types::{ChatHead, FILE, Transcript, id_hash};
 use crate::util::files::without_waiting;
+use crate::util::unless_cancelled;
 
 /// Files are marked as read this many at a time, which is the most that an interrupted sync reads twice.
 const FILES_PER_MARKING: usize = 512;
@@ -188,6 +189,7 @@ impl Syncer<'_> {
         for group in files.chunks(FILES_PER_MARKING) {
             let mut marks = Vec::new();
             for file in group {
+                unless_cancelled()?;
                 marks.extend(sieve.read(file, tally)?);
                 // An editor writes to its database all the time, and seldom about chats.
                 quiet.extend((file.is_database() && !sieve.file.has_chats).then_some(file.key));

@@ -43,11 +43,11 @@ pub(super) enum Layout {
 pub(super) fn agent_roots() -> Vec<Root> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let below = |folder: Option<PathBuf>, name: &str| folder.map(|folder| folder.join(name));
-    let in_home = |name| below(dirs::home_dir(), name);
+    let in_home = |name| below(std::env::home_dir(), name);
     let moved = |name, usual| variable(name).or_else(|| in_home(usual));
     let codex = moved("CODEX_HOME", ".codex");
     // Gemini's variable stands for the home folder, not for its own.
-    let gemini = below(variable("GEMINI_CLI_HOME").or_else(dirs::home_dir), ".gemini");
+    let gemini = below(variable("GEMINI_CLI_HOME").or_else(std::env::home_dir), ".gemini");
     let cline = variable("CLINE_DATA_DIR").or_else(|| below(moved("CLINE_DIR", ".cline"), "data"));
     // OpenCode keeps to this on macOS and Windows too.
     let data = variable("XDG_DATA_HOME").or_else(|| below(in_home(".local"), "share"));

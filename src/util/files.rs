@@ -53,7 +53,7 @@ pub(crate) fn draft_for(path: &Path) -> Result<NamedTempFile> {
 /// It is called directly where the contents come from SQLite or the network, and not from memory.
 pub(crate) fn put_in_place(draft: &Path, path: &Path) -> io::Result<()> {
     OpenOptions::new().write(true).open(draft)?.sync_all()?;
-    fs::rename(draft, path)
+    super::mapped::rename_over(draft, path)
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {

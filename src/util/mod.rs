@@ -2,15 +2,19 @@
 
 mod agent;
 mod beside;
+mod cancel;
 pub(crate) mod deletion;
 pub(crate) mod files;
 mod helper;
+pub(crate) mod mapped;
 mod prefetch;
 mod runs;
 mod top;
 
 pub(crate) use self::agent::{agent_config, proxy_for};
 pub(crate) use self::beside::beside;
+pub use self::cancel::Cancel;
+pub(crate) use self::cancel::{is_cancelled, unless_cancelled};
 pub(crate) use self::helper::{engage, has_helper, share, with_helper};
 pub(crate) use self::prefetch::{prefetch, prefetch_line};
 pub(crate) use self::runs::merge_runs;

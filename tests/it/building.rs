@@ -113,7 +113,8 @@ fn memories_carry_metadata_and_come_in_pages() {
 #[test]
 fn an_expired_memory_is_listed_but_never_handed_over() {
     let home = Home::new();
-    let saved = home.json(&["remember", "I am staying at the Lotte hotel", "--expires", "2026-03-05", "--now", "2026-03-01"]);
+    let saved =
+        home.json(&["remember", "I am staying at the Lotte hotel", "--expires", "2026-03-05", "--now", "2026-03-01"]);
     assert_eq!(saved["expires"], "2026-03-06T00:00:00Z");
     let is_told = |now| text(&home.json(&["recall", "which hotel am I at?", "--now", now])["text"]).contains("Lotte");
     assert!(is_told("2026-03-05T23:00:00Z") && !is_told("2026-03-06"));

@@ -67,7 +67,7 @@ impl Home {
             .stdin(Stdio::null());
         // No test may find the real user's histories, while all of them share the real cache of models.
         let person = self.scratch.path().join("person");
-        command.env("HOME", &person).env("GEMINI_CLI_HOME", &person);
+        command.env("HOME", &person).env("USERPROFILE", &person).env("GEMINI_CLI_HOME", &person);
         command.env("CLAUDE_CONFIG_DIR", person.join(".claude")).env("CODEX_HOME", person.join(".codex"));
         command.env("XDG_CONFIG_HOME", person.join(".config")).env("APPDATA", person.join(".config"));
         command.env("XDG_DATA_HOME", person.join(".local/share")).env("CURSOR_CONFIG_DIR", person.join(".cursor"));

@@ -3,6 +3,7 @@
 #![cfg(feature = "cli")]
 
 mod building;
+mod cancelling;
 mod closed;
 mod damage;
 mod disk;

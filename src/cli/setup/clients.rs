@@ -37,7 +37,7 @@ impl Client {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let homeless =
             || Error::Invalid("this account has no home folder, where clients keep settings. Set HOME".into());
-        let home = dirs::home_dir().ok_or_else(homeless)?;
+        let home = std::env::home_dir().ok_or_else(homeless)?;
         let within = |folder: PathBuf, servers: &str, hooks: Option<&str>| Places {
             servers: folder.join(servers),
             hooks: hooks.map(|name| folder.join(name)),

@@ -129,7 +129,9 @@ impl Launch {
         let variables: Vec<String> = self.variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
         let flags = variables.iter().flat_map(|variable| ["--env", variable]);
         let words = flags.chain(["--", &self.program]).chain(self.arguments.iter().map(String::as_str));
-        Ok((format!("{add} {}", line(words)?), "run this once".into()))
+        let words: Vec<&str> = add.split(' ').chain(words).collect();
+        let line = if cfg!(windows) { line_for_windows(&words, self.client) } else { line(words)? };
+        Ok((line, "run this once".into()))
     }
 }
 

@@ -106,6 +106,21 @@ fn a_download_outlasts_passing_errors_and_goes_on_from_what_it_has() {
 }
 
 #[test]
+fn a_cancelled_download_keeps_what_it_has() {
+    let (folder, (hub, server), cancel) = (tempfile::tempdir().unwrap(), serve(&[BROKEN, REST]), crate::Cancel::new());
+    let stop = |progress: Progress<'_>| {
+        if matches!(progress, Progress::Download { done: 3, .. }) {
+            cancel.cancel();
+        }
+    };
+    assert!(matches!(cancel.run(|| hub.fetch("m", &remote(), folder.path(), &stop)), Err(Error::Cancelled)));
+    assert_eq!(server.join().unwrap().len(), 2);
+    assert_eq!(fs::read(folder.path().join("onnx/w.partial")).unwrap(), b"wei");
+    serve(&[REST]).0.fetch("m", &remote(), folder.path(), &|_| {}).unwrap();
+    assert_eq!(fs::read(folder.path().join("onnx/w")).unwrap(), b"weights");
+}
+
+#[test]
 fn a_socks_proxy_carries_the_download() {
     let (folder, (direct, _unused)) = (tempfile::tempdir().unwrap(), serve(&[BUSY]));
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -155,9 +155,10 @@ pub(super) fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
 pub(super) fn append_at(path: &Path, length: usize) -> Result<BufWriter<File>> {
     let mut file = files::open_private(path)?;
     if file.metadata().at(path)?.len() > length as u64 {
-        file.set_len(length as u64).at(path)?;
+        // Windows refuses while the file is mapped. No manifest counts those bytes, so they can be written over.
+        file.set_len(length as u64).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) }).at(path)?;
     }
-    file.seek(SeekFrom::End(0)).at(path)?;
+    file.seek(SeekFrom::Start(length as u64)).at(path)?;
     Ok(BufWriter::with_capacity(1 << 20, file))
 }
 

@@ -68,12 +68,12 @@ pub use crate::api::{Assistant, Ibid, Options, request};
 pub use crate::dream::{Dream, DreamOptions, DreamReport};
 pub use crate::embed::{Downloads, Embedder, Purpose, keep_models, load_embedder};
 pub use crate::error::{Error, Result};
-pub use crate::ledger::{Exposure, Forget};
+pub use crate::ledger::{Exposure, Forget, Holdings};
 pub use crate::llm::{Llm, LlmReport, LlmRequest};
 pub use crate::memory::{HiddenWords, MemoryExport};
 pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall, quote};
-pub use crate::search::{Answer, By, Filter, Hit, Mode, Query, Results, Signal, Understood};
+pub use crate::search::{Answer, By, Filter, Hit, Matches, Mode, Query, Results, Signal, Understood};
 pub use crate::store::{
     Amount, Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, Loss,
     RestoreReport, ScrubReport, Status,

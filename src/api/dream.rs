@@ -17,6 +17,11 @@ impl Ibid {
         Ok(report)
     }
 
+    /// How many memories a [rebuild](DreamOptions::rebuild) would withdraw before it reads the chats again.
+    pub fn preview_rebuild(&self) -> Result<u64> {
+        self.dreamer().preview_rebuild()
+    }
+
     /// The dreams that changed anything in sight, the latest first.
     pub fn dreams(&self) -> Result<Vec<Dream>> {
         self.dreamer().dreams()

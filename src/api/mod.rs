@@ -1,6 +1,7 @@
 //! The public face. Each method hands its work to the folder of that subject.
 
 mod assistant;
+mod browsing;
 mod dream;
 mod lists;
 mod memory;

@@ -130,14 +130,22 @@ pub(super) fn may_feed_memory(reader: &Reader<'_>, Candidate { scope, quote, .. 
     Ok(!(scope.is_barred || reader.is_closed(Closure::Pause, message, quote.time)? || reader.is_reset(message)?))
 }
 
-/// Only what can be derived again from the chats within reach.
-fn withdraw_dreamed(writer: &Writer<'_>, reach: &Viewpoint, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
-    let (lineage, within_reach) = (Lineage::new(writer)?, writer.chat_rows(reach, &ChatFilter::default())?);
-    let within_reach = within_reach.map(FxHashSet::from_iter);
+/// The memories that can be derived again from the chats within reach, and the others.
+pub(super) fn derivable<'a>(
+    reader: &Reader<'_>,
+    lineage: &'a Lineage,
+    reach: &Viewpoint,
+) -> Result<(Vec<&'a Record>, Vec<&'a Record>)> {
+    let within_reach = reader.chat_rows(reach, &ChatFilter::default())?.map(FxHashSet::from_iter);
     let is_within_reach = |chat| within_reach.as_ref().is_none_or(|chats| chats.contains(&chat));
-    let (dreamed, kept): (Vec<&Record>, Vec<&Record>) = lineage.in_use().partition(|record| {
+    Ok(lineage.in_use().partition(|record| {
         lineage.is_untouched(record) && record.evidence.iter().filter_map(|evidence| evidence.chat).all(is_within_reach)
-    });
+    }))
+}
+
+fn withdraw_dreamed(writer: &Writer<'_>, reach: &Viewpoint, edit: Edit<'_>) -> Result<Vec<MemoryChange>> {
+    let lineage = Lineage::new(writer)?;
+    let (dreamed, kept) = derivable(writer, &lineage, reach)?;
     let mut changes = Vec::new();
     for record in &dreamed {
         writer.revise(record, &Body { withdrawn: true, ..record.body.clone() }, edit)?;

@@ -214,6 +214,13 @@ impl Dreamer<'_> {
         }
     }
 
+    pub fn preview_rebuild(&self) -> Result<u64> {
+        self.memories.ledger.read(|reader| {
+            let lineage = lineage::Lineage::new(reader)?;
+            Ok(consolidate::derivable(reader, &lineage, self.memories.from.as_owner())?.0.len() as u64)
+        })
+    }
+
     /// Adds the chats that it could not read whole to `waiting`. A dry run stores nothing, and gets it back instead.
     fn extract_all(
         &self,

@@ -4,20 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, to_bytes};
-use axum::extract::{Query, Request, State};
+use axum::extract::{MatchedPath, Query, Request, State};
 use axum::http::header::AUTHORIZATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::Shared;
 use super::acting::for_user;
 use super::listen::GRACE;
 use super::problem::{Answer, Problem};
+use super::routes::UPLOADS;
 use super::tokens::Grant;
 use crate::{Ibid, advice};
 
@@ -30,6 +33,9 @@ pub struct Viewpoint {
     #[serde(rename = "in")]
     #[schemars(length(min = 1))]
     project: Option<String>,
+    /// Look from outside any project, although the server was started inside one.
+    #[serde(default)]
+    account: bool,
 }
 
 /// An authorised request's view of its user's store.
@@ -39,8 +45,12 @@ pub struct Caller {
     pub ibid: Ibid,
     /// From outside any project. It is for checks: nothing that it reads may reach the caller.
     pub owner: Ibid,
+    pub project: Option<String>,
     pub fixed_project: Option<String>,
     pub read_only: bool,
+    /// The server's clock, if it is not the system's.
+    pub fixed_now: Option<Timestamp>,
+    pub stopping: CancellationToken,
 }
 
 impl Caller {
@@ -60,7 +70,11 @@ pub fn beyond(project: &str) -> Problem {
 pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Answer<Response> {
     let (mut head, body) = request.into_parts();
     let grant = for_user(&server, &head.headers)?;
-    let viewpoint = match (&grant.project, Query::<Viewpoint>::try_from_uri(&head.uri)?.0.project) {
+    let Query(Viewpoint { project, account }) = Query::try_from_uri(&head.uri)?;
+    let project = match (&grant.project, project) {
+        (_, Some(_)) if account => return Err(Problem::invalid("`in` and `account` are both given. Omit one")),
+        (Some(fixed), None) if account => return Err(beyond(fixed)),
+        (None, None) if account => None,
         (_, Some(asked)) if asked.is_empty() => {
             return Err(Problem::invalid("`in` is empty. Name a project, or omit it"));
         }
@@ -68,7 +82,9 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
         (fixed, asked) => fixed.clone().or(asked).or_else(|| server.config.viewpoint.clone()),
     };
     let ticket = server.queue.join(&grant.user)?;
-    let body = receive(&server, body).await?;
+    let is_upload = head.extensions.get::<MatchedPath>().is_some_and(|route| route.as_str().ends_with(UPLOADS));
+    let body = if is_upload { body } else { receive(&server, body).await?.into() };
+    let (fixed_now, stopping) = (server.config.now.as_ref().map(|now| now.timestamp()), server.stopping.clone());
     let _turn = ticket.turn().await;
     // The token or its user may have gone while the request waited.
     for_user(&server, &head.headers)?;
@@ -77,9 +93,10 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
         None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
     };
     let store = Arc::clone(&owner.store);
-    let ibid = viewpoint.map_or_else(|| owner.clone(), |project| owner.within(project));
-    head.extensions.insert(Caller { ibid, owner, fixed_project: grant.project, read_only: grant.read_only });
-    let response = next.run(Request::from_parts(head, body.into())).await;
+    let ibid = project.as_ref().map_or_else(|| owner.clone(), |project| owner.within(project));
+    let (fixed_project, read_only) = (grant.project, grant.read_only);
+    head.extensions.insert(Caller { ibid, owner, project, fixed_project, read_only, fixed_now, stopping });
+    let response = next.run(Request::from_parts(head, body)).await;
     // Whatever came of it, that is not for a user who was deleted meanwhile.
     Ok(store.ledger.mark.check().map(|()| response)?)
 }
@@ -109,21 +126,27 @@ pub(super) fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     grant.ok_or_else(|| refused(&format!("the token is unknown, or was revoked. {}", advice::CREATE_TOKEN)))
 }
 
-pub(super) async fn receive(server: &Shared, body: Body) -> Answer<Bytes> {
+/// Waits for a body, or for the next part of an upload.
+pub(super) async fn in_time<T>(stopping: &CancellationToken, arrival: impl Future<Output = T>) -> Answer<T> {
     let out_of_grace = async {
-        server.stopping.cancelled().await;
+        stopping.cancelled().await;
         sleep(GRACE).await;
     };
     let received = tokio::select! {
-        received = timeout(BODY_TIMEOUT, to_bytes(body, MAX_BODY_MIB << 20)) => received.ok(),
+        received = timeout(BODY_TIMEOUT, arrival) => received.ok(),
         () = out_of_grace => None,
     };
-    let late = || Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time. Send it again");
-    received.ok_or_else(late)?.map_err(|error| match std::error::Error::source(&error) {
-        Some(cause) if cause.is::<http_body_util::LengthLimitError>() => Problem::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            format!("the body is over {MAX_BODY_MIB} MiB. Send it in parts, or {}", advice::IMPORT),
-        ),
-        _ => Problem::invalid("the body broke off. Send it again"),
-    })
+    received.ok_or_else(|| Problem::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time. Send it again"))
+}
+
+pub(super) async fn receive(server: &Shared, body: Body) -> Answer<Bytes> {
+    in_time(&server.stopping, to_bytes(body, MAX_BODY_MIB << 20)).await?.map_err(
+        |error| match std::error::Error::source(&error) {
+            Some(cause) if cause.is::<http_body_util::LengthLimitError>() => Problem::new(
+                StatusCode::PAYLOAD_TOO_LARGE,
+                format!("the body is over {MAX_BODY_MIB} MiB. Send it in parts, or {}", advice::IMPORT),
+            ),
+            _ => Problem::invalid("the body broke off. Send it again"),
+        },
+    )
 }

@@ -24,6 +24,7 @@ mod routes;
 mod stores;
 mod tokens;
 mod upkeep;
+mod upload;
 mod users;
 
 use std::net::{IpAddr, Ipv4Addr};

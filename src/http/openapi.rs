@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::acting::USER_HEADER;
 use super::auth::Viewpoint;
 use super::problem::{KINDS, Problem};
-use super::route::{Access, Reply, Route};
+use super::route::{Access, Nothing, Reply, Route};
 
 /// The OpenAPI 3.1 document of every route.
 pub fn openapi() -> Value {
@@ -103,6 +103,12 @@ pub fn operation<P: JsonSchema, Q: JsonSchema, B: JsonSchema, R: Reply>(
         operation["requestBody"] =
             json!({ "required": required, "content": { "application/json": { "schema": body } } });
     }
+    operation
+}
+
+pub fn upload<Q: JsonSchema, R: Reply>(route: &Route, schemas: &mut SchemaGenerator) -> Value {
+    let mut operation = operation::<Nothing, Q, Nothing, R>(route, schemas);
+    operation["requestBody"] = json!({ "required": true, "content": { "application/octet-stream": {} } });
     operation
 }
 

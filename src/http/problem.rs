@@ -72,6 +72,11 @@ impl Problem {
         Self::new(StatusCode::FORBIDDEN, message)
     }
 
+    /// A panic. Its own message is withheld, as it may quote stored text.
+    pub fn bug() -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "ibid hit a bug. Please report the line in the server's log")
+    }
+
     pub fn malformed(why: &str) -> Self {
         Self::invalid(format!("{why}. /openapi.json describes what this route takes"))
     }
@@ -134,10 +139,9 @@ impl From<io::Error> for Problem {
     }
 }
 
-/// A panic. Its own message is withheld, as it may quote stored text.
 impl From<JoinError> for Problem {
     fn from(_: JoinError) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "ibid hit a bug. Please report the line in the server's log")
+        Self::bug()
     }
 }
 

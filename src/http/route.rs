@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::Bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Extension, Path, Query};
-use axum::http::{Method, Uri};
+use axum::http::{Method, StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, MethodRouter, on};
 use schemars::{JsonSchema, SchemaGenerator};
@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use super::auth::Caller;
 use super::openapi;
 use super::problem::{Answer, Problem};
+use super::upload::Upload;
 
 /// In place of a path parameter, a query or a body that a route does not take.
 #[derive(Deserialize, JsonSchema)]
@@ -79,9 +80,7 @@ pub fn route<C: Asker, P: Input, Q: Input, B: Input, R: Reply>(
     // Every other body refuses an unknown field by itself.
     let takes_body = !openapi::fields::<B>().is_empty();
     let handle = move |Extension(caller): Extension<C>, path: Result<Path<P>, PathRejection>, uri: Uri, body: Bytes| async move {
-        if caller.is_read_only() && access == Access::Writes {
-            return Err(Problem::forbidden("the token is read-only. Use one that may write"));
-        }
+        check_access(&caller, access)?;
         check_query(&uri, &parameters)?;
         if !takes_body && let Some((name, _)) = parse::<BTreeMap<String, IgnoredAny>>(&body)?.pop_first() {
             return Err(Problem::malformed(&format!("unknown field `{name:.80}`: this route takes no body")));
@@ -90,15 +89,51 @@ pub fn route<C: Asker, P: Input, Q: Input, B: Input, R: Reply>(
         let answer = move || Ok(work(&caller, path, query, parse(&body)?)?.into_response());
         tokio::task::spawn_blocking(answer).await?
     };
-    let filter = MethodFilter::try_from(method.clone()).expect("the table holds only standard methods");
-    let describe = openapi::operation::<P, Q, B, R>;
-    Route { method, path, name, summary, access, describe, handler: on(filter, handle) }
+    let (describe, handler) = (openapi::operation::<P, Q, B, R>, on(filter(&method), handle));
+    Route { method, path, name, summary, access, describe, handler }
 }
 
-/// A mistyped filter would otherwise widen the answer. Every route takes `in`.
+/// A route that writes, and whose body is a file.
+pub fn upload<Q: Input, R: Reply>(
+    (method, path): (Method, &'static str),
+    name: &'static str,
+    work: fn(&Caller, Q, &mut Upload) -> Answer<R>,
+    summary: &'static str,
+) -> Route {
+    let parameters: Arc<[String]> = openapi::fields::<Q>().into_iter().map(|(name, _)| name).collect();
+    let handle = move |Extension(caller): Extension<Caller>, uri: Uri, body: Body| async move {
+        let (mut file, (answered, answer)) =
+            (Upload::new(body, caller.stopping.clone())?, tokio::sync::oneshot::channel());
+        // Not one of the pool's threads, which slow senders could take all of.
+        std::thread::Builder::new()
+            .spawn(move || {
+                let checked = check_access(&caller, Access::Writes).and_then(|()| check_query(&uri, &parameters));
+                let reply = checked.and_then(|()| work(&caller, Query::try_from_uri(&uri)?.0, &mut file));
+                let _ = answered.send(file.finish().and(reply).into_response());
+            })
+            .map_err(|_| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the server is full. Try again shortly"))?;
+        answer.await.map_err(|_| Problem::bug())
+    };
+    let describe = openapi::upload::<Q, R>;
+    let handler = on(filter(&method), handle);
+    Route { method, path, name, summary, access: Access::Writes, describe, handler }
+}
+
+fn filter(method: &Method) -> MethodFilter {
+    MethodFilter::try_from(method.clone()).expect("the table holds only standard methods")
+}
+
+fn check_access(caller: &impl Asker, access: Access) -> Answer<()> {
+    match caller.is_read_only() && access == Access::Writes {
+        true => Err(Problem::forbidden("the token is read-only. Use one that may write")),
+        false => Ok(()),
+    }
+}
+
+/// A mistyped filter would otherwise widen the answer. Every route takes `in` and `account`.
 pub fn check_query(uri: &Uri, known: &[String]) -> Answer<()> {
     let Query(given) = Query::<Vec<(String, String)>>::try_from_uri(uri)?;
-    match given.iter().find(|(name, _)| name != "in" && !known.contains(name)) {
+    match given.iter().find(|(name, _)| name != "in" && name != "account" && !known.contains(name)) {
         Some((name, _)) => Err(Problem::malformed(&format!("unknown parameter `{name:.80}`"))),
         None => Ok(()),
     }

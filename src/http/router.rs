@@ -25,7 +25,7 @@ pub(super) fn router(server: &Arc<Shared>) -> Router {
     let for_admins = table(admin::routes()).route_layer(from_fn_with_state(Arc::clone(server), admin::authorise));
     let needs_token = table(routes::all())
         .route("/mcp", any(mcp).with_state(Arc::clone(server)))
-        // `auth` has read the body, within its own limit.
+        // `auth` has read the body within its own limit, unless it is an upload, which has one too.
         .layer(DefaultBodyLimit::disable())
         .route_layer(from_fn_with_state(Arc::clone(server), auth::authorise));
     Router::new()

@@ -85,6 +85,8 @@ pub(crate) struct ReadOptions {
     pub documents: bool,
     /// Of the files that are neither UTF-8 nor UTF-16.
     pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// When a stream's file last changed.
+    pub changed: Option<jiff::Timestamp>,
 }
 
 /// What a read left out.

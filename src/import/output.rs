@@ -1,7 +1,7 @@
 //! Where a format puts the chats of one file, and its account of what it left out.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::documents::Place;
 use super::json::Json;
@@ -9,6 +9,7 @@ use super::limits::Flaw;
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
 use crate::error::Result;
 use crate::types::{ImportedNote, Transcript};
+use crate::util::files::nearby;
 
 /// Type names come from the file, so there can be any number, of any length.
 const MAX_NOTES: usize = 20;
@@ -49,7 +50,7 @@ impl<'a> Output<'a> {
 
     /// Where the file lies, for a format that keeps more beside it.
     pub fn path(&self) -> PathBuf {
-        Path::new(self.file).canonicalize().unwrap_or_else(|_| self.file.into())
+        nearby(self.file).and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| self.file.into())
     }
 
     /// See [`Sink::has_read`].

@@ -94,7 +94,7 @@ impl<'a> Unpacker<'a> {
     }
 
     pub fn stream(&mut self, name: &str, input: &mut dyn Read) -> Result<Outcome> {
-        self.place.is_streamed = true;
+        (self.place.is_streamed, self.place.changed) = (true, self.options.changed);
         let allowance = Allowance::for_size(0);
         self.bytes(name, &mut allowance.earning(input), &allowance, 0)
     }

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::git::{Checkout, resolved};
 use crate::types::{ChatHead, Repository, plain_path, plain_remote};
+use crate::util::files::nearby;
 
 const MAX_SIDE_FILE_BYTES: u64 = 64 << 20;
 /// Worktrees that lie inside their repository, and are soon deleted.
@@ -28,7 +29,11 @@ pub(super) fn yielding(head: ChatHead) -> ChatHead {
 /// The text of a plain file, if it can be read, less any line that is not UTF-8.
 pub(super) fn side_file(path: &Path) -> Option<String> {
     let mut bytes = Vec::new();
-    File::open(path.is_file().then_some(path)?).ok()?.take(MAX_SIDE_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+    File::open(nearby(path).filter(|path| path.is_file())?)
+        .ok()?
+        .take(MAX_SIDE_FILE_BYTES)
+        .read_to_end(&mut bytes)
+        .ok()?;
     Some(bytes.split_inclusive(|&byte| byte == b'\n').filter_map(|line| std::str::from_utf8(line).ok()).collect())
 }
 
@@ -46,7 +51,7 @@ pub(crate) fn locate(folder: Option<&str>, logged_remote: Option<&str>) -> Optio
     let outer = INNER_WORKTREES.iter().find_map(|inside| Some(folder.split_once(inside)?.0));
     let outer = outer.filter(|outer| !is_home(outer));
     let folder = outer.unwrap_or(folder);
-    let path = Some(Path::new(folder)).filter(|path| path.is_absolute() && !is_network_path(folder));
+    let path = nearby(folder).filter(|path| path.is_absolute() && !is_network_path(folder));
     if let Some(checkout) = path.and_then(enclosing_checkout) {
         let found = checkout.repository();
         // The folder may have held another repository when the log was written.

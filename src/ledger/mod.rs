@@ -7,6 +7,7 @@ mod erase;
 mod feed;
 mod files;
 mod gate;
+mod holdings;
 mod identity;
 mod memory;
 mod metadata;
@@ -47,6 +48,7 @@ pub(crate) use self::erase::Erasure;
 pub use self::erase::Forget;
 pub(crate) use self::feed::{Change, Heads, Position};
 pub(crate) use self::gate::{Authority, Written};
+pub use self::holdings::Holdings;
 pub(crate) use self::memory::{
     Author, Body, ChatSummary, Closure, Dreamed, Edit, EvidenceScope, HiddenRow, Proposal, Quote, Reach, Record,
     StoredEvidence, Undreamed,

@@ -59,6 +59,12 @@ impl ImportOptions {
         self
     }
 
+    /// When the file that a stream holds last changed, which dates it if it is a document.
+    pub fn changed(mut self, time: Timestamp) -> Self {
+        self.read.changed = Some(time);
+        self
+    }
+
     /// The encoding of files that are neither UTF-8 nor UTF-16, such as `cp949` or `gbk`. Without it they are refused.
     pub fn encoding(mut self, name: &str) -> Result<Self> {
         self.read.encoding = Some(import::encoding_named(name)?);

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
+use std::thread::LocalKey;
 
 use tempfile::NamedTempFile;
 
@@ -76,18 +77,33 @@ fn unless_missing(result: io::Result<()>) -> io::Result<()> {
 
 thread_local! {
     static MAY_WAIT: Cell<bool> = const { Cell::new(true) };
+    static MAY_LOOK_AROUND: Cell<bool> = const { Cell::new(true) };
 }
 
 /// Runs `work` on this thread so that any lock which another holds is an error of the kind `WouldBlock`.
 pub(crate) fn without_waiting<T>(work: impl FnOnce() -> T) -> T {
-    struct Restore(bool);
+    switched_off(&MAY_WAIT, work)
+}
+
+/// Runs `work` on this thread so that an importer reads nothing but what it is handed.
+pub(crate) fn without_looking_around<T>(work: impl FnOnce() -> T) -> T {
+    switched_off(&MAY_LOOK_AROUND, work)
+}
+
+fn switched_off<T>(switch: &'static LocalKey<Cell<bool>>, work: impl FnOnce() -> T) -> T {
+    struct Restore(&'static LocalKey<Cell<bool>>, bool);
     impl Drop for Restore {
         fn drop(&mut self) {
-            MAY_WAIT.set(self.0);
+            self.0.set(self.1);
         }
     }
-    let _restore = Restore(MAY_WAIT.replace(false));
+    let _restore = Restore(switch, switch.replace(false));
     work()
+}
+
+/// A path that an imported file names or lies beside, unless that file is an upload.
+pub(crate) fn nearby<P: AsRef<Path> + ?Sized>(path: &P) -> Option<&Path> {
+    MAY_LOOK_AROUND.get().then(|| path.as_ref())
 }
 
 pub(crate) fn may_wait() -> bool {

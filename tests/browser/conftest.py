@@ -5,12 +5,14 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, Locator, Page, expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 CHROMIUM_FLAGS = [
@@ -39,14 +41,25 @@ class Ibid:
         assert done.returncode in (0, 1), done.stderr
         return json.loads(done.stdout)
 
-    def add_chat(self, chat_id: str, title: str, texts: list[str]) -> None:
+    def add(self, messages: list[dict[str, Any]], *flags: str) -> None:
         path = self.home.with_name("chat.jsonl")
-        with path.open("w") as file:
-            for place, text in enumerate(texts):
-                role = "assistant" if place % 2 else "user"
-                message = {"chat_id": chat_id, "message_id": str(place), "role": role, "title": title, "text": text}
-                print(json.dumps(message), file=file)
-        self.run("import", str(path))
+        path.write_text("".join(json.dumps(message) + "\n" for message in messages))
+        self.run("import", str(path), *flags)
+
+    def add_chat(self, chat_id: str, title: str, texts: list[str], **fields: Any) -> None:
+        roles = ["user", "assistant"]
+        chat = {"chat_id": chat_id, "title": title, **fields}
+        self.add([{**chat, "message_id": str(n), "role": roles[n % 2], "text": text} for n, text in enumerate(texts)])
+
+    @contextmanager
+    def ui(self, *flags: str) -> Iterator["Server"]:
+        command, env = self.command("ui", "--no-open", *flags), {**os.environ, "TZ": "UTC"}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as process:
+            try:
+                assert process.stdout
+                yield Server(process, json.loads(process.stdout.readline())["url"])
+            finally:
+                process.kill()
 
 
 @dataclass
@@ -67,13 +80,14 @@ def ibid(tmp_path: Path) -> Ibid:
 
 
 @pytest.fixture
+def empty(tmp_path: Path) -> Ibid:
+    return Ibid(tmp_path / "empty")
+
+
+@pytest.fixture
 def server(ibid: Ibid) -> Iterator[Server]:
-    with subprocess.Popen(ibid.command("ui", "--no-open"), stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert process.stdout
-            yield Server(process, json.loads(process.stdout.readline())["url"])
-        finally:
-            process.kill()
+    with ibid.ui() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")
@@ -87,12 +101,13 @@ def browser() -> Iterator[Browser]:
 
 @pytest.fixture
 def context(browser: Browser) -> Iterator[BrowserContext]:
-    with browser.new_context(locale="en-GB") as context:
+    with browser.new_context(locale="en-GB", permissions=["clipboard-read", "clipboard-write"]) as context:
         yield context
 
 
-@pytest.fixture
-def page(context: BrowserContext, server: Server) -> Iterator[Page]:
+@contextmanager
+def visit(context: BrowserContext, server: Server, refusals: int = 0) -> Iterator[Page]:
+    """`refusals` is how many requests the server is meant to answer with 400."""
     page = context.new_page()
     problems: list[str] = []
     origin = server.url.split("#")[0]
@@ -101,8 +116,36 @@ def page(context: BrowserContext, server: Server) -> Iterator[Page]:
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("request", lambda request: None if request.url.startswith(origin) else problems.append(request.url))
     page.goto(server.url)
-    expect(page.get_by_text("Recent chats")).to_be_visible()
+    expect(page.locator(".rows, .drop")).to_be_visible()
     yield page
     page.close()
-    # It also reports the 409 by which the server has the page ask before erasing.
-    assert [problem for problem in problems if "409 (Conflict)" not in problem] == []
+    assert [problem for problem in problems if "400 (Bad Request)" not in problem] == []
+    assert len(problems) == refusals
+
+
+@pytest.fixture
+def page(context: BrowserContext, server: Server) -> Iterator[Page]:
+    with visit(context, server) as page:
+        yield page
+
+
+def go(page: Page, view: str) -> None:
+    page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
+    expect(page.get_by_role("heading", name=view, level=1)).to_be_attached()
+
+
+def press(within: Page | Locator, name: str) -> None:
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def search(page: Page, query: str) -> Locator:
+    """Types a query, and gives the first hit."""
+    page.get_by_role("searchbox").fill(query)
+    expect(page).to_have_title(f"{query} · ibid")
+    expect(page.locator(".results[aria-busy]")).to_have_count(0)
+    return page.locator(".row").first
+
+
+def open_chat(page: Page, chat_id: str) -> None:
+    page.goto(f"{page.url.split('#')[0]}#/chat?{urlencode({'id': chat_id})}")
+    expect(page.locator(".turn").first).to_be_visible()

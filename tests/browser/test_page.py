@@ -3,26 +3,10 @@
 import json
 import zipfile
 
-from conftest import Ibid, Server
-from playwright.sync_api import BrowserContext, Locator, Page, expect
+from conftest import Ibid, Server, go, press, search
+from playwright.sync_api import BrowserContext, Page, expect
 
 MARKUP = '<img src=x onerror="window.ran=1"><script>window.ran=1</script><b id="injected">bold</b>'
-
-
-def go(page: Page, view: str) -> None:
-    page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
-    expect(page.get_by_role("heading", name=view, level=1)).to_be_attached()
-
-
-def press(within: Page | Locator, name: str) -> None:
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def search(page: Page, query: str) -> Locator:
-    """Types a query, and gives the first hit."""
-    page.get_by_role("searchbox").fill(query)
-    expect(page.locator(".count")).to_contain_text("passage")
-    return page.locator(".row").first
 
 
 def test_a_hit_opens_at_its_passage_and_back_returns(page: Page, ibid: Ibid) -> None:
@@ -43,9 +27,10 @@ def test_a_hit_opens_at_its_passage_and_back_returns(page: Page, ibid: Ibid) -> 
     expect(page.locator(".row").nth(1)).to_be_focused()
 
 
-def test_filters_and_the_chart_narrow_a_search(page: Page) -> None:
+def test_filters_narrow_a_search(page: Page) -> None:
     search(page, "why was my bread so dense")
-    page.locator(".chart button").first.click()
+    press(page, "Filters")
+    page.get_by_label("Before").fill("2026-01-20")
     expect(page.locator(".row h2")).to_have_text(["Flat sourdough loaves"] * 4)
     page.get_by_label("Said by").select_option("assistant")
     expect(page.locator(".row")).to_have_count(2)
@@ -58,7 +43,7 @@ def test_highlights_count_bytes_and_text_gets_its_language(page: Page, ibid: Ibi
     hit = search(page, "gaiwan")
     expect(hit.locator("mark")).to_have_text("gaiwan")
     hit.click()
-    expect(page.locator(".prose p[lang=zh] mark.match")).to_have_text("gaiwan")
+    expect(page.locator(".prose[lang=zh] mark.match")).to_have_text("gaiwan")
 
 
 def test_an_input_method_is_left_to_finish(page: Page) -> None:

@@ -52,6 +52,8 @@ mod serve_client;
 #[cfg(feature = "serve")]
 mod serve_limits;
 #[cfg(feature = "serve")]
+mod serve_page;
+#[cfg(feature = "serve")]
 mod serve_policy;
 #[cfg(feature = "serve")]
 mod serve_refusals;

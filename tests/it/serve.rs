@@ -146,11 +146,12 @@ fn spelled(nodes: &Value, source: &str) -> String {
 #[test]
 fn markdown_gives_html_and_script_links_only_as_text() {
     let deep = (">".repeat(5000) + " deep", "blockquote(".repeat(24) + "deep" + &")".repeat(24));
+    let unsafe_links = "[a](javascript:alert(1)) [b](JAVA&#83;cript:x) ![c](data:text/html,x) [d](//e)";
     let cases = [
         ("<script>alert(1)</script>", "p(<script>alert(1)</script>)"),
         ("안녕 <img src=x onerror=a> **b** `c`", "p(안녕 <img src=x onerror=a> strong(b) code(c))"),
-        ("[a](javascript:alert(1)) [b](JAVA&#83;cript:x) ![c](data:text/html,x) [d](//e)", "p(a b c d)"),
-        ("<javascript:alert(1)>", "p(javascript:alert(1))"),
+        (unsafe_links, &format!("p({unsafe_links})")),
+        ("<javascript:alert(1)>", "p(<javascript:alert(1)>)"),
         ("![a](https://e.example/i) <b@e.example>", "p(a[https://e.example/i](a) a[mailto:b@e.example](b@e.example))"),
         ("# a\n```rust\nlet b;\n```\n- c", "h1(a)pre[rust](let b;\n)ul(li(c))"),
         ("|a|\n|-|\n|b|", "table(tr(th(a))tr(td(b)))"),

@@ -101,7 +101,8 @@ fn a_read_only_token_changes_nothing() {
     let server = Server::start(&home, &[]);
     let client = server.client(&token(&home, &["--read-only"]));
     for (route, writes) in routes(&server) {
-        let only_reads = route.starts_with("GET") || ["POST /v1/search", "POST /v1/recall"].contains(&&*route);
+        let only_reads =
+            route.starts_with("GET") || ["POST /v1/search", "POST /v1/matches", "POST /v1/recall"].contains(&&*route);
         assert_eq!(writes, !only_reads, "{route}");
         assert_eq!(client.send(&route, "").unwrap().status() == 403, writes, "{route}");
     }
@@ -115,7 +116,7 @@ fn a_token_that_is_fixed_to_a_project_never_leaves_it() {
     let memory = home.json(&["remember", "I live outside of town."]);
     let server = Server::start(&home, &[]);
     let client = server.client(&token(&home, &["--in=pond"]));
-    for path in ["chats", "chats?in=pond", "memories", "summary", "export/messages"] {
+    for path in ["chats", "chats?in=pond", "memories", "summary", "export/messages", "instructions", "hidden"] {
         let answer = client.get(&format!("/v1/{path}")).to_string();
         assert!(!answer.contains("outside") && !answer.contains("chat-out"), "{answer}");
     }
@@ -123,6 +124,12 @@ fn a_token_that_is_fixed_to_a_project_never_leaves_it() {
     let beyond = [
         ("GET /v1/chats?in=other", json!({})),
         ("GET /v1/status", json!({})),
+        ("GET /v1/chats?account=true", json!({})),
+        ("GET /v1/dreams/rebuild", json!({})),
+        ("GET /v1/settings/keep-chats/loss?value=1", json!({})),
+        ("POST /v1/import?name=chats.jsonl", said("new", "From a file.")),
+        ("POST /v1/embed", json!({})),
+        ("PATCH /v1/chats/chat-in", json!({ "project": "" })),
         ("POST /v1/dreams", json!({})),
         ("POST /v1/dreams/1/undo", json!({})),
         ("PUT /v1/projects/pond", json!({ "mode": "open" })),
@@ -135,6 +142,10 @@ fn a_token_that_is_fixed_to_a_project_never_leaves_it() {
         assert_eq!(client.refused(route, body), 403, "{route}");
     }
     assert_eq!(client.refused("GET /v1/chats?in=", ""), 400);
+    assert_eq!(client.get("/v1/export")["messages"], 1);
+    assert_eq!(client.ok("POST /v1/matches", json!({ "query": "heron" }))["total"], 1);
+    let outside = home.hits(&["outside", "--mode=keyword"]);
+    assert_eq!(client.refused(&format!("PUT /v1/hidden/{}", text(&outside[0]["cite"])), ""), 404);
     assert_eq!(client.refused(&format!("DELETE /v1/memories/{}", text(&memory["id"])), ""), 404);
     client.ok("POST /v1/messages", add(said("new", "A frog.")));
     assert_eq!(client.ok("POST /v1/forget", json!({ "all": true, "confirm": true }))["chats"], 2);

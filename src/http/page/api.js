@@ -1,20 +1,27 @@
 // Calls the server's /v1 routes.
 
-import { token, viewpoint } from "./session.js";
+import { access, token, viewpoint } from "./session.js";
+import { t } from "./words.js";
 
 export class ApiError extends Error {
   /**
    * @param {number} status The HTTP status, or 0 if nothing answered.
-   * @param {string} message
+   * @param {{error?: {message: string}} | null} [reply]
    */
-  constructor(status, message) {
-    super(message);
+  constructor(status, reply) {
+    super(reply?.error?.message ?? (status ? t("error.status", { status }) : t("error.stopped")));
     this.status = status;
   }
 }
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
-/** @typedef {{query?: Query, body?: object, signal?: AbortSignal}} Options */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {object} [body]
+ * @property {AbortSignal} [signal]
+ * @property {string | null} [from] In place of the tab's viewpoint: a project, "" for the account, null for the server's.
+ */
 
 /**
  * Leaves out the values that are empty.
@@ -27,25 +34,38 @@ export function queryString(query) {
 }
 
 /**
+ * @param {string} path
+ * @param {Options} options
+ */
+function url(path, { query, from = viewpoint() }) {
+  const scope = from === null || access.fixed ? {} : from ? { in: from } : { account: true };
+  return `/v1/${path}${queryString({ ...scope, ...query })}`;
+}
+
+function authorization() {
+  // A header cannot carry other characters, and fetch would report them as it does a stopped server.
+  if (!/^[!-~]+$/.test(token() ?? "")) throw new ApiError(401);
+  return `Bearer ${token()}`;
+}
+
+/**
  * @param {string} method
  * @param {string} path
  * @param {Options} options
  */
-async function send(method, path, { query, body, signal }) {
-  // A header cannot carry other characters, and fetch would report them as it does a stopped server.
-  if (!/^[!-~]+$/.test(token() ?? "")) throw new ApiError(401, "This tab has no token. Run `ibid ui`.");
-  const response = await fetch(`/v1/${path}${queryString({ in: viewpoint(), ...query })}`, {
+async function send(method, path, options) {
+  const { body, signal } = options;
+  const response = await fetch(url(path, options), {
     method,
     signal,
-    headers: { Authorization: `Bearer ${token()}`, ...(body && { "Content-Type": "application/json" }) },
+    headers: { Authorization: authorization(), ...(body && { "Content-Type": "application/json" }) },
     body: body && JSON.stringify(body),
   }).catch(() => {
     signal?.throwIfAborted();
-    throw new ApiError(0, "The server does not answer. Start it again with `ibid ui`.");
+    throw new ApiError(0);
   });
   if (response.ok) return response;
-  const reply = await response.json().catch(() => null);
-  throw new ApiError(response.status, reply?.error?.message ?? `The server answered with status ${response.status}.`);
+  throw new ApiError(response.status, await response.json().catch(() => null));
 }
 
 /**
@@ -60,6 +80,26 @@ export async function call(method, path, options = {}) {
   const reply = await (await send(method, path, options)).json();
   options.signal?.throwIfAborted();
   return reply;
+}
+
+/**
+ * Unlike fetch, XMLHttpRequest tells how much it has sent.
+ * @param {Blob} file
+ * @param {Options} options
+ * @param {(share: number) => void} onSent
+ * @returns {Promise<import("./types.js").ImportReport>}
+ */
+export function upload(file, options, onSent) {
+  return new Promise((resolve, reject) => {
+    const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.open("POST", url("import", options));
+    request.setRequestHeader("Authorization", authorization());
+    request.upload.addEventListener("progress", ({ loaded, total }) => onSent(total ? loaded / total : 1));
+    request.addEventListener("loadend", () =>
+      request.status === 200 ? resolve(request.response) : reject(new ApiError(request.status, request.response)),
+    );
+    request.send(file);
+  });
 }
 
 /**

@@ -1,9 +1,9 @@
-// Buttons, fields and dialogs.
+// Buttons and fields.
 
 import { all, h } from "./dom.js";
 import { complain } from "./notices.js";
 
-/** @import { Attributes, Child } from "./dom.js" */
+/** @import { Attributes } from "./dom.js" */
 
 const TYPING_PAUSE = 160;
 
@@ -88,36 +88,4 @@ export function searchBox(attributes, search, signal) {
   });
   signal.addEventListener("abort", () => clearTimeout(timer));
   return box;
-}
-
-/**
- * Opens a modal dialog, which leaves the document when it closes.
- * @param {string} heading
- * @param {(Child | Child[])[]} children
- */
-export function openDialog(heading, ...children) {
-  const dialog = h("dialog", { "aria-label": heading }, h("h2", {}, heading), ...children);
-  const close = () => dialog.close();
-  addEventListener("hashchange", close);
-  dialog.addEventListener("close", () => {
-    removeEventListener("hashchange", close);
-    dialog.remove();
-  });
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-/**
- * Asks before something that cannot be taken back. Cancel has the focus.
- * @param {string} question
- * @param {string} verb
- * @param {Child[]} details
- * @returns {Promise<boolean>}
- */
-export function confirmed(question, verb, ...details) {
-  const cancel = button("Cancel", () => dialog.close(), { autofocus: true });
-  const agree = button(verb, () => dialog.close("yes"), { class: "danger" });
-  const dialog = openDialog(question, details, h("div", { class: "actions" }, cancel, agree));
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -1,48 +1,50 @@
 // Dreams: running one, and what each one changed.
 
 import { call } from "./api.js";
-import { button, confirmed } from "./controls.js";
+import { button } from "./controls.js";
+import { confirmed } from "./dialogs.js";
 import { all, fill, h, setTitle } from "./dom.js";
-import { counted, facts, minute, tags } from "./format.js";
-import { empty, note, toast } from "./notices.js";
+import { facts, minute, tags } from "./format.js";
+import { empty, note, toast, warning } from "./notices.js";
 import { panel } from "./panel.js";
+import { reason } from "./reasons.js";
 import { address } from "./route.js";
+import { pauseNote } from "./settings.js";
 import { said } from "./text.js";
+import { named, t } from "./words.js";
 
 /** @import { Change, Dream, DreamReport } from "./types.js" */
 
 const CHANGES_AT_ONCE = 50;
 /** @type {Record<string, string | undefined>} */
-const SIGNS = { added: "+", superseded: "−", withdrawn: "−" };
+const SIGNS = { added: "+", suggested: "?", superseded: "−", withdrawn: "−" };
 
 /** @param {Change[]} changes */
 function tally(changes) {
   const groups = [...Map.groupBy(changes, ({ action }) => action)];
-  return groups.map(([action, { length }]) => `${length} ${action}`).join(", ") || "no change";
-}
-
-/**
- * @param {Change} change
- * @param {boolean} isInForce Only then is there a memory to open.
- */
-function changeRow({ action, id, text, reason, quotes }, isInForce) {
-  const isLinked = isInForce && id && action !== "withdrawn";
-  const words = isLinked ? said("a", text, { href: address("memory", { id }) }) : said("span", text);
-  const news = quotes.filter((quote) => !text.startsWith(quote.trim())).map((quote) => said("blockquote", quote));
-  const sign = h("span", { class: "sign", "aria-hidden": "true" }, SIGNS[action] ?? "~");
-  return h("li", { "data-action": action }, sign, h("div", {}, words, news, facts(action, reason)));
+  const counts = groups.map(([action, { length: n }]) => t("dream.tally", { n, action: named("action", action) }));
+  return counts.join(t("comma")) || t("dream.noChange");
 }
 
 /**
  * @param {Change[]} changes
- * @param {boolean} isInForce
+ * @param {boolean} isInForce Only then is there a memory to open.
  */
 function diff(changes, isInForce) {
+  const statements = new Map(changes.map(({ id, text }) => [id, text]));
+  /** @param {Change} change */
+  function changeRow({ action, id, text, reason: why, quotes }) {
+    const isLinked = isInForce && id && action !== "withdrawn";
+    const words = isLinked ? said("a", text, { href: address("memory", { id }) }) : said("span", text);
+    const news = quotes.filter((quote) => !text.startsWith(quote.trim())).map((quote) => said("blockquote", quote));
+    const sign = h("span", { class: "sign", "aria-hidden": "true" }, SIGNS[action] ?? "~");
+    const about = facts(named("action", action), reason(why, statements, isInForce));
+    return h("li", { "data-action": action }, sign, h("div", {}, words, news, about));
+  }
   const list = h("ul", { class: "diff" });
-  const more = button("Show more", showMore, { class: "more" });
+  const more = button(t("showMore"), showMore, { class: "more" });
   function showMore() {
-    const next = changes.slice(list.children.length, list.children.length + CHANGES_AT_ONCE);
-    list.append(...next.map((change) => changeRow(change, isInForce)));
+    list.append(...changes.slice(list.children.length, list.children.length + CHANGES_AT_ONCE).map(changeRow));
     more.hidden = list.children.length === changes.length;
   }
   showMore();
@@ -56,19 +58,19 @@ function diff(changes, isInForce) {
  */
 function dreamEntry({ id, time, dreamer, undone, changes }, isOpen, load) {
   async function undo() {
-    const effect =
-      "What it added is withdrawn and what it changed is put back, except where you have acted since. " +
-      "Its chats are not read again until you rebuild.";
-    if (!(await confirmed(`Undo dream ${id}?`, "Undo", h("p", {}, effect)))) return;
+    const effect = h("p", {}, t("dream.undoEffect", { n: changes.length, tally: tally(changes) }));
+    if (!(await confirmed(t("dream.undoQuestion", { n: id }), t("dream.undoVerb"), effect))) return;
     await call("POST", `dreams/${id}/undo`);
-    toast(`Dream ${id} is undone.`);
+    toast(t("dream.undone", { n: id }));
     await load();
     all(document, `#dream-${id} summary`)[0]?.focus();
   }
-  const name = h("span", {}, h("b", {}, `Dream ${id}`), tally(changes), tags(undone && "undone"));
+  const title = h("b", {}, t("dream.title", { n: id }));
+  const name = h("span", {}, title, tally(changes), tags(undone && t("dream.undoneTag")));
   const summary = h("summary", { "data-item": true }, name, minute(time));
   const details = h("details", { id: `dream-${id}`, class: "dream", "data-undone": undone }, summary);
-  const bar = h("div", { class: "toolbar" }, facts(`Dreamer: ${dreamer}`), !undone && button("Undo this dream", undo));
+  const by = facts(dreamer === "built-in" ? t("dream.builtIn") : t("dream.by", { dreamer }));
+  const bar = h("div", { class: "toolbar" }, by, !undone && button(t("dream.undo"), undo));
   const showInside = () => details.append(h("div", { class: "inside" }, bar, diff(changes, !undone)));
   details.addEventListener("toggle", showInside, { once: true });
   details.open = isOpen;
@@ -80,18 +82,23 @@ function dreamEntry({ id, time, dreamer, undone, changes }, isOpen, load) {
  * @param {boolean} isPreview
  */
 function outcome({ chats, pending, withheld, changes, warnings }, isPreview) {
-  const read = `${isPreview ? "Preview, with nothing saved. A dream would read" : "Read"} ${counted(chats, "chat")}`;
-  const sentences = [
-    chats === 0 && changes.length === 0 ? "There are no new chats to read." : `${read}: ${tally(changes)}.`,
-    withheld > 0 && `Withheld ${counted(withheld, "statement")}: sensitive, or forgotten before.`,
-    pending > 0 && `${counted(pending, "chat")} left for a later dream.`,
-  ];
-  return [note(sentences.filter(Boolean).join(" ")), ...warnings.map(note), isPreview && diff(changes, false)];
+  const isIdle = chats === 0 && changes.length === 0;
+  // A warning says why nothing was read.
+  if (isIdle && warnings.length > 0) return warnings.map(warning);
+  const read = t(isPreview ? "dream.wouldRead" : "dream.read", { n: chats, tally: tally(changes) });
+  const suggests = !isPreview && changes.some(({ action }) => action === "suggested");
+  const summary = note(
+    isIdle ? t("dream.nothingNew") : read,
+    withheld > 0 && t("dream.withheld", { n: withheld }),
+    pending > 0 && t("dream.pending", { n: pending }),
+    suggests && h("a", { href: address("memory", { show: "suggested" }) }, t("dream.review")),
+  );
+  return [summary, ...warnings.map(warning), isPreview && diff(changes, false)];
 }
 
 /** @type {import("./types.js").View} */
 export async function dreamsView(root, _params, signal) {
-  setTitle("Dreams");
+  setTitle(t("nav.dreams"));
   const log = h("div", { class: "results" });
   const report = h("div", { role: "status" });
 
@@ -99,7 +106,7 @@ export async function dreamsView(root, _params, signal) {
   const load = panel(log, signal, async (signal) => {
     /** @type {{dreams: Dream[]}} */
     const { dreams } = await call("GET", "dreams", { signal });
-    if (dreams.length === 0) return [empty("No dreams yet", "Choose Dream now, or Preview to see what it would keep.")];
+    if (dreams.length === 0) return [empty(t("dream.none"), t("dream.noneAdvice"))];
     return dreams.toSorted((a, b) => b.id - a.id).map((dream, place) => dreamEntry(dream, place === 0, afterUndo));
   });
 
@@ -108,9 +115,16 @@ export async function dreamsView(root, _params, signal) {
     return load();
   }
 
+  async function isPaused() {
+    const paused = await pauseNote("dream.paused", signal);
+    if (paused) fill(report, paused);
+    return paused !== null;
+  }
+
   /** @param {{dry_run?: boolean, rebuild?: boolean}} body */
   async function run(body) {
-    fill(report, note("Dreaming… A long history takes a few minutes."));
+    if (await isPaused()) return;
+    fill(report, note(t("dream.working"), h("progress")));
     try {
       fill(report, outcome(await call("POST", "dreams", { body }), body.dry_run ?? false));
     } catch (error) {
@@ -121,19 +135,21 @@ export async function dreamsView(root, _params, signal) {
   }
 
   async function rebuild() {
-    const effect =
-      "What dreams made is withdrawn, and every chat is read again. What you wrote, edited, muted or pinned stays.";
-    if (await confirmed("Rebuild the memory?", "Rebuild", h("p", {}, effect))) await run({ rebuild: true });
+    if (await isPaused()) return;
+    /** @type {{memories: number}} */
+    const { memories: n } = await call("GET", "dreams/rebuild");
+    const effect = h("p", {}, t("dream.rebuildEffect", { n }));
+    if (await confirmed(t("dream.rebuildQuestion"), t("dream.rebuild"), effect)) await run({ rebuild: true });
   }
 
   const actions = h(
     "div",
     { class: "actions" },
-    button("Rebuild", rebuild),
-    button("Preview", () => run({ dry_run: true })),
-    button("Dream now", () => run({}), { class: "primary" }),
+    button(t("dream.rebuild"), rebuild),
+    button(t("dream.preview"), () => run({ dry_run: true })),
+    button(t("dream.now"), () => run({}), { class: "primary" }),
   );
-  const lede = h("p", {}, "A dream reads your new chats and brings the memory up to date. Each can be undone.");
-  fill(root, h("header", { class: "heading" }, h("h1", {}, "Dreams"), actions, lede), report, log);
-  await load();
+  const heading = h("header", { class: "heading" }, h("h1", {}, t("nav.dreams")), actions, h("p", {}, t("dream.lede")));
+  fill(root, heading, report, log);
+  await Promise.all([load(), isPaused()]);
 }

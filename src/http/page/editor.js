@@ -1,70 +1,72 @@
 // The dialog that adds or edits a memory.
 
 import { call } from "./api.js";
-import { button, field, isComposing, openDialog } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { explain, toast } from "./notices.js";
-import { language, withCommands } from "./text.js";
+import { field } from "./controls.js";
+import { openForm } from "./dialogs.js";
+import { h } from "./dom.js";
+import { toast } from "./notices.js";
+import { language } from "./text.js";
+import { named, t } from "./words.js";
 
-/** @import { Memory } from "./types.js" */
+/** @import { Memory, Saved } from "./types.js" */
 
 const KINDS = ["profile", "preference", "instruction", "fact", "plan"];
+
+/** @param {Saved} saved */
+function outcome({ statement, joined, replaced = [] }) {
+  const sentences = replaced.map(({ text }) => t("editor.replaced", { text }));
+  if (joined !== undefined)
+    sentences.unshift(t(joined === statement ? "editor.joined" : "editor.reworded", { text: joined }));
+  return sentences.join(" ") || t("editor.added");
+}
 
 /**
  * @param {Memory | null} memory Null for a new one.
  * @param {import("./statement.js").OnChange} changed
  */
 export function editMemory(memory, changed) {
-  const before = { text: memory?.statement ?? "", topic: memory?.topic ?? "", kind: memory?.kind ?? "" };
-  const text = h("textarea", { rows: 4, placeholder: "I am vegetarian", ...language(before.text) }, before.text);
-  const topic = h("input", { value: before.topic, placeholder: "Automatic" });
-  const kind = h("input", { value: before.kind, placeholder: "Automatic", list: "kinds" });
-  const problem = h("p", { class: "problem", role: "alert" });
+  const before = {
+    text: memory?.statement ?? "",
+    topic: named("topic", memory?.topic ?? ""),
+    kind: named("kind", memory?.kind ?? ""),
+  };
+  const text = h("textarea", { rows: 4, placeholder: t("editor.example"), ...language(before.text) }, before.text);
+  const topic = h("input", { value: before.topic, placeholder: t("editor.automatic") });
+  const kind = h("input", { value: before.kind, placeholder: t("editor.automatic"), list: "kinds" });
 
   /** @type {(control: {value: string}, old: string) => string | undefined} */
   const ifChanged = ({ value }, old) => (value.trim() && value.trim() !== old ? value.trim() : undefined);
 
   async function save() {
-    if (!text.value.trim()) return fill(problem, "Write the statement first.");
+    if (!text.value.trim()) throw new Error(t("editor.empty"));
+    const newKind = ifChanged(kind, before.kind);
     const body = {
       text: ifChanged(text, before.text),
       topic: ifChanged(topic, before.topic),
-      kind: ifChanged(kind, before.kind),
+      kind: KINDS.find((known) => named("kind", known) === newKind) ?? newKind,
     };
-    if (!Object.values(body).some(Boolean)) return dialog.close();
-    try {
-      /** @type {Memory} */
-      const saved = memory
-        ? await call("PATCH", `memories/${encodeURIComponent(memory.id)}`, { body })
-        : await call("POST", "memories", { body });
-      dialog.close();
-      toast("Saved.");
-      await changed(saved.id);
-    } catch (error) {
-      // The dialog stays open, so that what was typed is not lost.
-      fill(problem, withCommands(explain(error)));
+    if (!memory) {
+      /** @type {Saved} */
+      const saved = await call("POST", "memories", { body });
+      toast(outcome(saved), 15_000);
+      return () => changed(saved.id);
     }
+    const [path, isSuggestion] = [`memories/${encodeURIComponent(memory.id)}`, memory.status === "suggested"];
+    const isChanged = Object.values(body).some(Boolean);
+    if (!isChanged && !isSuggestion) return;
+    /** @type {Memory} */
+    const { id } = await (isChanged ? call("PATCH", path, { body }) : call("POST", `${path}/accept`));
+    toast(t(isSuggestion ? "review.accepted" : "saved"));
+    return () => changed(id);
   }
 
-  const saver = button("Save", save, { class: "primary" });
-  const dialog = openDialog(
-    memory ? "Edit this memory" : "Add a memory",
-    field("Statement", text),
-    h("div", { class: "pair" }, field("Topic", topic), field("Kind", kind)),
-    h("datalist", { id: "kinds" }, ...KINDS.map((value) => h("option", { value }))),
-    problem,
-    h(
-      "div",
-      { class: "actions" },
-      button("Cancel", () => dialog.close()),
-      saver,
-    ),
+  openForm(
+    t(memory ? "editor.edit" : "memory.add"),
+    t("save"),
+    save,
+    field(t("editor.statement"), text),
+    h("div", { class: "pair" }, field(t("editor.topic"), topic), field(t("editor.kind"), kind)),
+    h("datalist", { id: "kinds" }, ...KINDS.map((value) => h("option", { value: named("kind", value) }))),
   );
   text.setSelectionRange(text.value.length, text.value.length);
-  dialog.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || event.target instanceof HTMLButtonElement)
-      return;
-    event.preventDefault();
-    saver.click();
-  });
 }

@@ -1,71 +1,76 @@
 // The filters under the search box. Their names are those of the API and of the address.
 
 import { button, field, select } from "./controls.js";
+import { startOf } from "./days.js";
 import { h } from "./dom.js";
+import { sourceName } from "./format.js";
+import { named, t } from "./words.js";
 
-/** @type {Record<string, [value: string, label: string][]>} */
-const CHOICES = {
-  source: [["", "Any"]],
-  project: [["", "Any"]],
-  role: [
-    ["", "Anyone"],
-    ["user", "You"],
-    ["assistant", "Assistant"],
-    ["tool", "Tool"],
-  ],
-  mode: [
-    ["", "Both ways"],
-    ["keyword", "By words"],
-    ["vector", "By meaning"],
-  ],
-  by: [
-    ["", "Every passage"],
-    ["chat", "One per chat"],
-  ],
-};
-
-const LABELS = {
-  after: "From",
-  before: "Before",
-  source: "Source",
-  project: "Project",
-  role: "Said by",
-  mode: "Match",
-  by: "Show",
+/** In the order of their fields, each with its choices besides the default. A date has none. */
+const FILTERS = {
+  after: null,
+  before: null,
+  kind: ["chat", "document", "mail", "event"],
+  source: [],
+  project: [],
+  role: ["user", "assistant", "tool"],
+  mode: ["keyword", "vector"],
+  by: ["chat"],
 };
 
 export class Filters {
   /** @type {Record<string, HTMLInputElement | HTMLSelectElement>} */
   #controls = {};
   #onChange;
+  /** @type {EventTarget | null} The date that is being typed. */
+  #typed = null;
+  #known = "";
 
   /**
    * @param {URLSearchParams} params
-   * @param {() => void} onChange
+   * @param {(isStep: boolean) => void} onChange Back undoes a step. All the keys of one date make one.
    */
   constructor(params, onChange) {
     this.#onChange = onChange;
-    const fields = Object.entries(LABELS).map(([name, label]) => {
+    const fields = Object.entries(FILTERS).map(([name, choices]) => {
       const value = params.get(name) ?? "";
-      const choices = CHOICES[name];
-      this.#controls[name] = choices ? select(choices, value) : h("input", { type: "date", value, max: "9999-12-31" });
-      return field(label, this.#controls[name]);
+      /** @type {[string, string][] | undefined} */
+      const options = choices?.map((choice) => [choice, named(`filter.${name}`, choice)]);
+      this.#controls[name] = options
+        ? select([["", named(`filter.${name}`, "any")], ...options], value)
+        : h("input", { type: "date", value, max: "9998-12-31" });
+      return field(named("filter", name), this.#controls[name]);
     });
-    const clear = button("Clear filters", () => this.#clear());
+    const clear = button(t("filter.clear"), () => {
+      for (const control of Object.values(this.#controls)) control.value = "";
+      this.#changed(null);
+    });
     this.element = h("div", { id: "filters", class: "filters" }, fields, clear);
-    this.element.addEventListener("change", () => this.#changed());
+    this.element.addEventListener("change", ({ target }) => this.#changed(target));
+    this.element.addEventListener("focusout", () => (this.#typed = null));
     this.toggle = button("", () => this.#show(Boolean(this.element.hidden)), {
       class: "quiet",
       "aria-controls": "filters",
     });
     this.#show(this.areSet());
-    this.#label();
+    this.#note();
   }
 
-  /** Those that are set. */
+  /** Those that are set, as the address has them. */
   values() {
-    const entries = Object.entries(this.#controls).map(([name, control]) => [name, control.value]);
-    return /** @type {Record<string, string>} */ (Object.fromEntries(entries.filter(([, value]) => value)));
+    const isSet = (/** @type {HTMLInputElement | HTMLSelectElement} */ { type, value }) =>
+      type === "date" ? startOf(value) : value;
+    const set = Object.entries(this.#controls).filter(([, control]) => isSet(control));
+    return Object.fromEntries(set.map(([name, { value }]) => [name, value]));
+  }
+
+  /**
+   * The same, as the API takes them.
+   * @returns {Record<string, string | undefined>}
+   */
+  request() {
+    const values = this.values();
+    return { ...values, after: startOf(values.after), before: startOf(values.before) };
   }
 
   areSet() {
@@ -79,24 +84,10 @@ export class Filters {
    */
   offer(name, values) {
     const control = this.#controls[name];
-    for (const value of values) if (value !== control.value) control.append(h("option", { value }, value));
-  }
-
-  /**
-   * @param {string} after
-   * @param {string} before
-   */
-  setPeriod(after, before) {
-    this.#controls.after.value = after;
-    this.#controls.before.value = before;
-    this.#show(true);
-    this.#controls.after.focus();
-    this.#changed();
-  }
-
-  #clear() {
-    for (const control of Object.values(this.#controls)) control.value = "";
-    this.#changed();
+    const offered = [...control.querySelectorAll("option")].map(({ value }) => value);
+    for (const value of values.filter((value) => !offered.includes(value))) {
+      control.append(h("option", { value }, name === "source" ? sourceName(value) : value));
+    }
   }
 
   /** @param {boolean} isShown */
@@ -105,12 +96,19 @@ export class Filters {
     this.toggle.ariaExpanded = String(isShown);
   }
 
-  #label() {
-    this.toggle.textContent = this.areSet() ? `Filters (${Object.keys(this.values()).length})` : "Filters";
+  #note() {
+    const n = Object.keys(this.values()).length;
+    this.toggle.textContent = n > 0 ? t("filter.toggleSet", { n }) : t("filter.toggle");
+    this.#known = JSON.stringify(this.values());
   }
 
-  #changed() {
-    this.#label();
-    this.#onChange();
+  /** @param {EventTarget | null} control */
+  #changed(control) {
+    const isDate = control instanceof HTMLInputElement;
+    const isHalfTyped = isDate && control.value !== "" && !startOf(control.value);
+    if (isHalfTyped || JSON.stringify(this.values()) === this.#known) return;
+    this.#note();
+    this.#onChange(!isDate || control !== this.#typed);
+    this.#typed = control;
   }
 }

@@ -1,13 +1,37 @@
-// Dates, counts and small labels.
+// Dates, and the small labels of a message.
 
 import { h } from "./dom.js";
 import { said } from "./text.js";
+import { LOCALE, named, t } from "./words.js";
 
-/** The page's own words are English, so its dates are too, in the user's variety if there is one. */
-export const LOCALE = navigator.languages.find((tag) => /^en(-[A-Z]{2})?$/.test(tag)) ?? "en";
+/** @import { Message } from "./types.js" */
 
 const DAY = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium" });
 const MINUTE = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" });
+/** By the name of their source, which is theirs in lower case with dashes. */
+const PRODUCTS = new Map(
+  [
+    "ChatGPT",
+    "Claude.ai",
+    "Claude Code",
+    "Codex",
+    "Gemini",
+    "Gemini CLI",
+    "AI Studio",
+    "DeepSeek",
+    "Grok",
+    "Open WebUI",
+    "LM Studio",
+    "Cursor",
+    "Copilot",
+    "Copilot CLI",
+    "OpenCode",
+    "Cline",
+    "Roo Code",
+    "Aider",
+    "ShareGPT",
+  ].map((name) => [name.toLowerCase().replace(/\W/g, "-"), name]),
+);
 
 /**
  * @param {string | null} time
@@ -15,7 +39,7 @@ const MINUTE = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle:
  */
 function timeElement(time, format) {
   const date = new Date(time ?? Number.NaN);
-  if (Number.isNaN(date.getTime())) return h("span", {}, "Undated");
+  if (Number.isNaN(date.getTime())) return h("span", { class: "undated" }, t("undated"));
   return h("time", { datetime: time, title: MINUTE.format(date) }, format.format(date));
 }
 
@@ -29,17 +53,47 @@ export function minute(time) {
   return timeElement(time, MINUTE);
 }
 
+/** @type {(first: number, last: number) => string} Takes milliseconds since 1970. */
+export const days = (first, last) => DAY.formatRange(first, last);
+
 /**
- * @param {number} count
- * @param {string} one
+ * Whose words they are, or else what they are.
+ * @param {Message} message
  */
-export function counted(count, one, many = `${one}s`) {
-  return `${count.toLocaleString(LOCALE)} ${count === 1 ? one : many}`;
+export function speaker({ speaker, role, kind, branch }) {
+  if (kind && kind !== "mail") return named("voice", kind);
+  if (speaker) return speaker;
+  if (branch === "subagent" && role !== "tool") return t(role === "user" ? "voice.parent" : "voice.subagent");
+  return named("voice", kind ?? role);
 }
 
-/** @param {import("./types.js").Message} message */
-export function speaker(message) {
-  return message.speaker ?? { user: "You", assistant: "Assistant", tool: "Tool" }[message.role] ?? message.role;
+/** @param {string} path */
+export function fileName(path) {
+  return path.split(/[/\\]/).at(-1) ?? path;
+}
+
+/**
+ * Where in a file a section stands.
+ * @param {Message} message
+ */
+export function place({ page, heading }) {
+  return [page !== undefined && t("page", { n: page }), heading?.replaceAll(" > ", " › ")];
+}
+
+/** @param {string} source */
+export function sourceName(source) {
+  return PRODUCTS.get(source) ?? named("source", source);
+}
+
+/** @param {string | undefined} source It is left out where it says no more than the kind does. */
+export function origin(source) {
+  return source && !["native", "file", "mail", "calendar"].includes(source) && sourceName(source);
+}
+
+/** @param {import("./types.js").Chat} chat */
+export function size({ kind, messages: n }) {
+  if (kind === "event") return t("voice.event");
+  return t(kind === "document" ? "size.document" : kind === "mail" ? "size.mail" : "count.messages", { n });
 }
 
 /** @param {(string | false | null | undefined)[]} labels */

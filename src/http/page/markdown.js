@@ -2,8 +2,9 @@
 
 import { button } from "./controls.js";
 import { h } from "./dom.js";
-import { toast } from "./notices.js";
+import { copy } from "./notices.js";
 import { highlighted, language } from "./text.js";
+import { t } from "./words.js";
 
 /** @import { Block, TagBlock } from "./types.js" */
 
@@ -11,15 +12,6 @@ import { highlighted, language } from "./text.js";
 const PLAIN = ["p", "blockquote", "code", "ul", "ol", "li", "em", "strong", "del", "hr", "br", "tr", "th", "td"];
 /** @type {(keyof HTMLElementTagNameMap)[]} A message's headings rank below the page's own. */
 const HEADINGS = ["h2", "h3", "h4", "h5", "h6", "h6"];
-
-/**
- * @param {string} text
- * @param {string} name
- */
-export async function copy(text, name) {
-  await navigator.clipboard.writeText(text);
-  toast(`Copied the ${name}.`);
-}
 
 /**
  * A link out of the page. Any other scheme stays text.
@@ -38,7 +30,7 @@ export function outsideLink(href, children) {
 function codeBlock(block, children) {
   const code = h("pre", { tabindex: 0, translate: "no" }, children);
   const name = block.language ?? block.children?.flatMap((child) => ("tag" in child && child.language) || [])[0];
-  const copier = button("Copy", () => copy(code.textContent, "code"), { class: "quiet" });
+  const copier = button(t("copy"), () => copy(code.textContent, "code.copied"), { class: "quiet" });
   return h("figure", { class: "code" }, h("figcaption", {}, h("span", {}, name), copier), code);
 }
 
@@ -51,7 +43,11 @@ function element(block, children) {
   if (block.tag === "pre") return codeBlock(block, children);
   if (block.tag === "table") return h("div", { class: "table", tabindex: 0 }, h("table", {}, children));
   const heading = /^h[1-6]$/.test(block.tag) ? HEADINGS[Number(block.tag[1]) - 1] : undefined;
-  const made = h(heading ?? PLAIN.find((tag) => tag === block.tag) ?? "span", {}, children);
+  const made = h(
+    heading ?? PLAIN.find((tag) => tag === block.tag) ?? "span",
+    { start: block.first, value: block.number },
+    children,
+  );
   if (heading || block.tag === "p" || block.tag === "li") Object.assign(made, language(made.textContent));
   return made;
 }

@@ -4,44 +4,29 @@ import { call } from "./api.js";
 import { button, searchBox } from "./controls.js";
 import { all, fill, h, setTitle } from "./dom.js";
 import { editMemory } from "./editor.js";
-import { counted } from "./format.js";
+import { hiddenMessages } from "./hidden.js";
+import { instructions } from "./instructions.js";
 import { empty, note } from "./notices.js";
 import { panel } from "./panel.js";
+import { review } from "./review.js";
 import { address, amendAddress } from "./route.js";
 import { viewpoint } from "./session.js";
+import { pauseNote } from "./settings.js";
 import { statement } from "./statement.js";
 import { said } from "./text.js";
+import { named, t } from "./words.js";
 
-/** @import { Memory, Settings, Summary, Topic } from "./types.js" */
+/** @import { Memory, Summary, Topic } from "./types.js" */
 
-/** @type {{name: string, label: string, holds: (memory: Memory) => boolean, advice: string}[]} */
-const SHELVES = [
-  {
-    name: "",
-    label: "Summary",
-    holds: () => true,
-    advice: "A dream reads your chats and keeps what lasts. You can also add a memory yourself.",
-  },
-  { name: "all", label: "All", holds: () => true, advice: "Add a memory, or let a dream read your chats." },
-  {
-    name: "suggested",
-    label: "Suggested",
-    holds: ({ status }) => status === "suggested",
-    advice: "What is likely but not sure waits here, unused. Pin or edit one to accept it.",
-  },
-  {
-    name: "muted",
-    label: "Muted",
-    holds: ({ status }) => status === "muted",
-    advice: "Mute a memory to keep it from your assistant without erasing it.",
-  },
-  {
-    name: "past",
-    label: "Past",
-    holds: ({ status }) => status === "superseded" || status === "elapsed",
-    advice: "When a fact changes or a plan’s date passes, the old memory is kept here.",
-  },
-];
+/** @type {Map<string, (memory: Memory) => boolean>} The tabs, each with the memories that it holds. */
+const SHELVES = new Map([
+  ["summary", () => true],
+  ["all", () => true],
+  ["suggested", (/** @type {Memory} */ { status }) => status === "suggested"],
+  ["muted", ({ status }) => status === "muted"],
+  ["past", ({ status }) => status === "superseded" || status === "elapsed"],
+  ["instructions", ({ origin }) => origin === "instructions"],
+]);
 
 /**
  * Keeps the order in which topics first occur.
@@ -52,29 +37,46 @@ function byTopic(memories) {
   return [...Map.groupBy(memories, ({ topic }) => topic)].map(([topic, memories]) => ({ topic, memories }));
 }
 
+/** @param {string} shelf */
+function shelfAddress(shelf) {
+  return address("memory", { show: shelf === "summary" ? null : shelf });
+}
+
 /** @type {import("./types.js").View} */
 export async function memoryView(root, params, signal) {
-  setTitle("Memory");
-  const shelf = SHELVES.find(({ name }) => name === params.get("show")) ?? SHELVES[0];
+  setTitle(t("nav.memory"));
+  const [shelf, holds] = [...SHELVES].find(([name]) => name === params.get("show")) ?? [...SHELVES][0];
+  const advice = named("shelf", `${shelf}.advice`);
   let only = params.get("id");
   const list = h("div", { class: "results" });
+  const waiting = h("span", { class: "badge" });
 
+  /** @type {(query?: string, signal?: AbortSignal) => Promise<{memories: Memory[]}>} */
+  const find = (query, signal) => call("GET", "memories", { query: { all: true, query }, signal });
+
+  async function countSuggestions() {
+    const count = (await find("", signal)).memories.filter(({ status }) => status === "suggested").length;
+    fill(waiting, count > 0 && String(count));
+  }
+
+  /** @type {() => Promise<void>} */
   const load = panel(list, signal, async (signal) => {
     const query = box.value.trim();
-    amendAddress("memory", { show: shelf.name, q: query, id: only });
+    amendAddress("memory", { show: params.get("show"), q: query, id: only });
     if (only) return topics(byTopic([await call("GET", `memories/${encodeURIComponent(only)}`, { signal })]));
-    if (!query && shelf === SHELVES[0]) return summary(await call("GET", "summary", { signal }));
-    /** @type {{memories: Memory[]}} */
-    const { memories } = await call("GET", "memories", { query: { all: true, query }, signal });
-    const shown = memories.filter(shelf.holds);
-    if (shown.length > 0) return topics(byTopic(shown));
-    return [query ? empty("No such memory", "Try other words, or look under All.") : empty("None here", shelf.advice)];
+    if (!query && shelf === "summary") return summary(await call("GET", "summary", { signal }));
+    if (!query && shelf === "instructions") return instructions(load, signal);
+    const shown = (await find(query, signal)).memories.filter(holds);
+    if (shown.length > 0 && shelf === "suggested") return review(shown, countSuggestions);
+    const hidden = !query && shelf === "muted" && (await hiddenMessages(load, signal));
+    if (shown.length > 0 || hidden) return [...topics(byTopic(shown)), hidden];
+    return [query ? empty(t("memory.noMatch"), t("memory.tryAll")) : empty(t("memory.none"), advice)];
   });
   const search = () => {
     only = null;
     return load();
   };
-  const prompt = "Find a memory";
+  const prompt = t("memory.find");
   const box = searchBox({ value: params.get("q"), placeholder: prompt, "aria-label": prompt }, search, signal);
 
   /**
@@ -84,7 +86,7 @@ export async function memoryView(root, params, signal) {
   async function changed(id) {
     const place = all(list, "details").findIndex((details) => details.contains(document.activeElement));
     if (only) only = id;
-    await load();
+    await Promise.all([load(), countSuggestions()]);
     const shown = all(list, "details");
     const same = shown.find((details) => details.id === `memory-${id}`);
     same?.setAttribute("open", "");
@@ -95,44 +97,36 @@ export async function memoryView(root, params, signal) {
   function topics(groups) {
     return groups.map(({ topic, memories }) => {
       const statements = memories.map((memory) => statement(memory, changed, memory.id === only));
-      return h("section", { class: "topic" }, said("h2", topic), h("div", {}, statements));
+      return h("section", { class: "topic" }, said("h2", named("topic", topic)), h("div", {}, statements));
     });
   }
 
   /** @param {Summary} known */
   function summary({ topics: groups, background, prose = [] }) {
-    const rest = h(
-      "a",
-      { href: address("memory", { show: "all" }) },
-      counted(background, "more memory", "more memories"),
-    );
-    const footer = background > 0 && h("p", { class: "note" }, rest, " in the background.");
-    const toDreams = h("a", { href: address("dreams") }, "Go to Dreams");
-    if (groups.length === 0) return [empty("Nothing in the summary yet", shelf.advice, toDreams), footer];
+    const footer =
+      background > 0 && note(h("a", { href: shelfAddress("all") }, t("memory.background", { n: background })));
+    const toDreams = h("a", { href: address("dreams") }, t("memory.toDreams"));
+    if (groups.length === 0) return [empty(t("memory.noSummary"), advice, toDreams), footer];
     const paragraphs = prose.map(({ heading, text }) =>
       h("section", { class: "topic written" }, said("h2", heading), said("p", text)),
     );
     return [...paragraphs, ...topics(groups), footer];
   }
 
-  const paused = h("div");
-  async function sayIfPaused() {
-    /** @type {Settings} */
-    const settings = await call("GET", "settings", { signal });
-    fill(paused, !settings.memory && note("Memory is paused, so none is used or made. Switch it on in Settings."));
-  }
-
-  const tabs = SHELVES.map(({ name, label }) =>
-    h("a", { href: address("memory", { show: name }), "aria-current": name === shelf.name && !only && "true" }, label),
+  const tabs = [...SHELVES.keys()].map((name) => {
+    const attributes = { href: shelfAddress(name), "aria-current": name === shelf && !only && "true" };
+    return h("a", attributes, named("shelf", name), name === "suggested" && waiting);
+  });
+  const add = button(t("memory.add"), () => editMemory(null, changed), { class: "primary" });
+  const lede = viewpoint() ? t("memory.ledeProject", { project: viewpoint() }) : t("memory.lede");
+  const toolbar = h(
+    "div",
+    { class: "toolbar" },
+    h("nav", { class: "tabs", "aria-label": t("memory.tabs") }, tabs),
+    box,
   );
-  const add = button("Add a memory", () => editMemory(null, changed), { class: "primary" });
-  const lede = `What your assistant is told about ${viewpoint() || "you"}, and the words that it rests on.`;
-  fill(
-    root,
-    h("header", { class: "heading" }, h("h1", {}, "Memory"), add, said("p", lede)),
-    h("div", { class: "toolbar" }, h("nav", { class: "tabs", "aria-label": "Memories" }, tabs), box),
-    paused,
-    list,
-  );
-  await Promise.all([load(), sayIfPaused()]);
+  fill(root, h("header", { class: "heading" }, h("h1", {}, t("nav.memory")), add, said("p", lede)), toolbar, list);
+  const [paused] = await Promise.all([pauseNote("memory.paused", signal), load(), countSuggestions()]);
+  if (paused) toolbar.after(paused);
+  all(list, ".review [data-item]")[0]?.focus({ preventScroll: true });
 }

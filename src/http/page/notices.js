@@ -2,9 +2,11 @@
 
 import { ApiError } from "./api.js";
 import { byId, fill, h } from "./dom.js";
+import { explain } from "./reasons.js";
 import { reload } from "./route.js";
 import { token } from "./session.js";
-import { withCommands } from "./text.js";
+import { said, withCommands } from "./text.js";
+import { t } from "./words.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -17,33 +19,33 @@ export function empty(heading, advice, ...more) {
   return h("div", { class: "empty" }, h("h2", {}, heading), h("p", {}, withCommands(advice)), more);
 }
 
-/** @param {string} message */
-export function note(message) {
-  return h("p", { class: "note" }, withCommands(message));
+/** @param {Child[]} parts A sentence, and perhaps a control that answers it. */
+export function note(...parts) {
+  return h(
+    "p",
+    { class: "note" },
+    parts.filter(Boolean).flatMap((part, index) => (index ? [" ", part] : [part])),
+  );
 }
 
-/** @param {unknown} error */
-export function explain(error) {
-  const message = error instanceof Error ? error.message : String(error);
-  return message.replace(/^[a-z]/, (first) => first.toUpperCase());
+/** @param {string} message The server's. */
+export function warning(message) {
+  return h("p", { class: "note" }, withCommands(explain(message)));
 }
 
 /** @param {unknown} error */
 function describe(error) {
-  const retry = h("button", { type: "button" }, "Try again");
+  const retry = h("button", { type: "button" }, t("retry"));
   retry.addEventListener("click", reload);
   switch (error instanceof ApiError ? error.status : undefined) {
     case 0:
-      return empty("ibid has stopped", "Your chats are safe. Run `ibid ui` again, and use the link it prints.", retry);
+      return empty(t("error.stopped"), t("error.stoppedAdvice"), retry);
     case 401:
-      return empty(
-        token() ? "This link no longer works" : "This tab needs its link",
-        "Run `ibid ui` and open the whole link that it prints, with the part from `#token=` on.",
-      );
+      return empty(t(token() ? "error.badLink" : "error.noLink"), t("error.linkAdvice"));
     case 404:
-      return empty("Not found", "It may have been forgotten, or belong to a project: choose that one at the top.");
+      return empty(t("error.notFound"), t("error.notFoundAdvice"));
     default:
-      return empty("That did not work", explain(error), retry);
+      return empty(t("error.failed"), explain(error), retry);
   }
 }
 
@@ -59,7 +61,7 @@ let toastTimer = 0;
 
 /** @param {string} message */
 export function toast(message, milliseconds = 4000) {
-  fill(byId("toast"), h("p", {}, withCommands(message)));
+  fill(byId("toast"), said("p", message));
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => fill(byId("toast")), milliseconds);
 }
@@ -67,4 +69,17 @@ export function toast(message, milliseconds = 4000) {
 /** @param {unknown} error */
 export function complain(error) {
   if (!(error instanceof DOMException && error.name === "AbortError")) toast(explain(error), 10_000);
+}
+
+/**
+ * @param {string} text
+ * @param {import("./words.js").Key} done
+ */
+export async function copy(text, done) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    throw new Error(t("error.clipboard"));
+  }
+  toast(t(done));
 }

@@ -17,12 +17,25 @@ export function currentRoute() {
 }
 
 /**
- * Changes the address without a step in the history, as typing should.
+ * Changes the address of the view on show.
+ * @param {string} view
+ * @param {import("./api.js").Query} query
+ * @param {boolean} [isStep] Back undoes it, as it should a filter and should not a typed letter.
+ */
+export function amendAddress(view, query, isStep) {
+  if (address(view, query) === location.hash) return;
+  if (isStep) history.pushState(null, "", address(view, query));
+  else history.replaceState(history.state, "", address(view, query));
+}
+
+/**
+ * Shows another view in place of one that Back should not return to.
  * @param {string} view
  * @param {import("./api.js").Query} query
  */
-export function amendAddress(view, query) {
-  if (address(view, query) !== location.hash) history.replaceState(history.state, "", address(view, query));
+export function goInstead(view, query = {}) {
+  history.replaceState(null, "", address(view, query));
+  reload();
 }
 
 /** Draws the current view again. */

@@ -1,44 +1,43 @@
-// Settings: the switches, retention, projects, export and the theme.
+// Settings: the switches, retention, projects, export and appearance.
 
-import { ApiError, call, download } from "./api.js";
-import { button, confirmed, select } from "./controls.js";
+import { call, download } from "./api.js";
+import { button, select } from "./controls.js";
+import { confirmed } from "./dialogs.js";
 import { fill, h, setTitle } from "./dom.js";
-import { counted } from "./format.js";
+import { lossOf } from "./forget.js";
 import { complain, note, toast } from "./notices.js";
-import { setTheme, theme } from "./session.js";
+import { reload } from "./route.js";
+import { applyTheme, preference, setPreference, viewpoint } from "./session.js";
 import { said } from "./text.js";
+import { named, t } from "./words.js";
 
-/** @import { Project, Settings, Status } from "./types.js" */
-/** @typedef {[key: string, label: string, meaning: string]} Setting */
+/** @import { Holdings, Loss, Project, Settings } from "./types.js" */
 
-/** @type {Setting[]} */
-const SWITCHES = [
-  ["memory", "Use and make memories", "Off is a pause: memories are kept, and chats from the pause never feed them."],
-  ["chat-search", "Quote past chats", "Recall hands your assistant passages as well as memories."],
-  ["sensitive", "Keep sensitive topics", "Health, ethnicity, religion, politics and sexuality are saved unasked."],
-  ["priority", "Rank by priority", "What is recent or comes up often stays in front. Off, memories go by date."],
-  ["afterstate", "Keep loose ends", "What the assistant left open in a live chat is kept for a few days."],
-];
-
-/** @type {Setting[]} */
-const PERIODS = [
-  ["keep-chats", "Keep chats", "Older messages are erased for good, with the memories that rest on them."],
-  ["keep-memories", "Keep memories", "One that was not said or edited for this long is erased, unless it is pinned."],
-];
+const MEMORY_SWITCHES = ["memory", "sensitive", "priority", "afterstate"];
+const SOURCE_SWITCHES = ["chat-search", "use-documents", "use-mail", "use-events"];
+const PERIODS = ["keep-chats", "keep-memories"];
 const DAYS = [30, 90, 180, 365, 730];
+/** The most open first. */
+const MODES = ["open", "separate", "isolated"];
+const THEMES = ["system", "light", "dark"];
+/** @type {[string, string][]} Each in its own words, for someone who cannot read the page. */
+const LANGUAGES = [
+  ["en", "English"],
+  ["ko", "한국어"],
+  ["zh", "中文"],
+];
 
-/** @type {[string, string][]} */
-const MODES = [
-  ["open", "Open"],
-  ["separate", "Separate"],
-  ["isolated", "Isolated"],
-];
-/** @type {[string, string][]} */
-const THEMES = [
-  ["system", "As the system"],
-  ["light", "Light"],
-  ["dark", "Dark"],
-];
+/**
+ * Says that memory is paused, and offers to end that. Null if it is not.
+ * @param {import("./words.js").Key} key
+ * @param {AbortSignal} signal
+ */
+export async function pauseNote(key, signal) {
+  /** @type {Settings} */
+  const { memory } = await call("GET", "settings", { signal });
+  const resume = () => configure("memory", "on").then(reload);
+  return memory ? null : note(t(key), button(t("memory.resume"), resume, { class: "quiet" }));
+}
 
 /**
  * @param {string} label
@@ -55,129 +54,143 @@ function row(label, meaning, control) {
 /**
  * Saves a control's changes, and puts it back if one is declined or fails.
  * @param {HTMLInputElement | HTMLSelectElement} control
- * @param {(value: string) => Promise<boolean>} save Whether it was saved.
+ * @param {(value: string, old: string) => Promise<boolean>} save Whether it was saved.
  */
 function saving(control, save) {
   const read = () => (control instanceof HTMLInputElement ? (control.checked ? "on" : "off") : control.value);
   let saved = read();
-  control.addEventListener("change", async () => {
+  let last = Promise.resolve();
+  async function settle() {
     const value = read();
-    if (await save(value).catch(complain)) {
+    if (value === saved) return;
+    if (await save(value, saved).catch(complain)) {
       saved = value;
-      toast("Saved.");
+      toast(t("saved"));
     } else if (control instanceof HTMLInputElement) control.checked = saved === "on";
     else control.value = saved;
-  });
+  }
+  // One at a time, so that a second key cannot slip past the question that the first one raises.
+  control.addEventListener("change", () => (last = last.then(settle)));
   return control;
 }
 
 /**
- * Asks first if the server says that the change erases something.
+ * Asks first if the change erases something.
  * @param {string} key
  * @param {string} value
  */
 async function configure(key, value) {
-  const put = (/** @type {boolean} */ confirm) => call("PUT", `settings/${key}`, { body: { value, confirm } });
-  try {
-    await put(false);
-  } catch (error) {
-    if (!(error instanceof ApiError && error.status === 409)) throw error;
-    const loss = error.message.replace(/^this (.*?)\. .*/, "This $1, for good.");
-    if (!(await confirmed("This erases data", "Change and erase", h("p", {}, loss)))) return false;
-    await put(true);
-  }
+  /** @type {Loss} */
+  const counts = await call("GET", `settings/${key}/loss`, { query: { value } });
+  const loss = lossOf(counts);
+  const effect = h("p", {}, t("settings.loss", { loss }));
+  if (loss && !(await confirmed(t("settings.erases"), t("settings.erase"), effect))) return false;
+  await call("PUT", `settings/${key}`, { body: { value, confirm: loss !== "" } });
   return true;
 }
 
 /**
- * @param {Setting} setting
- * @param {Settings} settings
+ * @param {string} key
+ * @param {HTMLInputElement | HTMLSelectElement} control
  */
-function switchRow([key, label, meaning], settings) {
-  const control = h("input", { type: "checkbox", role: "switch", checked: settings[key] === true });
-  return row(
-    label,
-    meaning,
-    saving(control, (value) => configure(key, value)),
-  );
+function settingRow(key, control) {
+  const save = (/** @type {string} */ value) => configure(key, value);
+  return row(named("setting", key), named("setting", `${key}.meaning`), saving(control, save));
 }
 
-/**
- * @param {Setting} setting
- * @param {Settings} settings
- */
-function periodRow([key, label, meaning], settings) {
-  const current = settings[key];
+/** @param {Settings[string]} current */
+function periods(current) {
   const days = [...new Set(typeof current === "number" ? [...DAYS, current] : DAYS)].sort((a, b) => a - b);
   /** @type {[string, string][]} */
-  const choices = days.map((count) => [String(count), counted(count, "day")]);
-  const control = select([["off", "Forever"], ...choices], String(current ?? "off"));
-  const save = (/** @type {string} */ value) => configure(key, value);
-  return row(label, meaning, saving(control, save));
+  const choices = days.map((n) => [String(n), t("count.days", { n })]);
+  return select([["off", t("settings.forever")], ...choices], String(current ?? "off"));
 }
+
+/** @type {(group: string, values: string[]) => [string, string][]} */
+const choices = (group, values) => values.map((value) => [value, named(group, value)]);
 
 /** @param {Project} project */
 function projectRow({ name, mode, chats }) {
-  const control = saving(select(MODES, mode), async (mode) => {
+  const control = saving(select(choices("mode", MODES), mode), async (mode, old) => {
+    if (MODES.indexOf(mode) < MODES.indexOf(old)) {
+      const effect = h("p", {}, t(mode === "open" ? "project.opens" : "project.joins", { n: chats }));
+      const question = t("project.question", { project: name, mode: named("mode", mode) });
+      if (!(await confirmed(question, t("project.change"), effect))) return false;
+    }
     await call("PUT", `projects/${encodeURIComponent(name)}`, { body: { mode } });
     return true;
   });
-  return row(name, counted(chats, "chat"), control);
+  return row(name, t("count.chats", { n: chats }), control);
 }
 
-/** @param {Status} status */
-function exportRows({ messages, chats }) {
-  const held = `${counted(messages, "message")} in ${counted(chats, "chat")}, as JSON Lines that ibid can import.`;
+/** @param {Holdings} holdings */
+function exportRows({ messages, chats, earlier }) {
+  const held = [t("export.held", { messages, chats }), earlier > 0 && t("export.earlier", { n: earlier })];
+  const exporter = (/** @type {string} */ label, /** @type {string} */ path, /** @type {string} */ name) =>
+    button(label, () => download(path, name));
   return [
     row(
-      "Chats",
-      held,
-      button("Export chats", () => download("export/messages", "ibid-messages.jsonl")),
+      t("export.chats"),
+      held.filter(Boolean).join(" "),
+      exporter(t("export.getChats"), "export/messages", "ibid-messages.jsonl"),
     ),
     row(
-      "Memories",
-      "A zip of Markdown files, which you can edit and import again.",
-      button("Export memories", () => download("export/memories", "ibid-memories.zip")),
+      t("export.memories"),
+      t("export.zip"),
+      exporter(t("export.getMemories"), "export/memories", "ibid-memories.zip"),
     ),
+    note(viewpoint() ? t("export.inside", { project: viewpoint() }) : t("export.whole")),
   ];
 }
 
 /**
- * @param {string} heading
+ * @param {"theme" | "language"} name
+ * @param {[string, string][]} options
+ * @param {() => void} apply
+ */
+function preferenceRow(name, options, apply) {
+  const control = select(options, preference(name));
+  control.addEventListener("change", () => {
+    setPreference(name, control.value);
+    apply();
+  });
+  return row(named("setting", name), t("settings.thisBrowser"), control);
+}
+
+/**
+ * @param {import("./words.js").Key} heading
  * @param {HTMLElement[]} rows
  */
 function section(heading, rows) {
-  return h("section", { class: "topic" }, h("h2", {}, heading), h("div", {}, rows));
+  return h("section", { class: "topic" }, h("h2", {}, t(heading)), h("div", {}, rows));
 }
 
 /** @type {import("./types.js").View} */
 export async function settingsView(root, _params, signal) {
-  setTitle("Settings");
-  /** @type {[Settings, {projects: Project[]}, Status]} */
-  const [settings, { projects }, status] = await Promise.all([
+  setTitle(t("nav.settings"));
+  /** @type {[Settings, {projects: Project[]}, Holdings]} */
+  const [settings, { projects }, holdings] = await Promise.all([
     call("GET", "settings", { signal }),
     call("GET", "projects", { signal }),
-    call("GET", "status", { signal }),
+    call("GET", "export", { signal }),
   ]);
-  const themes = select(THEMES, theme());
-  themes.addEventListener("change", () => setTheme(themes.value));
-  const aboutProjects =
-    projects.length > 0
-      ? "A separate project is hidden from outside. An isolated one also does without the account’s memories."
-      : "No projects yet. `ibid chats set CHAT_ID --project NAME` puts a chat in one.";
+  const switchRow = (/** @type {string} */ key) =>
+    settingRow(key, h("input", { type: "checkbox", role: "switch", checked: settings[key] === true }));
+  const periodRow = (/** @type {string} */ key) => settingRow(key, periods(settings[key]));
   fill(
     root,
-    h("header", { class: "heading" }, h("h1", {}, "Settings"), h("p", {}, "Changes are saved as you make them.")),
-    section(
-      "Memory",
-      SWITCHES.map((setting) => switchRow(setting, settings)),
-    ),
-    section(
-      "Retention",
-      PERIODS.map((setting) => periodRow(setting, settings)),
-    ),
-    section("Projects", [...projects.map(projectRow), note(aboutProjects)]),
-    section("Export", exportRows(status)),
-    section("Appearance", [row("Theme", "For this browser, at this address.", themes)]),
+    h("header", { class: "heading" }, h("h1", {}, t("nav.settings")), h("p", {}, t("settings.lede"))),
+    section("nav.memory", MEMORY_SWITCHES.map(switchRow)),
+    section("settings.sources", SOURCE_SWITCHES.map(switchRow)),
+    section("settings.retention", PERIODS.map(periodRow)),
+    section("settings.projects", [
+      ...projects.map(projectRow),
+      note(t(projects.length > 0 ? "project.about" : "project.none")),
+    ]),
+    section("settings.export", exportRows(holdings)),
+    section("settings.appearance", [
+      preferenceRow("language", [["system", t("settings.asBrowser")], ...LANGUAGES], () => location.reload()),
+      preferenceRow("theme", choices("theme", THEMES), applyTheme),
+    ]),
   );
 }

@@ -1,15 +1,20 @@
 // One memory, which opens to its quotes, its history and what can be done with it.
 
 import { call } from "./api.js";
-import { button, confirmed } from "./controls.js";
+import { button } from "./controls.js";
+import { confirmed } from "./dialogs.js";
 import { fill, h } from "./dom.js";
 import { editMemory } from "./editor.js";
-import { day, facts, minute, tags } from "./format.js";
-import { explain, note, toast } from "./notices.js";
+import { day, facts, minute, sourceName, tags } from "./format.js";
+import { editInstructions } from "./instructions.js";
+import { note, toast } from "./notices.js";
+import { explain, reason } from "./reasons.js";
 import { address } from "./route.js";
 import { said } from "./text.js";
+import { named, t } from "./words.js";
 
 /** @import { Evidence, Memory, Version } from "./types.js" */
+/** @import { Key } from "./words.js" */
 /** @typedef {(id: string | null) => Promise<void>} OnChange Takes null once the memory is erased. */
 
 /** @param {Memory} memory */
@@ -17,11 +22,29 @@ function path(memory) {
   return `memories/${encodeURIComponent(memory.id)}`;
 }
 
-/** @param {Evidence} evidence */
-function quote({ quote, cite, chat_id, time }) {
-  const source =
-    chat_id === "memory" ? "Saved directly" : h("a", { href: address("chat", { at: cite }) }, "Open the chat");
-  return h("li", {}, said("blockquote", quote), facts(day(time), source));
+/**
+ * @param {Evidence} evidence
+ * @param {string} [shown] Words that stand just above it, and need not be repeated.
+ */
+export function quote({ quote, cite, chat_id, time }, shown) {
+  const link = h("a", { href: address("chat", { at: cite }) }, t("memory.openChat"));
+  const words = quote.trim() !== shown && said("blockquote", quote, { class: "exact" });
+  return h("li", {}, words, facts(day(time), chat_id === "memory" ? t("memory.savedDirectly") : link));
+}
+
+/**
+ * A button that changes a memory, and says what that did.
+ * @param {Memory} memory
+ * @param {OnChange} changed
+ * @returns {(label: Key, body: object, done: Key) => HTMLElement}
+ */
+export function changer(memory, changed) {
+  return (label, body, done) =>
+    button(t(label), async () => {
+      await call("PATCH", path(memory), { body });
+      toast(t(done));
+      await changed(memory.id);
+    });
 }
 
 /**
@@ -29,32 +52,32 @@ function quote({ quote, cite, chat_id, time }) {
  * @param {OnChange} changed
  */
 function actions(memory, changed) {
-  /** @type {(label: string, body: object, done: string) => HTMLElement} */
-  const patch = (label, body, done) =>
-    button(label, async () => {
-      await call("PATCH", path(memory), { body });
-      toast(done);
-      await changed(memory.id);
-    });
+  const patch = changer(memory, changed);
   const forget = async () => {
-    const warning = h("p", {}, "It is erased for good, with its history. The chats that it came from stay.");
-    if (!(await confirmed("Forget this memory?", "Forget", said("blockquote", memory.text), warning))) return;
+    const loss = h("p", {}, t("memory.loss", { versions: memory.version, quotes: memory.evidence.length }));
+    if (!(await confirmed(t("memory.forget"), t("forget"), said("blockquote", memory.text), loss))) return;
     await call("DELETE", path(memory));
-    toast("Forgotten.");
+    toast(t("memory.forgotten"));
     await changed(null);
   };
+  const edit = () =>
+    memory.origin === "instructions"
+      ? editInstructions(memory.project ?? "", memory, () => changed(null))
+      : editMemory(memory, changed);
   return h(
     "div",
     { class: "actions" },
-    button("Edit", () => editMemory(memory, changed)),
-    memory.pin === "pinned" ? patch("Unpin", { pin: "auto" }, "Unpinned.") : patch("Pin", { pin: "pinned" }, "Pinned."),
+    button(t("edit"), edit),
+    memory.pin === "pinned"
+      ? patch("memory.unpin", { pin: "auto" }, "memory.automatic")
+      : patch("memory.pin", { pin: "pinned" }, "memory.pinned"),
     memory.pin === "lowered"
-      ? patch("Raise", { pin: "auto" }, "Its priority is automatic again.")
-      : patch("Lower", { pin: "lowered" }, "Moved to the background. It is listed under All."),
+      ? patch("memory.raise", { pin: "auto" }, "memory.automatic")
+      : patch("memory.lower", { pin: "lowered" }, "memory.lowered"),
     memory.status === "muted"
-      ? patch("Unmute", { muted: false }, "Unmuted.")
-      : patch("Mute", { muted: true }, "Muted. It is listed under Muted."),
-    button("Forget", forget, { class: "warning" }),
+      ? patch("memory.unmute", { muted: false }, "memory.unmuted")
+      : patch("memory.mute", { muted: true }, "memory.muted"),
+    button(t("forget"), forget, { class: "warning" }),
   );
 }
 
@@ -67,17 +90,18 @@ async function versionsOf(memory, changed) {
   const { versions } = await call("GET", `${path(memory)}/history`);
   const rows = versions
     .toSorted((a, b) => b.version - a.version)
-    .map(({ version, time, reason, text, status }) => {
+    .map(({ version: n, time, reason: why, text, status }) => {
       const restore = async () => {
-        await call("POST", `${path(memory)}/restore`, { body: { version } });
-        toast(`Restored version ${version}.`);
+        await call("POST", `${path(memory)}/restore`, { body: { version: n } });
+        toast(t("memory.restored", { n }));
         await changed(memory.id);
       };
       const restorer =
-        version < memory.version &&
-        button("Restore", restore, { class: "quiet", "aria-label": `Restore version ${version}` });
-      const about = facts(`Version ${version}`, minute(time), reason, status !== "current" && status);
-      return h("li", {}, h("div", {}, said("p", text), about), restorer);
+        n < memory.version &&
+        button(t("memory.restore"), restore, { class: "quiet", "aria-label": t("memory.restoreVersion", { n }) });
+      const state = status !== "current" && named("status", status);
+      const about = facts(t("memory.version", { n }), minute(time), reason(why), state);
+      return h("li", {}, h("div", {}, said("p", text, { class: "exact" }), about), restorer);
     });
   return h("ol", { class: "versions" }, rows);
 }
@@ -92,16 +116,16 @@ function inside(memory, changed) {
     .catch((error) => note(explain(error)))
     .then((versions) => fill(past, versions));
   const successor =
-    memory.superseded_by && h("a", { href: address("memory", { id: memory.superseded_by }) }, "See what replaced it");
+    memory.superseded_by && h("a", { href: address("memory", { id: memory.superseded_by }) }, t("memory.successor"));
   return h(
     "div",
     { class: "inside" },
     actions(memory, changed),
-    h("h3", {}, "Rests on"),
-    h("ul", { class: "quotes" }, memory.evidence.map(quote)),
-    h("h3", {}, "History"),
+    h("h3", {}, t("memory.restsOn")),
+    h("ul", { class: "quotes" }, ...memory.evidence.map((evidence) => quote(evidence))),
+    h("h3", {}, t("memory.history")),
     past,
-    facts(memory.kind, `origin: ${memory.origin}`, h("code", {}, memory.id), successor),
+    facts(named("kind", memory.kind), named("origin", sourceName(memory.origin)), successor),
   );
 }
 
@@ -111,11 +135,12 @@ function inside(memory, changed) {
  * @param {boolean} isOpen
  */
 export function statement(memory, changed, isOpen) {
+  const isBehind = memory.background && memory.status === "current";
   const labels = tags(
-    memory.status !== "current" && memory.status,
-    memory.pin !== "auto" ? memory.pin : memory.background && memory.status === "current" && "background",
-    memory.sensitive && "sensitive",
-    memory.attributed_to === "assistant" && "from the assistant",
+    memory.status !== "current" && named("status", memory.status),
+    memory.pin !== "auto" ? named("pin", memory.pin) : isBehind && t("pin.background"),
+    memory.sensitive && t("memory.sensitive"),
+    memory.attributed_to === "assistant" && t("memory.byAssistant"),
     memory.project,
   );
   const words = h("span", {}, said("span", memory.text, { class: "words" }), labels);

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 /** @import { ByteRange } from "./types.js" */
-/** @typedef {{matches: ByteRange[], passage?: ByteRange}} Highlights */
+/** @typedef {{matches: ByteRange[], passage?: ByteRange, unseen?: ByteRange[]}} Highlights */
 
 /**
  * The attributes that pick the right glyphs, line breaks, direction and voice for a text.
@@ -42,17 +42,17 @@ function utf8Length(character) {
  * @param {Highlights} highlights
  * @returns {(HTMLElement | string)[]}
  */
-export function highlighted(text, start, { matches, passage }) {
-  if (matches.length === 0 && !passage) return [text];
+export function highlighted(text, start, { matches, passage, unseen = [] }) {
+  if (matches.length === 0 && !passage && unseen.length === 0) return [text];
   /** @type {{kind: string, text: string}[]} */
   const runs = [];
   let byte = start;
   const holds = (/** @type {ByteRange} */ [from, to]) => from <= byte && byte < to;
   for (const character of text) {
     const kind = matches.some(holds) ? "match" : passage && holds(passage) ? "passage" : "";
-    const last = runs.at(-1);
-    if (last?.kind === kind) last.text += character;
-    else runs.push({ kind, text: character });
+    const [last, isSeen] = [runs.at(-1), !unseen.some(holds)];
+    if (isSeen && last?.kind === kind) last.text += character;
+    else if (isSeen) runs.push({ kind, text: character });
     byte += utf8Length(character);
   }
   return runs.map((run) => (run.kind ? h("mark", { class: run.kind }, run.text) : run.text));

@@ -12,7 +12,24 @@ use crate::http::auth::Caller;
 use crate::http::download::{Download, Format};
 use crate::http::problem::{Answer, Problem};
 use crate::http::route::Nothing;
-use crate::{ForgetReport, Project, ProjectMode, Settings, Status, request};
+use crate::{ForgetReport, Holdings, Project, ProjectMode, Settings, Status, request};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Session {
+    /// The project that this request looks from, if any.
+    project: Option<String>,
+    /// The token can look from nowhere else.
+    fixed: bool,
+    /// The token may not write.
+    read_only: bool,
+    /// The server's clock, if it was given one in place of the system's.
+    now: Option<String>,
+}
+
+pub fn session(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Session>> {
+    let (fixed, now) = (caller.fixed_project.is_some(), caller.fixed_now.map(|now| now.to_string()));
+    Ok(Json(Session { project: caller.project.clone(), fixed, read_only: caller.read_only, now }))
+}
 
 pub fn status(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Status>> {
     Ok(Json(caller.whole_store()?.status()?.without_paths()))
@@ -91,6 +108,26 @@ pub fn configure(caller: &Caller, key: String, _: Nothing, new: NewValue) -> Ans
     Ok(Json(ibid.configure(&key, &value)?))
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Candidate {
+    /// As for setting it. By default `off`.
+    value: Option<String>,
+}
+
+/// Over the whole store, closed projects included.
+#[derive(Serialize, JsonSchema)]
+pub struct Loss {
+    /// The chats that would go whole.
+    chats: u64,
+    messages: u64,
+    memories: u64,
+}
+
+pub fn loss(caller: &Caller, key: String, asked: Candidate, _: Nothing) -> Answer<Json<Loss>> {
+    let loss = caller.whole_store()?.preview_configure(&key, asked.value.as_deref().unwrap_or("off"))?;
+    Ok(Json(Loss { chats: loss.chats, messages: loss.messages, memories: loss.memories }))
+}
+
 #[derive(Serialize, JsonSchema)]
 pub struct Projects {
     projects: Vec<Project>,
@@ -109,6 +146,10 @@ pub struct NewMode {
 pub fn set_project(caller: &Caller, name: String, _: Nothing, new: NewMode) -> Answer<Json<Projects>> {
     caller.whole_store()?.set_project_mode(&name, new.mode)?;
     projects(caller, Nothing {}, Nothing {}, Nothing {})
+}
+
+pub fn holdings(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Holdings>> {
+    Ok(Json(caller.ibid.holdings()?))
 }
 
 pub enum MessageLines {}

@@ -1,4 +1,4 @@
-//! Lists and opens chats.
+//! Lists, opens and moves chats.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -10,7 +10,7 @@ use crate::http::markdown::{Node, blocks};
 use crate::http::problem::{Answer, Problem, bounded};
 use crate::http::route::Nothing;
 use crate::request::{ChatList, Chats};
-use crate::{Cite, Cited};
+use crate::{Chat, ChatMode, Cite, Cited};
 
 const MAX_AROUND: u32 = 100;
 const MAX_PAGE: u32 = 1000;
@@ -78,6 +78,7 @@ pub struct WhichMessages {
 
 #[derive(Serialize, JsonSchema)]
 pub struct ChatPage {
+    chat: Chat,
     /// In the chat's order.
     messages: Vec<Shown>,
     /// How many messages come before these.
@@ -92,7 +93,8 @@ pub fn read(caller: &Caller, chat_id: String, asked: WhichMessages, _: Nothing) 
     let centre = centre.and_then(|mut excerpt| excerpt.messages.pop()).map(|cited| cited.message);
     let source = asked.source.or_else(|| centre.as_ref()?.source.clone());
     let all = caller.ibid.show_chat(&chat_id, source.as_deref())?.messages;
-    let total = all.len();
+    let source = source.or_else(|| all.first()?.message.source.clone());
+    let (chat, total) = (caller.ibid.chat(&chat_id, source.as_deref())?, all.len());
     let offset = match centre {
         None => asked.offset as usize,
         Some(centre) => {
@@ -103,5 +105,36 @@ pub fn read(caller: &Caller, chat_id: String, asked: WhichMessages, _: Nothing) 
             at.saturating_sub(limit / 2).min(total.saturating_sub(limit))
         }
     };
-    Ok(Json(ChatPage { messages: shown(all.into_iter().skip(offset).take(limit), asked.markdown), offset, total }))
+    Ok(Json(ChatPage {
+        chat,
+        messages: shown(all.into_iter().skip(offset).take(limit), asked.markdown),
+        offset,
+        total,
+    }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WhichChat {
+    /// The chat's source, where two use the same id.
+    source: Option<String>,
+}
+
+/// What is left out stays as it is. No later import undoes a change.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChatChange {
+    /// The project to move it to. An empty name takes it out of any.
+    project: Option<String>,
+    mode: Option<ChatMode>,
+}
+
+pub fn change(caller: &Caller, chat_id: String, which: WhichChat, change: ChatChange) -> Answer<Json<Chat>> {
+    let (ibid, source) = (caller.whole_store()?, which.source.as_deref());
+    // The move comes last, since it may take the chat out of sight.
+    let chat =
+        change.mode.map_or_else(|| ibid.chat(&chat_id, source), |mode| ibid.set_chat_mode(&chat_id, source, mode))?;
+    Ok(Json(match change.project.as_deref() {
+        Some(project) => ibid.move_chat(&chat_id, source, Some(project).filter(|name| !name.is_empty()))?,
+        None => chat,
+    }))
 }

@@ -15,8 +15,19 @@ pub fn list(caller: &Caller, _: Nothing, which: Memories, _: Nothing) -> Answer<
     Ok(Json(caller.ibid.list_memories(&which)?))
 }
 
-pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Remember) -> Answer<Json<Memory>> {
-    Ok(Json(caller.ibid.remember(said)?))
+#[derive(Serialize, JsonSchema)]
+pub struct Saved {
+    #[serde(flatten)]
+    memory: Memory,
+    /// If it repeats a memory, and so has joined it: what that said until now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    joined: Option<String>,
+}
+
+pub fn save(caller: &Caller, _: Nothing, _: Nothing, said: Remember) -> Answer<Json<Saved>> {
+    let (before, memory) = (caller.ibid.memories()?, caller.ibid.remember(said)?);
+    let joined = before.into_iter().find(|known| known.id == memory.id).map(|known| known.statement);
+    Ok(Json(Saved { memory, joined }))
 }
 
 pub fn read(caller: &Caller, id: String, _: Nothing, _: Nothing) -> Answer<Json<Memory>> {
@@ -94,6 +105,16 @@ pub fn dream(caller: &Caller, _: Nothing, _: Nothing, how: HowToDream) -> Answer
     let mut report = caller.whole_store()?.dream(&DreamOptions::default().dry_run(how.dry_run).rebuild(how.rebuild))?;
     report.warnings.iter_mut().for_each(drop_paths);
     Ok(Json(report))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Withdrawal {
+    /// How many would be withdrawn, before the chats are read again.
+    memories: u64,
+}
+
+pub fn rebuild(caller: &Caller, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Withdrawal>> {
+    Ok(Json(Withdrawal { memories: caller.whole_store()?.preview_rebuild()? }))
 }
 
 pub fn undo_dream(caller: &Caller, id: i64, _: Nothing, _: Nothing) -> Answer<Json<Dream>> {

@@ -11,7 +11,7 @@ use crate::http::auth::{Caller, beyond};
 use crate::http::problem::{Answer, bounded};
 use crate::http::route::Nothing;
 use crate::request::{Recall, Search, Turns, clock};
-use crate::{Cite, Error, Hit, ImportReport, Message, Pack, Results};
+use crate::{Cite, Error, Hit, ImportReport, Message, Pack, Query, Results};
 
 const MAX_MESSAGES: usize = 1000;
 const MAX_HITS: u32 = 500;
@@ -73,13 +73,22 @@ struct MarkedHit {
 }
 
 pub fn search(caller: &Caller, _: Nothing, _: Nothing, asked: Search) -> Answer<Json<Found>> {
+    Ok(Json(caller.ibid.search(query(caller, asked)?)?.into()))
+}
+
+pub fn query(caller: &Caller, asked: Search) -> Answer<Query> {
     asked.limit.map(|limit| bounded("limit", limit, 1..=MAX_HITS)).transpose()?;
-    let query = asked.resolve(&caller.ibid.now())?;
-    let Results { hits, pending, weak, understood, mut warnings, .. } = caller.ibid.search(query)?;
-    warnings.iter_mut().for_each(drop_paths);
-    let pair = |range: &Range<usize>| [range.start, range.end];
-    let hits = hits.into_iter().map(|hit| MarkedHit { matches: hit.matches.iter().map(pair).collect(), hit }).collect();
-    Ok(Json(Found { hits, pending, weak, understood, warnings }))
+    Ok(asked.resolve(&caller.ibid.now())?)
+}
+
+impl From<Results> for Found {
+    fn from(Results { hits, pending, weak, understood, mut warnings, .. }: Results) -> Self {
+        warnings.iter_mut().for_each(drop_paths);
+        let pair = |range: &Range<usize>| [range.start, range.end];
+        let hits =
+            hits.into_iter().map(|hit| MarkedHit { matches: hit.matches.iter().map(pair).collect(), hit }).collect();
+        Self { hits, pending, weak, understood, warnings }
+    }
 }
 
 pub fn recall(caller: &Caller, _: Nothing, _: Nothing, asked: Recall) -> Answer<Json<Pack>> {

@@ -11,6 +11,7 @@ use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{time, workspace};
 use crate::types::{ImportedNote, MemoryKind, Repository, Subject, derived_id};
+use crate::util::files::nearby;
 
 const ORIGIN: &str = "claude-code";
 const INDEX: &str = "MEMORY.md";
@@ -41,7 +42,7 @@ impl<'a> FrontMatter<'a> {
 
 /// A member of an archive has no real path, and keeps its name.
 fn resolved(file: &str) -> PathBuf {
-    Path::new(file).canonicalize().unwrap_or_else(|_| file.into())
+    nearby(file).and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| file.into())
 }
 
 fn memory_folder(path: &Path) -> Option<&Path> {
@@ -116,7 +117,7 @@ fn link(entry: &str) -> Option<(&str, &str, &str)> {
 
 /// The project of the sessions in `folder`, whose own name spells the working folder with losses.
 fn project_of_sessions(folder: &Path) -> Option<(String, Repository)> {
-    let paths = folder.read_dir().ok()?.flatten().map(|entry| entry.path());
+    let paths = nearby(folder)?.read_dir().ok()?.flatten().map(|entry| entry.path());
     let mut logs: Vec<PathBuf> =
         paths.filter(|path| path.extension().is_some_and(|end| end == "jsonl") && path.is_file()).collect();
     logs.sort();

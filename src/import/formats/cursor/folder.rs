@@ -2,9 +2,10 @@
 //! other characters than letters and digits.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::import::agent::{name_of, side_json};
+use crate::util::files::nearby;
 
 /// Where people keep their repositories.
 const SHELVES: &[&str] = &[
@@ -61,7 +62,7 @@ fn on_disk(name: &str) -> Option<String> {
         Some((drive, rest)) if cfg!(windows) && drive.len() == 1 => (format!("{drive}:\\"), rest),
         _ => ("/".to_owned(), name),
     };
-    let mut open = vec![(PathBuf::from(root), rest)];
+    let mut open = vec![(nearby(&root)?.to_owned(), rest)];
     for _ in 0..MAX_LISTINGS {
         let (folder, rest) = open.pop()?;
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

@@ -11,6 +11,7 @@ use crate::import::json::Json;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
 use crate::types::{Branch, ChatHead, Role};
+use crate::util::files::nearby;
 
 /// What a session is called until the model has named it.
 const DEFAULT_TITLES: &[&str] = &["New session - ", "Child session - "];
@@ -48,7 +49,7 @@ pub(super) fn read(record: &Json, out: &mut Output) -> Result<()> {
 /// The records in the folder that is named after `id`, in the order of their names.
 fn files_in(above: &Path, id: &Json, out: &mut Output) -> Vec<Json<'static>> {
     let is_a_name = |id: &String| id.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
-    let Some(entries) = id.label().filter(is_a_name).and_then(|id| fs::read_dir(above.join(id)).ok()) else {
+    let Some(entries) = id.label().filter(is_a_name).and_then(|id| fs::read_dir(nearby(above)?.join(id)).ok()) else {
         return Vec::new();
     };
     let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();

@@ -1,8 +1,12 @@
 //! Markdown as a tree that holds no HTML, so that a page can build it from text nodes alone.
 
+mod literal;
+#[cfg(test)]
+mod tests;
+
 use std::ops::Range;
 
-use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag};
+use pulldown_cmark::{CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -37,6 +41,9 @@ pub struct Element {
     /// On `ol`: its first number, if not 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     first: Option<u64>,
+    /// On `li`: the number that it was written with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    number: Option<u64>,
 }
 
 impl Element {
@@ -45,22 +52,23 @@ impl Element {
     }
 }
 
+fn parse(text: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
+    Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
+}
+
 pub fn blocks(source: &str) -> Vec<Node> {
-    let mut tree = Tree::default();
-    for (event, range) in
-        Parser::new_ext(source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter()
-    {
+    let parsed = literal::disguised(source);
+    let mut tree = Tree { source, parsed: &parsed, ..Tree::default() };
+    for (event, range) in parse(&parsed) {
         match event {
-            Event::Start(tag) => tree.start(&tag, range.start),
-            Event::End(_) => tree.end(),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
-                tree.push(text_node(source, &text, range))
-            }
+            Event::Start(tag) => tree.start(&tag, range),
+            Event::End(tag) => tree.end(tag, range),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => tree.push(tree.text(&text, range)),
             Event::Code(text) => {
-                let children = vec![text_node(source, &text, range)];
+                let children = vec![tree.text(&text, range)];
                 tree.push(Node::Element(Element { children, ..Element::new("code") }));
             }
-            Event::SoftBreak => tree.push(text_node(source, "\n", range)),
+            Event::SoftBreak => tree.break_line(range),
             Event::HardBreak => tree.push(Node::Element(Element::new("br"))),
             Event::Rule => tree.push(Node::Element(Element::new("hr"))),
             // The rest belong to extensions that are off.
@@ -70,37 +78,72 @@ pub fn blocks(source: &str) -> Vec<Node> {
     tree.blocks
 }
 
-/// `range` may also cover marks around the text, such as backticks.
-fn text_node(source: &str, text: &str, range: Range<usize>) -> Node {
-    let inside = source.get(range.clone()).and_then(|marked| marked.find(text));
-    Node::Text { text: text.to_owned(), start: range.start + inside.unwrap_or(0) }
-}
-
 #[derive(Default)]
-struct Tree {
+struct Tree<'a> {
+    source: &'a str,
+    /// The source as the parser reads it.
+    parsed: &'a str,
     blocks: Vec<Node>,
     /// Each with where it starts.
     open: Vec<(Element, usize)>,
     /// For each tag that has not ended, whether it made an element.
     kept: Vec<bool>,
     in_table_head: bool,
+    end_of_cell: usize,
 }
 
-impl Tree {
+impl Tree<'_> {
     fn push(&mut self, node: Node) {
         self.open.last_mut().map_or(&mut self.blocks, |(parent, _)| &mut parent.children).push(node);
     }
 
-    fn start(&mut self, tag: &Tag<'_>, at: usize) {
+    /// The source's own words for what the parser read in `range`, which may also cover marks such as backticks.
+    fn words(&self, read: &str, range: Range<usize>) -> (String, usize) {
+        let (source, parsed) = (&self.source[range.clone()], &self.parsed[range.clone()]);
+        match parsed.find(read) {
+            Some(at) => (source[at..at + read.len()].to_owned(), range.start + at),
+            None if source == parsed => (read.to_owned(), range.start),
+            None => (source.trim_matches('`').to_owned(), range.end - source.trim_start_matches('`').len()),
+        }
+    }
+
+    fn text(&self, read: &str, range: Range<usize>) -> Node {
+        let (text, start) = self.words(read, range);
+        Node::Text { text, start }
+    }
+
+    /// Outside a list or a quotation, the next line keeps its indentation: it may be code without a fence.
+    fn break_line(&mut self, range: Range<usize>) {
+        let next = if self.open.len() == 1 { &self.source[range.end..] } else { "" };
+        let indentation = &next[..next.len() - next.trim_start_matches([' ', '\t']).len()];
+        self.push(Node::Text { text: format!("\n{indentation}"), start: range.end - 1 });
+    }
+
+    fn start(&mut self, tag: &Tag<'_>, range: Range<usize>) {
         if let Tag::TableHead | Tag::TableRow = tag {
             self.in_table_head = *tag == Tag::TableHead;
         }
-        let element = element(tag, self.in_table_head).filter(|_| self.open.len() < MAX_DEPTH);
+        let mut element = element(tag, self.in_table_head).filter(|_| self.open.len() < MAX_DEPTH);
+        if let Some(element) = &mut element {
+            element.href =
+                element.href.take().map(|href| self.words(&href, range.clone()).0).filter(|href| is_safe(href));
+            element.language = element.language.take().map(|name| self.words(&name, range.clone()).0);
+            if *tag == Tag::Item {
+                let item = self.source[range.clone()].trim_start();
+                element.number =
+                    item.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse().ok());
+            }
+        }
         self.kept.push(element.is_some());
-        self.open.extend(element.map(|element| (element, at)));
+        self.open.extend(element.map(|element| (element, range.start)));
     }
 
-    fn end(&mut self) {
+    fn end(&mut self, tag: TagEnd, range: Range<usize>) {
+        match tag {
+            TagEnd::TableCell => self.end_of_cell = range.end,
+            TagEnd::TableRow => self.keep_spare_cells(range.end),
+            _ => {}
+        }
         if self.kept.pop() == Some(true)
             && let Some((mut element, start)) = self.open.pop()
         {
@@ -109,6 +152,16 @@ impl Tree {
                 element.children.extend(element.href.clone().map(|text| Node::Text { text, start }));
             }
             self.push(Node::Element(element));
+        }
+    }
+
+    /// The parser drops what a row holds past the last heading.
+    fn keep_spare_cells(&mut self, end_of_row: usize) {
+        let is_edge = |c: char| c == '|' || c.is_whitespace();
+        let rest = self.source.get(self.end_of_cell..end_of_row).unwrap_or_default().trim_start_matches(is_edge);
+        if !rest.is_empty() {
+            let text = Node::Text { text: rest.trim_end_matches(is_edge).to_owned(), start: end_of_row - rest.len() };
+            self.push(Node::Element(Element { children: vec![text], ..Element::new("td") }));
         }
     }
 }
@@ -137,8 +190,11 @@ fn element(tag: &Tag<'_>, in_table_head: bool) -> Option<Element> {
     })
 }
 
-fn link(address: &str) -> Option<Element> {
+fn is_safe(address: &str) -> bool {
     let has = |scheme: &str| address.get(..scheme.len()).is_some_and(|start| start.eq_ignore_ascii_case(scheme));
-    let is_safe = ["http://", "https://", "mailto:"].into_iter().any(has);
-    is_safe.then(|| Element { href: Some(address.to_owned()), ..Element::new("a") })
+    ["http://", "https://", "mailto:"].into_iter().any(has)
+}
+
+fn link(address: &str) -> Option<Element> {
+    is_safe(address).then(|| Element { href: Some(address.to_owned()), ..Element::new("a") })
 }

@@ -1,6 +1,7 @@
 // The few lines of a passage that a row has room for.
 
 import { h } from "./dom.js";
+import { isMarkdown } from "./format.js";
 import { highlighted, language } from "./text.js";
 
 /** @import { ByteRange, Hit } from "./types.js" */
@@ -34,11 +35,11 @@ export function gist(text, className) {
 }
 
 /** @param {Hit} hit */
-export function excerpt({ text, role, kind, matches, closest }) {
-  const isReply = role === "assistant" && !kind;
+export function excerpt(hit) {
+  const { text, role, matches, closest } = hit;
   /** @type {ByteRange | undefined} */
   const passage = closest && [closest.start, closest.end];
-  const runs = highlighted(text, 0, { matches, passage, unseen: isReply ? markup(text) : [] });
+  const runs = highlighted(text, 0, { matches, passage, unseen: isMarkdown(hit) ? markup(text) : [] });
   const lead = runs.length > 1 && typeof runs[0] === "string" ? runs[0] : "";
   // What a person typed keeps its lines, and few of those fit.
   const keepsLines = role === "user" || role === "tool";

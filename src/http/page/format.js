@@ -67,6 +67,14 @@ export function speaker({ speaker, role, kind, branch }) {
   return named("voice", kind ?? role);
 }
 
+/**
+ * Only what was written as Markdown is read as that. Everything else stands exactly as it is stored.
+ * @param {Message} message
+ */
+export function isMarkdown({ role, kind, file }) {
+  return file ? /\.(md|markdown|mdx)$/i.test(file) : role === "assistant" && !kind;
+}
+
 /** @param {string} path */
 export function fileName(path) {
   return path.split(/[/\\]/).at(-1) ?? path;

@@ -2,7 +2,7 @@
 
 import { button } from "./controls.js";
 import { fill, h } from "./dom.js";
-import { facts, fileName, minute, place, speaker, tags } from "./format.js";
+import { facts, fileName, isMarkdown, minute, place, speaker, tags } from "./format.js";
 import { markdown } from "./markdown.js";
 import { highlighted, language, said } from "./text.js";
 import { named, t } from "./words.js";
@@ -10,14 +10,6 @@ import { named, t } from "./words.js";
 /** @import { Message } from "./types.js" */
 /** @import { Highlights } from "./text.js" */
 /** @typedef {{cite: (message: Message) => unknown, forget?: (message: Message) => unknown}} Actions */
-
-/**
- * Only what was written as Markdown is read as that. Everything else stands exactly as it is stored.
- * @param {Message} message
- */
-function isMarkdown({ role, kind, file }) {
-  return file ? /\.(md|markdown|mdx)$/i.test(file) : role === "assistant" && !kind;
-}
 
 /**
  * @param {Message} message

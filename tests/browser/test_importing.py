@@ -82,19 +82,21 @@ def test_a_dropped_document_is_dated_and_read_as_a_document(page: Page) -> None:
     expect(page.locator(".turn > header b")).to_have_count(0)
 
 
-def test_a_folder_is_read_as_one_export_or_as_documents(page: Page, ibid: Ibid, tmp_path: Path) -> None:
+def test_a_folder_is_read_as_one_export_or_as_documents(context: BrowserContext, empty: Ibid, tmp_path: Path) -> None:
     export, notes = tmp_path / "export", tmp_path / "메모"
     for folder in [export, notes / "garden"]:
         folder.mkdir(parents=True)
     (export / "conversations.json").write_text(json.dumps([{"chat_id": "x", "role": "user", "text": "A zeppelin."}]))
-    (export / "user.json").write_text('{"email": "someone@example.com"}')
+    (export / "user.json").write_text('{"email": "quokka@example.com"}')
     (notes / "garden/물주기.txt").write_text("The ferns want rainwater.")
-    go(page, "Import")
-    for folder in [export, notes]:
-        choose(page, "Choose a folder", folder)
-    expect(page.locator("#imports [role=status]")).to_contain_text(["1 new message"] * 2)
-    assert ibid.run("search", "rainwater", "--mode=keyword")["hits"][0]["title"] == "물주기.txt"
-    assert ibid.run("search", "someone", "--mode=keyword")["hits"] == []
+    # The documents are asked for once the server has found no chats.
+    with empty.ui() as server, visit(context, server, refusals=1) as page:
+        go(page, "Import")
+        for folder in [export, notes]:
+            choose(page, "Choose a folder", folder)
+        expect(page.locator("#imports [role=status]")).to_contain_text(["1 new message"] * 2)
+    assert empty.run("search", "rainwater", "--mode=keyword")["hits"][0]["title"] == "물주기.txt"
+    assert empty.run("search", "quokka", "--mode=keyword")["hits"] == []
 
 
 def test_a_file_that_cannot_be_read_says_why_and_an_encoding_can_be_named(

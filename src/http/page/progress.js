@@ -4,6 +4,7 @@ import { button, select } from "./controls.js";
 import { byId, h } from "./dom.js";
 import { announce, embedPending, enqueue, imports } from "./imports.js";
 import { explain } from "./reasons.js";
+import { address } from "./route.js";
 import { said, withCommands } from "./text.js";
 import { amounts, named, t } from "./words.js";
 
@@ -88,10 +89,11 @@ function jobCard(job) {
     const problem = h("p", { class: "problem", role: "alert" }, withCommands(explain(error)));
     return card(name, close, problem, remedies(job, [String(error)]));
   }
+  const next = report.added > 0 && [" ", h("a", { href: address("dreams") }, t("import.dream"))];
   const warnings = [...new Set(report.warnings.map(explain))].map((text) => h("p", {}, withCommands(text)));
   const notes =
     warnings.length > 0 && h("details", {}, h("summary", {}, t("import.notes", { n: warnings.length })), warnings);
-  return card(name, close, h("p", { role: "status" }, outcome(report)), notes, remedies(job, report.warnings));
+  return card(name, close, h("p", { role: "status" }, outcome(report), next), notes, remedies(job, report.warnings));
 }
 
 function embeddingCard() {

@@ -7,6 +7,8 @@ import { named, t } from "./words.js";
 /** @type {[RegExp, import("./words.js").Key][]} A pattern's named groups are the wording's values. */
 const MESSAGES = [
   [/memory is paused/i, "error.paused"],
+  [/organisation has switched memory off/, "error.policyOff"],
+  [/organisation keeps chats for at most (?<n>\d+) days/, "error.policyDays"],
   [/token is read-only/, "error.readOnly"],
   [/which the token is fixed to/, "error.fixed"],
   [/token is unknown/, "error.badLink"],

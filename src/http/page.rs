@@ -44,6 +44,7 @@ const FILES: &[(&str, &str)] = &embedded![
     "progress.js",
     "prose.css",
     "reasons.js",
+    "recent.js",
     "record.js",
     "review.js",
     "route.js",

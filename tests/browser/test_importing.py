@@ -45,7 +45,7 @@ def test_from_an_empty_store_to_a_cited_answer_and_an_erased_chat(
         held: list[Route] = []
         page.route("**/v1/embed*", lambda route: held.append(route), times=1)
         drop(page, "export.zip", (tmp_path / "export.zip").read_bytes())
-        expect(page.locator("#imports")).to_contain_text("26 new messages")
+        expect(page.locator("#imports")).to_contain_text("Added 7 chats. 26 new messages.")
         expect(page.locator(".row")).to_have_count(7)
         expect(page.get_by_role("progressbar", name="Search by meaning")).to_be_visible()
         expect(search(page, "creatinine")).to_contain_text("Biscuit")
@@ -72,7 +72,9 @@ def test_from_an_empty_store_to_a_cited_answer_and_an_erased_chat(
 
 def test_a_dropped_document_is_dated_and_read_as_a_document(page: Page) -> None:
     drop(page, "Boiler notes.md", b"# Boiler\n\nServiced in May.\n\n## Pressure\n\nKeep the gauge at **1.5 bar**.\n")
-    expect(page.locator("#imports")).to_contain_text("Read 1 chat or document.")
+    expect(page.locator("#imports")).to_contain_text("Added 1 document.")
+    page.get_by_role("link", name="Documents", exact=True).click()
+    expect(page.locator(".row h2")).to_have_text(["Boiler notes.md"])
     hit = search(page, "gauge")
     expect(hit).to_contain_text("5 May 2026")
     expect(hit.locator(".facts")).to_contain_text("Document · Boiler")
@@ -94,7 +96,7 @@ def test_a_folder_is_read_as_one_export_or_as_documents(context: BrowserContext,
         go(page, "Import")
         for folder in [export, notes]:
             choose(page, "Choose a folder", folder)
-        expect(page.locator("#imports [role=status]")).to_contain_text(["1 new message"] * 2)
+        expect(page.locator("#imports [role=status]")).to_contain_text(["Added 1 chat.", "Added 1 document."])
     assert empty.run("search", "rainwater", "--mode=keyword")["hits"][0]["title"] == "물주기.txt"
     assert empty.run("search", "quokka", "--mode=keyword")["hits"] == []
 
@@ -120,3 +122,14 @@ def test_what_is_pending_is_embedded_from_the_page(page: Page, ibid: Ibid) -> No
     press(page, "Make them searchable by meaning")
     expect(page.locator(".note", has_text="only by")).to_have_count(0)
     assert ibid.run("status")["pending"] == 0
+
+
+def test_a_store_without_chats_lists_its_mail(context: BrowserContext, empty: Ibid) -> None:
+    head = "From: Harbour office <office@example.com>\nSubject: Mooring\nDate: Mon, 2 Feb 2026 09:00:00 +0000"
+    with empty.ui() as server, visit(context, server) as page:
+        drop(page, "mooring.eml", f"{head}\nMessage-ID: <1@example.com>\n\nIt is *forty* a night.\n".encode())
+        expect(page.locator("#imports")).to_contain_text("Added 1 thread of mail.")
+        page.locator(".row", has_text="Mooring").click()
+        expect(page.locator(".turn > header b")).to_have_text("Harbour office")
+        expect(page.locator(".turn .facts")).to_have_text("office@example.com")
+        expect(page.locator(".prose")).to_have_text("It is *forty* a night.")

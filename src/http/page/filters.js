@@ -41,10 +41,14 @@ export class Filters {
         : h("input", { type: "date", value, max: "9998-12-31" });
       return field(named("filter", name), this.#controls[name]);
     });
-    const clear = button(t("filter.clear"), () => {
-      for (const control of Object.values(this.#controls)) control.value = "";
-      this.#changed(null);
-    });
+    const clear = button(
+      t("filter.clear"),
+      () => {
+        for (const control of Object.values(this.#controls)) control.value = "";
+        this.#changed(null);
+      },
+      { class: "quiet" },
+    );
     this.element = h("div", { id: "filters", class: "filters" }, fields, clear);
     this.element.addEventListener("change", ({ target }) => this.#changed(target));
     this.element.addEventListener("focusout", () => (this.#typed = null));

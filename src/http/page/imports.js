@@ -14,6 +14,7 @@ import { viewpoint } from "./session.js";
  * @property {"waiting" | "running" | "ended"} state
  * @property {number} sent The share of its bytes.
  * @property {number} stored Its messages so far.
+ * @property {Record<string, number>} fresh How many chats it added, by source.
  * @property {ImportReport} [report]
  * @property {unknown} [error]
  */
@@ -46,7 +47,7 @@ let queue = Promise.resolve();
  */
 export function enqueue(name, open, how = {}, from = viewpoint()) {
   /** @type {Job} */
-  const job = { name, open, from, how, state: "waiting", sent: 0, stored: 0 };
+  const job = { name, open, from, how, state: "waiting", sent: 0, stored: 0, fresh: {} };
   imports.jobs.push(job);
   announce("change");
   queue = queue.then(() => run(job));
@@ -70,7 +71,7 @@ async function run(job) {
   announce("change");
   try {
     /** @type {[Blob, Status]} */
-    const [file, { messages }] = await Promise.all([job.open(), call("GET", "status")]);
+    const [file, { messages, sources }] = await Promise.all([job.open(), call("GET", "status")]);
     // A failure here is the upload's too, which reports it.
     follow(job, messages).catch(() => {});
     job.report = await send(job, file).catch((error) => {
@@ -79,6 +80,9 @@ async function run(job) {
       job.how.documents = true;
       return send(job, file);
     });
+    /** @type {Status} */
+    const after = await call("GET", "status");
+    for (const [source, count] of Object.entries(after.sources)) job.fresh[source] = count - (sources[source] ?? 0);
   } catch (error) {
     job.error = error;
   }

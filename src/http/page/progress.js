@@ -52,21 +52,31 @@ function remedies(job, messages) {
   return controls.some(Boolean) && h("div", { class: "actions" }, controls);
 }
 
-/** @param {import("./types.js").ImportReport} report */
-function outcome({ chats, messages, added, memories, skipped_because, masked, memory = [] }) {
-  const read = amounts(["import.items", chats], ["count.memories", memories]);
+/**
+ * @param {import("./types.js").ImportReport} report
+ * @param {Job["fresh"]} fresh
+ */
+function outcome({ messages, added, memories, skipped, skipped_because, masked, memory = [] }, fresh) {
+  const { file = 0, mail = 0, calendar = 0, ...assistants } = fresh;
+  const chats = Object.values(assistants).reduce((sum, count) => sum + count, 0);
+  const news = amounts(
+    ["count.chats", chats],
+    ["count.documents", file],
+    ["count.threads", mail],
+    ["count.events", calendar],
+  );
   const refusals = memory.filter(({ action }) => action === "refused").map(({ reason }) => explain(reason));
-  return [
-    !read && t("import.nothing"),
-    read && t("import.read", { read }),
-    messages > 0 && (added > 0 ? t("import.added", { n: added }) : t("import.known")),
+  const sentences = [
+    news && t("import.news", { news }),
+    added > 0 && (chats > 0 || !news) && t("import.added", { n: added }),
+    added === 0 && memories === 0 && t(messages > 0 && skipped === 0 ? "import.known" : "import.nothing"),
+    memories > 0 && t("import.memories", { n: memories }),
     masked > 0 && t("import.masked", { n: masked }),
     ...Object.entries(skipped_because).map(([why, n]) => t("import.skipped", { n, why: skipReason(why) })),
     refusals.length > 0 && t("import.refused", { n: refusals.length }),
     ...new Set(refusals),
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return [sentences.filter(Boolean).join(" "), chats > 0 && h("a", { href: address("dreams") }, t("import.dream"))];
 }
 
 /** @param {string} why */
@@ -89,11 +99,16 @@ function jobCard(job) {
     const problem = h("p", { class: "problem", role: "alert" }, withCommands(explain(error)));
     return card(name, close, problem, remedies(job, [String(error)]));
   }
-  const next = report.added > 0 && [" ", h("a", { href: address("dreams") }, t("import.dream"))];
   const warnings = [...new Set(report.warnings.map(explain))].map((text) => h("p", {}, withCommands(text)));
   const notes =
     warnings.length > 0 && h("details", {}, h("summary", {}, t("import.notes", { n: warnings.length })), warnings);
-  return card(name, close, h("p", { role: "status" }, outcome(report), next), notes, remedies(job, report.warnings));
+  return card(
+    name,
+    close,
+    h("p", { role: "status" }, outcome(report, job.fresh)),
+    notes,
+    remedies(job, report.warnings),
+  );
 }
 
 function embeddingCard() {

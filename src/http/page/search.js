@@ -11,18 +11,17 @@ import { welcome } from "./importing.js";
 import { embedPending, imports } from "./imports.js";
 import { empty, note, warning } from "./notices.js";
 import { panel } from "./panel.js";
+import { BATCH, recent } from "./recent.js";
 import { amendAddress } from "./route.js";
 import { chatRow, hitRow } from "./rows.js";
 import { language } from "./text.js";
 import { t } from "./words.js";
 
-/** @import { Chat, Holdings, Matches, Project } from "./types.js" */
+/** @import { Holdings, Matches, Project } from "./types.js" */
 /** @import { Span } from "./chart.js" */
 
 const FIRST = 20;
 const STEP = 50;
-/** The most that the server gives at once. */
-const BATCH = 500;
 /** With whatever brackets or quotation marks it was copied in. */
 const CITATION = /^[^\p{L}\p{N}]*(\w{12}:\d+-\d+)[^\p{L}\p{N}]*$/u;
 
@@ -59,7 +58,7 @@ export async function searchView(root, params, signal) {
   /** @param {boolean} [isStep] Back is to undo it. */
   function keepAddress(isStep) {
     const query = { q: box.value.trim(), ...filters.values(), bar: span?.join("_"), n: limit > FIRST ? limit : null };
-    amendAddress("search", query, isStep);
+    amendAddress("search", { ...query, list: params.get("list") }, isStep);
   }
 
   const load = panel(results, signal, (signal) => {
@@ -135,18 +134,11 @@ export async function searchView(root, params, signal) {
 
   /** @param {AbortSignal} signal */
   async function recentChats(signal) {
-    const { after, before, kind, source, project } = filters.request();
-    /** @type {{chats: Chat[], more: boolean}} */
-    const list = { chats: [], more: true };
-    for (let offset = 0; list.more && offset < limit; offset += BATCH) {
-      const query = { after, before, kind, source, project, offset, limit: Math.min(limit - offset, BATCH) };
-      /** @type {typeof list} */
-      const { chats, more } = await call("GET", "chats", { query, signal });
-      Object.assign(list, { chats: [...list.chats, ...chats], more });
-    }
-    fill(count, list.chats.length > 0 && t(kind && kind !== "chat" ? "search.recentOthers" : "search.recent"));
-    if (list.chats.length > 0) return [h("ol", { class: "rows" }, list.chats.map(chatRow)), list.more && more()];
-    return [filters.areSet() ? empty(t("search.noChats"), t("search.widen")) : welcome()];
+    const list = await recent(filters.request(), params.get("list"), limit, signal);
+    fill(count, list.chats.length > 0 && t(list.kind === "chat" ? "search.recent" : "search.recentOthers"));
+    if (list.chats.length > 0)
+      return [list.tabs, h("ol", { class: "rows" }, list.chats.map(chatRow)), list.more && more()];
+    return [list.tabs, filters.areSet() ? empty(t("search.noChats"), t("search.widen")) : welcome()];
   }
 
   async function offerFilters() {

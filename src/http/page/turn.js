@@ -11,6 +11,24 @@ import { named, t } from "./words.js";
 /** @import { Highlights } from "./text.js" */
 /** @typedef {{cite: (message: Message) => unknown, forget?: (message: Message) => unknown}} Actions */
 
+/** A sender's name, which fits the margin, and address, which does not. */
+const MAILBOX = /^(.+) <([^<>]+)>$/;
+
+/**
+ * A section's first line stands out if it is its heading.
+ * @param {Message} message
+ * @param {Highlights} highlights
+ */
+function exactly({ text, heading }, highlights) {
+  const [first] = text.split("\n", 1);
+  if (!first || heading?.split(" > ").at(-1) !== first) return highlighted(text, 0, highlights);
+  const rest = highlighted(text.slice(first.length), new TextEncoder().encode(first).length, highlights);
+  return [
+    h("span", { class: "signpost", role: "heading", "aria-level": 2 }, highlighted(first, 0, highlights)),
+    ...rest,
+  ];
+}
+
 /**
  * @param {Message} message
  * @param {Highlights} highlights
@@ -22,7 +40,7 @@ function words(message, highlights) {
   function show(isFormatted) {
     const formatted = isFormatted ? markdown(message.blocks ?? [], highlights) : [];
     body.className = formatted.length > 0 ? "prose" : "prose exact";
-    fill(body, formatted.length > 0 ? formatted : highlighted(message.text, 0, highlights));
+    fill(body, formatted.length > 0 ? formatted : exactly(message, highlights));
     switcher.textContent = t(isFormatted ? "turn.raw" : "turn.formatted");
   }
   show(isMarkdown(message));
@@ -36,6 +54,8 @@ function words(message, highlights) {
  */
 function signpost(message, before) {
   const { file, heading, kind, role, text } = message;
+  const mailbox = MAILBOX.exec(message.speaker ?? "")?.[2];
+  if (kind === "mail") return mailbox && facts(mailbox);
   if (kind !== "document" || role !== "other") return file && facts(fileName(file), ...place(message));
   const own = heading?.split(" > ").at(-1) ?? "";
   const opensWithIt = text.split("\n", 1)[0].includes(own);
@@ -54,7 +74,7 @@ export function turn(message, before, { cite, forget }, highlights) {
   const isSection = kind === "document" && role === "other";
   const label = isSection
     ? page !== undefined && page !== before?.page && h("b", {}, t("page", { n: page }))
-    : [said("b", speaker(message)), minute(message.time)];
+    : [said("b", kind === "mail" ? speaker(message).replace(MAILBOX, "$1") : speaker(message)), minute(message.time)];
   const buttons = h(
     "div",
     { class: "tools" },

@@ -107,7 +107,7 @@
 /** @typedef {{name: string, mode: string, chats: number}} Project */
 /** @typedef {Record<string, boolean | number | null>} Settings */
 /** @typedef {{project: string | null, fixed: boolean, now: string | null}} Session */
-/** @typedef {{messages: number}} Status */
+/** @typedef {{messages: number, sources: Record<string, number>}} Status */
 /** @typedef {{chats: number, messages: number, earlier: number, sources: Record<string, number>}} Holdings */
 /** @typedef {{chats: number, messages: number, memories: number}} Loss */
 
@@ -131,6 +131,7 @@
  * @property {number} chats
  * @property {number} messages
  * @property {number} added
+ * @property {number} skipped
  * @property {Record<string, number>} skipped_because
  * @property {number} masked
  * @property {number} pending

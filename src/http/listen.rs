@@ -28,9 +28,10 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 impl Server {
     /// After [`accept`](Self::accept) is dropped: refuses new requests, and waits for those in hand.
     ///
-    /// A step of upkeep gets a few seconds more. One that takes longer is safe to end with the process.
+    /// Upkeep is cancelled. A step that does not stop in a few seconds is safe to end with the process.
     pub async fn finish(&self) {
         self.0.stopping.cancel();
+        self.0.cancel.cancel();
         self.0.queue.drain().await;
         let (connections, workers) = (&self.0.connections, &self.0.workers);
         let all_ended =

@@ -49,7 +49,7 @@ use self::upkeep::Rota;
 pub use self::upkeep::{Tended, Upkeep};
 use self::users::Users;
 use crate::mcp::Reword;
-use crate::{Error, Options, Result};
+use crate::{Cancel, Error, Options, Result};
 
 /// Whom a [`Server`] answers, and how many at once.
 #[derive(Debug, Clone)]
@@ -108,6 +108,8 @@ struct Shared {
     rota: Rota,
     /// Each thread of upkeep holds one.
     workers: Arc<Semaphore>,
+    /// Cuts a step of upkeep short.
+    cancel: Cancel,
 }
 
 impl Server {
@@ -133,10 +135,22 @@ impl Server {
         let (stores, queue) = (Stores::new(options, &config), Queue::new(config.queue));
         let connections = Arc::new(Semaphore::new(listen::MAX_CONNECTIONS as usize));
         let (handovers, stopping) = (Handovers::default(), CancellationToken::new());
-        let (metrics, rota) = (Metrics::default(), Rota::default());
+        let (metrics, rota, cancel) = (Metrics::default(), Rota::default(), Cancel::new());
         let workers = Arc::new(Semaphore::new(upkeep::WORKERS as usize));
-        let shared =
-            Shared { config, accepted, handovers, stores, queue, connections, stopping, users, metrics, rota, workers };
+        let shared = Shared {
+            config,
+            accepted,
+            handovers,
+            stores,
+            queue,
+            connections,
+            stopping,
+            users,
+            metrics,
+            rota,
+            workers,
+            cancel,
+        };
         Ok(Self(Arc::new(shared)))
     }
 

@@ -71,7 +71,7 @@ impl Server {
             let running = running.map_err(|_| Error::Invalid("the server's upkeep has been started already".into()))?;
             let worker = Worker { server: Arc::clone(&self.0), upkeep: upkeep.clone(), chores, held: None };
             let thread = std::thread::Builder::new().name("ibid-upkeep".into()).spawn(move || {
-                worker.run();
+                worker.server.cancel.clone().run(|| worker.run());
                 drop(running);
             });
             thread.map_err(|error| Error::Storage(format!("no thread could be started: {error}. Try again")))?;
@@ -130,6 +130,7 @@ impl Worker {
             }
             let started = Instant::now();
             let step = match catch_unwind(AssertUnwindSafe(|| self.step(user, chore))) {
+                _ if self.server.stopping.is_cancelled() => return false,
                 Ok(Ok(step)) if step.is_stuck => Err(if chore == Chore::DreamWithLlm { "llm" } else { "model" }),
                 Ok(Ok(step)) => Ok(step),
                 // A user who is deleted in the middle of a step is no failure.

@@ -11,7 +11,8 @@ pub(super) fn with_exact_expiry(mut note: Note, now: &ZonedDateTime) -> Result<N
     if let Some(words) = note.expires.as_mut().filter(|words| !words.trim().eq_ignore_ascii_case(NEVER)) {
         let end = dates::period(words, now)?.end;
         // "Friday" and "March" are read as the last ones, which nobody means here.
-        if end <= now.timestamp() && !words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok()) {
+        let names_year = words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
+        if end <= now.timestamp() && !names_year {
             return Err(Error::Invalid(format!("the expiry {words:.40?} is past. Give a date such as 2030-03-01")));
         }
         *words = end.to_string();

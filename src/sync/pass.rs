@@ -62,6 +62,14 @@ impl Sink for Sieve<'_> {
         Ok(())
     }
 
+    fn stored_mail(&mut self, each: &mut import::MailVisitor<'_>) -> Result<()> {
+        self.intake.stored_mail(each)
+    }
+
+    fn stored(&mut self, source: &str, chat_id: &str) -> Result<Transcript> {
+        self.intake.stored(source, chat_id)
+    }
+
     fn has_read(&mut self, chat_id: &str, stamp: i64) -> bool {
         let key = id_hash(&format!("{}:{chat_id}", self.file.key));
         let then = self.known.get(&key).filter(|then| then.modified == stamp && self.plan.is_met_by(then));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::import::{is_document, is_passed_over};
 
 const IMPORTABLE: &[&str] =
-    &["eml", "gz", "html", "ics", "json", "jsonl", "markdown", "mbox", "md", "ndjson", "txt", "zip", "zst"];
+    &["gz", "html", "ics", "json", "jsonl", "markdown", "mbox", "md", "ndjson", "txt", "zip", "zst"];
 /// VS Code and the editors made from it, by the names of their folders.
 const EDITORS: &[&str] = &["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
 /// Where the same keep their data on a machine that they reach remotely, or under WSL.

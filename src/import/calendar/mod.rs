@@ -16,6 +16,7 @@ use calcard::icalendar::{ICalendarComponent, ICalendarProperty};
 use calcard::{Entry, Parser};
 
 use super::decode::to_utf8;
+use super::limits::Flaw;
 use super::outcome::Outcome;
 use super::output::Output;
 use super::{Tally, charset};
@@ -57,7 +58,10 @@ pub(super) fn read(input: &mut dyn Read, out: &mut Output, tally: &mut Tally) ->
 
 /// Adds a calendar's events to the agenda, and returns how many they are.
 pub(super) fn gather(bytes: &[u8], declared: Option<&str>, out: &mut Output, agenda: &mut Agenda) -> usize {
-    let text = charset::decode(&unfolded(bytes), declared, out.options.encoding).unwrap_or_default();
+    let Some(text) = charset::decode(&unfolded(bytes), declared, out.options.encoding) else {
+        out.skip_aloud(&Flaw::Undecoded.to_string());
+        return 0;
+    };
     let mut count = 0;
     for calendar in outline(&text, out) {
         if ANSWERS.iter().any(|answer| answer.eq_ignore_ascii_case(calendar.method)) {

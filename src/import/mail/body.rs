@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::mime::{Part, declared_charset};
+use crate::advice;
 use crate::import::{charset, html};
 
 const MAX_DEPTH: usize = 32;
@@ -18,7 +19,8 @@ const STUB_BYTES: usize = 400;
 const TOO_LONG: &str = "mail with over 4 MiB of text";
 const TOO_INTRICATE: &str = "mail with over 1000 parts, or 32 levels of them";
 const ENCRYPTED: &str = "encrypted mail";
-const UNDECODABLE: &str = "mail in an encoding that is not read (ISO-2022-KR, ISO-2022-CN or HZ)";
+static UNDECODABLE: LazyLock<String> =
+    LazyLock::new(|| format!("mail in an encoding that is unknown or not declared. {}", advice::NAME_ENCODING));
 /// Unicode keeps these for a program's own use.
 const QUOTE_OPENS: &str = "\u{FDD0}";
 const QUOTE_CLOSES: &str = "\u{FDD1}";
@@ -107,7 +109,7 @@ fn text(part: &Part) -> Reading<String> {
         return Err(TOO_LONG);
     }
     let declared = part.parameter("charset").or_else(|| declared_charset(&bytes).filter(|_| is_html));
-    let text = charset::decode(&bytes, declared, part.named_encoding).ok_or(UNDECODABLE)?;
+    let text = charset::decode(&bytes, declared, part.named_encoding).ok_or_else(|| UNDECODABLE.as_str())?;
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
     let says = |name, value| part.parameter(name).is_some_and(|found| found.eq_ignore_ascii_case(value));
     let text = match is_html {

@@ -168,13 +168,13 @@ fn every_charset_comes_out_as_text() {
         ("; charset=cp949", encoding_rs::EUC_KR, "가마에 불을"),
         ("; charset=GB2312", encoding_rs::GBK, "明天开窑"),
         ("; charset=iso-2022-jp", encoding_rs::ISO_2022_JP, "明日は窯出し"),
-        ("; charset=iso-8859-1", encoding_rs::UTF_8, "céladon"),
-        ("", encoding_rs::EUC_KR, "내일 아침에 가마에서 그릇을 꺼냅니다"),
+        ("; charset=us-ascii", encoding_rs::UTF_8, "céladon"),
     ] {
         let text = mail("a", 1, &format!("Subject: {words}\nContent-Type: text/plain{label}\n"), words);
         let imported = import(encoding.encode(&text).0);
         assert_eq!((imported.texts(), imported.chats[0].head.title.as_deref()), (vec![words], Some(words)));
     }
+    assert!(import(encoding_rs::EUC_KR.encode(&mail("a", 1, "", "가마에서 그릇을 꺼냅니다")).0).texts().is_empty());
     let unescaped =
         mail("a", 1, "Subject: =?iso-8859-1?Q?céladon_bowl?=\nContent-Type: text/plain; charset=latin1\n", "");
     assert_eq!(only_text(encoding_rs::WINDOWS_1252.encode(&unescaped).0), "céladon bowl");

@@ -78,7 +78,7 @@ pub(super) fn parse(header: &[u8], charset: Option<&str>, named: Option<&'static
         let parser = MessageParser::new().with_mime_headers().with_address_headers().with_message_ids();
         parser.header_text(HeaderName::Subject).header_text("X-Gmail-Labels").default_header_raw()
     });
-    let charset = charset.filter(|_| str::from_utf8(header).is_err());
+    let charset = charset.filter(|_| str::from_utf8(header).is_err() || header.contains(&0x1B));
     let text = charset::decode(header, charset, named).unwrap_or_else(|| String::from_utf8_lossy(header).into());
     // The parser wants a field, and the blank line.
     let text = format!("X: y\n{}\n\n", join_encoded_words(text.trim_end(), named));

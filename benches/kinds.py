@@ -22,7 +22,9 @@ from statistics import mean
 from typing import Any
 
 Row = dict[str, Any]
-FITTED = ["shelf_meaning", "shelf_words", "shelf_phrase", "shelf_size", "shelf_chat", "shelf_speaker"]
+FITTED = ["shelf_meaning", "shelf_words", "shelf_phrase", "shelf_chat"]
+# No set has the first two, and the others would only tell the two sets apart.
+JUDGED = ["shelf_named", "shelf_all_words", "shelf_size", "shelf_speaker"]
 # Enough for the best hit of the weaker shelf to be among them, unless it has no chance.
 HITS_TO_FIT = 60
 PENALTY = 0.02
@@ -102,7 +104,7 @@ def leads(home: Path, questions: list[Row]) -> Iterator[tuple[list[float], float
         if len(shelves) == 2:
             right, wrong = shelves[question["is_chat"]], shelves[not question["is_chat"]]
             lead = [right.get(name, {}).get("value", 0) - wrong.get(name, {}).get("value", 0) for name in FITTED]
-            yield lead, right.get("shelf_named", {}).get("effect", 0) - wrong.get("shelf_named", {}).get("effect", 0)
+            yield lead, sum(right.get(x, {}).get("effect", 0) - wrong.get(x, {}).get("effect", 0) for x in JUDGED)
 
 
 def fit(rows: list[tuple[list[float], float]]) -> list[float]:

@@ -154,7 +154,7 @@ impl Turns {
 impl Ibid {
     /// As [`add`](Self::add), for turns that may have no ids. [`ImportReport::chat_ids`] says where they went.
     ///
-    /// Such turns are appended, unless they open with two or more that the chat ends with, or with all of it. So a
+    /// Such turns are appended, but for those that open the list and repeat a run of the stored chat. So a
     /// caller may send only what is new, or the whole chat each time.
     pub fn add_turns(&self, turns: Turns) -> Result<ImportReport> {
         self.add_resolved(turns.resolve()?)

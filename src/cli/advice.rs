@@ -37,7 +37,7 @@ const COMMANDS: &[(&str, &str)] = &[
 ];
 /// A server's clients have parameters and routes of their own for these.
 const NOT_FOR_CLIENTS: &[(&str, &str)] = &[
-    (LIST_CHATS, "`ibid chats` lists them"),
+    (LIST_CHATS, "`ibid chats` lists them, and with --kind document, mail or event the others"),
     (LIST_PROJECTS, "`ibid project list` has their names"),
     (PICK_SOURCE, "Pick one with --source"),
     (CHECK_CITATION, "Check the citation, `--user`, and `--in` if its project is closed"),

@@ -111,3 +111,11 @@ pub enum Command {
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
+
+/// A document's id is its whole path, for which any path to the file may stand.
+pub fn chat_id(given: &str) -> Result<String, std::convert::Infallible> {
+    let path = Some(std::path::Path::new(given)).filter(|path| path.extension().is_some() && path.is_file());
+    Ok(path
+        .and_then(|path| path.canonicalize().ok())
+        .map_or_else(|| given.to_owned(), |path| path.display().to_string()))
+}

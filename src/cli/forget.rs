@@ -16,6 +16,7 @@ const HELD_UP: &str = "It can no longer be found, but another process is reading
     The next ibid command after that process ends will finish the erasure.";
 
 #[derive(clap::Args)]
+#[command(mut_arg("chat_id", |chat| chat.value_parser(crate::args::chat_id)))]
 #[command(group(ArgGroup::new("one").args(["cite", "message", "chat_id", "project", "before", "all"])))]
 #[command(group(ArgGroup::new("what").args(["cite", "message", "chat_id", "project", "source", "before", "all"]).required(true).multiple(true)))]
 pub struct ForgetArgs {

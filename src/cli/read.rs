@@ -11,7 +11,7 @@ use crate::{render, scopes};
 #[derive(clap::Args)]
 pub struct ShowArgs {
     /// A citation from a search, or a chat's id
-    #[arg(value_name = "CITE|CHAT_ID")]
+    #[arg(value_name = "CITE|CHAT_ID", value_parser = crate::args::chat_id)]
     target: String,
     /// With a citation, also this many messages on each side
     #[arg(long, value_name = "N", default_value_t = 0)]

@@ -26,6 +26,7 @@ pub enum ChatsCommand {
     /// Move a chat, or keep it out of memory
     #[command(group(ArgGroup::new("change").args(["project", "mode"]).required(true).multiple(true)))]
     Set {
+        #[arg(value_parser = crate::args::chat_id)]
         chat_id: String,
         /// The chat's source, where two use the same id
         #[arg(long)]

@@ -13,6 +13,7 @@ use crate::render;
 const MAX_LINE_BYTES: u64 = 1 << 20;
 
 #[derive(clap::Args)]
+#[command(mut_arg("chat_id", |chat| chat.value_parser(crate::args::chat_id)))]
 pub struct SearchArgs {
     /// Any text. A "quoted phrase" must occur. Put -- before a query that starts with a dash
     #[arg(required_unless_present_any = ["batch", "file"], conflicts_with = "batch")]

@@ -69,6 +69,11 @@ pub(crate) trait Sink {
         Ok(())
     }
 
+    /// Whether the mail with this hash of its id was forgotten.
+    fn has_forgotten_mail(&mut self, _id: i64) -> Result<bool> {
+        Ok(false)
+    }
+
     /// The mails of a thread, or the occurrences of an event, that were taken before.
     fn stored(&mut self, _source: &str, _chat_id: &str) -> Result<Transcript> {
         Ok(Transcript::default())

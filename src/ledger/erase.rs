@@ -76,6 +76,9 @@ impl Reader<'_> {
             Forget::Before(time) => self.mark_where("m.time < ?2", params![from, time.as_microsecond()]),
             Forget::Everything => self.mark_where("1", [from]),
         }?;
+        if matches!(what, Forget::Message(_)) {
+            self.mark_attached_files()?;
+        }
         self.mark_copies()?;
         if matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
             self.mark_former_sections(from, matches!(what, Forget::Chat { .. }))?;
@@ -106,6 +109,15 @@ impl Reader<'_> {
         );
         self.sql.execute(&sql, params)?;
         self.mark_other_revisions()
+    }
+
+    fn mark_attached_files(&self) -> Result<()> {
+        Ok(self.sql.execute_batch(
+            "INSERT OR IGNORE INTO doomed (message) SELECT part.id FROM doomed d CROSS JOIN messages m ON m.id = d.message
+             CROSS JOIN messages part ON part.chat = m.chat WHERE m.kind IS NOT 'attachment' AND part.kind = 'attachment'
+                AND (part.parent_id = m.message_id AND m.kind = 'mail'
+                     OR part.file IS NOT NULL AND instr(part.message_id, m.message_id || ':attachment:') = 1)",
+        )?)
     }
 
     pub(super) fn mark_other_revisions(&self) -> Result<()> {
@@ -207,6 +219,12 @@ impl Writer<'_> {
             self.run("DELETE FROM evidence WHERE memory = ?1 AND cite_key = ?2", [memory, key])?;
         }
         chats.iter().filter(|traces| traces.stays).try_for_each(|traces| self.erase_headings(traces.chat))?;
+        // A reply that was read before its parent has an earlier revision that quotes it.
+        self.run(
+            "DELETE FROM messages WHERE kind = 'mail' AND NOT is_current AND chat IN
+                (SELECT m.chat FROM doomed d CROSS JOIN messages m ON m.id = d.message WHERE m.kind = 'mail')",
+            [],
+        )?;
         self.run("DELETE FROM messages WHERE id IN (SELECT message FROM doomed)", [])?;
         self.rederive(&evidence.iter().map(|&(memory, _)| memory).collect::<Vec<_>>())?;
         for Traces { chat, stays, title, .. } in &chats {

@@ -2,6 +2,8 @@
 //!
 //! A section's id is a hash of its text, so the same id in another document is the same text.
 
+use std::path::Path;
+
 use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,26 +36,34 @@ impl Reader<'_> {
         self.rows(sql, [], |row| row.get(0))
     }
 
-    /// A stored document with most of the sections, or a forgotten one that had one of them when its file was as old.
+    /// A stored document that has most of the sections, or has one and has just lost its file. Or a forgotten one that
+    /// had one of them, unless the user names a file of another age, such as a later draft.
     pub(super) fn origin_of(&self, head: &ChatHead, sections: &[ImportedMessage]) -> Result<Origin> {
-        let (mut shared, mut origin) = (FxHashMap::<(i64, i64), usize>::default(), Origin::default());
+        let (mut shared, mut origin) = (FxHashMap::<(i64, String), usize>::default(), Origin::default());
         let twins = format!(
             "SELECT c.id, c.chat_id FROM messages m INDEXED BY sections_by_id CROSS JOIN chats c ON c.id = m.chat
              WHERE {SECTION} AND m.message_id = ?1 AND c.chat_id != ?2 ORDER BY m.id DESC LIMIT 8"
         );
-        let buried = "SELECT (SELECT chat FROM tombstones WHERE message = ?1 AND source = 'file' AND time = ?2)";
+        let buried =
+            "SELECT (SELECT chat FROM tombstones WHERE message = ?1 AND source = 'file' AND (?3 OR time = ?2))";
         for section in sections.iter().filter(|_| head.source == FILE && head.is_whole) {
             self.rows(&twins, [&section.message_id, &head.chat_id], |row| {
-                *shared.entry((row.get(0)?, id_hash(row.get_ref(1)?.as_str()?))).or_default() += 1;
+                *shared.entry((row.get(0)?, row.get(1)?)).or_default() += 1;
                 Ok(())
             })?;
             if origin.buried_as.is_none() {
-                origin.buried_as = self.value(buried, params![id_hash(&section.message_id), micros(section.time)])?;
+                origin.buried_as =
+                    self.value(buried, params![id_hash(&section.message_id), micros(section.time), head.is_followed])?;
             }
         }
-        let likeliest = shared.into_iter().max_by_key(|&(chat, count)| (count, chat));
-        if let Some(((chat, hash), _)) = likeliest.filter(|(_, count)| count * 2 > sections.len()) {
-            origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(hash)) };
+        let (mut likeliest, in_use) = (None, "SELECT EXISTS (SELECT 1 FROM messages WHERE chat = ?1 AND is_current)");
+        for ((chat, path), count) in shared {
+            let has_moved = head.is_followed && !Path::new(&path).exists() && self.value(in_use, [chat])?;
+            likeliest =
+                likeliest.max((has_moved || count * 2 > sections.len()).then(|| (has_moved, count, chat, path)));
+        }
+        if let Some((.., chat, path)) = likeliest {
+            origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(id_hash(&path))) };
         }
         Ok(origin)
     }

@@ -18,6 +18,10 @@ impl Reader<'_> {
         .map(drop)
     }
 
+    pub fn has_forgotten_mail(&self, id: i64) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND source = ?2)", (id, MAIL))
+    }
+
     /// A thread's mails or an event's occurrences, under its title. Empty if it is not stored.
     pub fn thread(&self, source: &str, chat_id: &str) -> Result<Transcript> {
         let title =

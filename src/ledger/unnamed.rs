@@ -30,18 +30,37 @@ fn id_of(turn: &ImportedMessage, equal_before: u32) -> String {
     derived_id(&[turn.role.as_str(), &secrets::masked(&turn.text), &equal_before.to_string()])
 }
 
+/// For each of the first turns that repeats one of `stored`, the place of that one. `opens_chat` says that `stored` is all of the chat.
+///
+/// One turn alone is never a repeat, since people do say "yes" twice. Two are, at either end of the chat, and three
+/// anywhere. Stored turns may then be passed over, as the caller drops a reply that it has had written again.
+fn repeats(stored: &[StoredTurn], turns: &[ImportedMessage], opens_chat: bool) -> Vec<usize> {
+    let from = |start: usize| {
+        let run = stored[start..].iter().zip(turns).take_while(|(old, new)| old.is(new)).count();
+        let (is_first, is_last) = (opens_chat && start == 0, start + run == stored.len());
+        let fewest = 3 - usize::from(is_first) - usize::from(is_last);
+        let mut places: Vec<usize> = (start..start + run).filter(|_| run >= fewest && turns.len() > 1).collect();
+        while let Some((&last, turn)) = places.last().zip(turns.get(places.len())) {
+            let Some(next) = (last + 1..stored.len()).find(|&place| stored[place].is(turn)) else { break };
+            places.push(next);
+        }
+        places
+    };
+    (0..stored.len()).map(from).max_by_key(Vec::len).unwrap_or_default()
+}
+
 impl Writer<'_> {
-    /// Turns that open as the stored chat ends are those stored ones. One alone is not: people do say "yes" twice.
+    /// Gives the turns that [repeat](repeats) stored ones their ids, and the others new ones.
     pub fn name_new_turns(&self, Transcript { head, turns }: &mut Transcript) -> Result<()> {
         if turns.iter().all(|turn| !turn.message_id.is_empty()) {
             return Ok(());
         }
-        let chat = "chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)";
+        let (chat, reach) = ("chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)", 2 * turns.len() + 8);
         let mut last = self.rows(
             &format!(
                 "SELECT message_id, role, text FROM messages WHERE {chat} AND is_current ORDER BY seq DESC LIMIT ?3"
             ),
-            params![head.chat_id, head.source, turns.len() as i64 + 1],
+            params![head.chat_id, head.source, reach as i64],
             |row| Ok(StoredTurn { id: row.get(0)?, role: row.get(1)?, text: row.get(2)? }),
         )?;
         last.reverse();
@@ -50,21 +69,21 @@ impl Writer<'_> {
             graveyard.holds(&ImportedMessage { message_id: id, ..ImportedMessage::new("", turn.role, "") })
         };
         let (is_closed, mut remembered) = (graveyard.holds_chat()?, Vec::new());
-        for turn in turns.iter() {
-            if !turn.message_id.is_empty() || !is_buried(turn, id_of(turn, 0))? {
+        for (place, turn) in turns.iter().enumerate() {
+            let equal_before =
+                turns[..place].iter().filter(|other| (other.role, &other.text) == (turn.role, &turn.text));
+            if !turn.message_id.is_empty() || !is_buried(turn, id_of(turn, equal_before.count() as u32))? {
                 remembered.push(turn.clone());
             }
         }
-        let ends_with =
-            |count: &usize| last[last.len() - count..].iter().zip(&remembered).all(|(old, new)| old.is(new));
-        let is_telling = |count: &usize| *count > 1 || (*count == last.len() && turns.len() > 1);
-        let overlap = (1..=last.len().min(remembered.len())).rev().filter(is_telling).find(ends_with).unwrap_or(0);
+        let repeats = repeats(&last, &remembered, last.len() < reach);
+        let overlap = repeats.len();
         // A caller's copy of the chat still holds what was forgotten here.
         if overlap > 0 {
             *turns = remembered;
         }
-        for (turn, stored) in turns.iter_mut().zip(&last[last.len() - overlap..]) {
-            turn.message_id.clone_from(&stored.id);
+        for (turn, place) in turns.iter_mut().zip(repeats) {
+            turn.message_id.clone_from(&last[place].id);
         }
         let is_stored = format!("SELECT EXISTS (SELECT 1 FROM messages WHERE {chat} AND message_id = ?3)");
         for place in overlap..turns.len() {

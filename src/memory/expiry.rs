@@ -9,8 +9,10 @@ use crate::types::{NEVER, Note};
 /// The note with its expiry as an exact time. A date counts to its end.
 pub(super) fn with_exact_expiry(mut note: Note, now: &ZonedDateTime) -> Result<Note> {
     if let Some(words) = note.expires.as_mut().filter(|words| !words.trim().eq_ignore_ascii_case(NEVER)) {
-        let end = dates::period(words, now)?.end;
         // "Friday" and "March" are read as the last ones, which nobody means here.
+        let phrase = format!("on {}", words.trim());
+        let coming = dates::find(&phrase, now).pop().and_then(|date| date.coming(&phrase, now));
+        let end = coming.unwrap_or(dates::period(words, now)?).end;
         let names_year = words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
         if end <= now.timestamp() && !names_year {
             return Err(Error::Invalid(format!("the expiry {words:.40?} is past. Give a date such as 2030-03-01")));

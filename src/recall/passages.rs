@@ -5,6 +5,8 @@ use crate::judge::needs::linear::chance;
 use crate::memory::rank::weights::{PASSAGE_BEARS_FROM, Weights};
 use crate::search::{Hit, Results};
 use crate::text::cues::Words;
+use crate::text::is_cjk;
+use crate::text::words::is_stop_word;
 use crate::types::Role;
 
 pub(crate) const PASSAGE_SIGNS: [&str; 14] = [
@@ -30,6 +32,12 @@ const PLAINLY_CLOSE: (f32, f32) = (0.75, 0.55);
 
 /// Without a shared word, the best hit of a small store is no nearer than this by chance.
 const LEAST_COSINE: f32 = 0.25;
+
+/// Among a thousand pages some hold any few words, so a document must be near in meaning too: the best hit this near,
+/// and any other that near.
+const DOCUMENT_FROM: [f32; 2] = [0.42, 0.55];
+/// A bare "continue" or "thanks" names no subject, though a manual may have a section on it.
+const BARE_WORD_FROM: f32 = 0.65;
 
 pub(crate) struct Passages<'a> {
     pub found: &'a Results,
@@ -75,6 +83,13 @@ impl Passages<'_> {
                     && (hit.coverage > 0.0
                         || (hit.closeness() >= LEAST_COSINE && (!found.is_barren || self.request.speaks_of_self()))))
         };
-        found.hits.iter().enumerate().filter(bears).map(|(_, hit)| hit.clone()).collect()
+        let is_bare = self.request.iter().filter(|word| !is_stop_word(word)).count() < 2
+            && !self.request.iter().any(|word| word.contains(is_cjk));
+        let is_near_enough = |&(rank, hit): &(usize, &Hit)| {
+            let least = if is_bare { BARE_WORD_FROM } else { DOCUMENT_FROM[usize::from(rank > 0)] };
+            let is_quoted = !is_bare && hit.coverage >= 0.99 && hit.closeness() >= LEAST_COSINE && rank < LEADING;
+            hit.message.file.is_none() || hit.closeness() >= least || is_quoted
+        };
+        found.hits.iter().enumerate().filter(bears).filter(is_near_enough).map(|(_, hit)| hit.clone()).collect()
     }
 }

@@ -24,7 +24,7 @@ const NAMES: [(SourceKind, [&str; 3]); 4] = [
     (
         SourceKind::Event,
         [
-            "calendar|agenda|events?|appointments?|meetings?|scheduled?",
+            "calendar|agenda|events?|appointments?|meetings?|scheduled?|i (?:free|busy)",
             "일정|약속|회의|캘린더|스케줄",
             "日程|日历|日曆|会议|會議|安排|行程",
         ],

@@ -15,6 +15,7 @@ mod learned;
 mod lexical;
 mod matches;
 mod matching;
+mod occurrences;
 mod passages;
 mod phrase;
 mod query;
@@ -242,7 +243,7 @@ impl Search<'_> {
             spelling::mend(&mut question.terms, &question.subject, &self.snapshot.keywords, allowed)?;
         }
         let chats = allowed.on(SourceKind::Chat, &self.snapshot.keywords.catalog);
-        let timing = Timing::new(&question.dates, now.timestamp(), self.catalog(), &chats);
+        let timing = Timing::new(text, &question.dates, &now, self.catalog(), &chats);
         question.is_time_only &= timing.applies_to(self.catalog());
         let needs_vector = query.mode != Mode::Keyword && !question.is_time_only;
         Ok(Asked { question, timing, needs_vector, probe: OnceCell::new() })
@@ -299,8 +300,9 @@ impl Search<'_> {
             } else if !texts.insert(turn.fingerprint) {
                 copies.push(ranked);
             } else if let Some((hit, wording)) = open(&ranked)? {
-                // Two chats in which much the same was said once are still two.
-                if query.by == By::Message && shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
+                // Two chats in which much the same was said once are still two, and so are two dates of an event.
+                let may_be_copy = query.by == By::Message && hit.source_kind != SourceKind::Event;
+                if may_be_copy && shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
                     copies.push(ranked);
                 } else {
                     shown.push(wording);

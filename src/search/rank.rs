@@ -7,7 +7,7 @@ use super::explain::Signal;
 use super::learned::{ASIDE, OWN_PROJECT, Scorer};
 use super::passages::Passages;
 use super::query::Mode;
-use super::timing::ADJACENT_YEAR;
+use super::timing::OTHER_SIDE;
 use crate::error::Result;
 use crate::index::Traits;
 use crate::types::Role;
@@ -124,14 +124,12 @@ pub(super) fn digest(evidence: &Evidence<'_>, count: usize, explain: bool) -> (V
     (ranked, likeliest > 0.0)
 }
 
-/// The same for a calendar: the period's events in their order. A date without a year may well be the coming one.
+/// The same for a calendar: the period's events in their order.
 pub(super) fn agenda(evidence: &Evidence<'_>, count: usize, explain: bool) -> (Vec<Ranked>, bool) {
     let Evidence { catalog, timing, allowed, .. } = evidence;
     let admitted = catalog.current_turns().filter(|&turn| allowed.admits(turn));
-    let mut events: Vec<(u32, f32)> = admitted
-        .map(|turn| (turn, timing.within(catalog, turn)))
-        .filter(|&(_, within)| within >= ADJACENT_YEAR)
-        .collect();
+    let mut events: Vec<(u32, f32)> =
+        admitted.map(|turn| (turn, timing.within(catalog, turn))).filter(|&(_, within)| within >= OTHER_SIDE).collect();
     if events.is_empty() {
         return digest(evidence, count, explain);
     }

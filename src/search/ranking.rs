@@ -5,7 +5,7 @@ use super::passages::Passages;
 use super::rank::{self, Ranked};
 use super::shelves::{self, Shelf};
 use super::strength::Strength;
-use super::{By, Mode, Query, arrange, solution};
+use super::{By, Mode, Query, arrange, occurrences, solution};
 use crate::error::Result;
 use crate::types::SourceKind;
 
@@ -60,13 +60,16 @@ impl Ranker<'_> {
             if question.wants_solution {
                 solution::lift(evidence, passages, &mut turns)?;
             }
+            if kind == SourceKind::Event && evidence.timing.is_empty() {
+                turns = occurrences::nearest_first(evidence, turns, query.limit);
+            }
             Ranking { turns, strength: Strength::of(evidence, &lists), is_cut }
         };
         if query.by == By::Chat {
             ranking.turns =
                 arrange::by_chat(evidence.catalog, ranking.turns, mode == Mode::Hybrid && !question.is_time_only);
         }
-        if question.wants_latest && !question.is_time_only {
+        if question.wants_latest && !question.is_time_only && kind != SourceKind::Event {
             arrange::newest_first(evidence, &mut ranking.turns);
         }
         Ok(ranking)

@@ -14,13 +14,15 @@ use crate::types::SourceKind;
 /// A shelf is judged by the best of so many of its first turns.
 const LEADERS: usize = 5;
 // Fitted by `benches/kinds.py`.
-const MEANING: f32 = 12.0;
-const WORDS: f32 = 6.0;
-const PHRASE: f32 = 2.0;
+const MEANING: f32 = 12.7;
+const WORDS: f32 = 1.6;
+const PHRASE: f32 = 2.1;
+const CHAT: f32 = 0.5;
+// No set can tell these, so they are set by judgement.
 const SIZE: f32 = -0.3;
-const CHAT: f32 = 1.0;
 const SPEAKER: f32 = 4.0;
-// No set has these, so they are set by judgement.
+/// An invoice's number or an error's code has no meaning to go by.
+const ALL_WORDS: f32 = 3.0;
 const NAMED: f32 = 3.0;
 const IN_PERIOD: f32 = 2.0;
 
@@ -86,6 +88,7 @@ impl Shelf<'_> {
             [
                 Signal::new("shelf_meaning", meaning, MEANING),
                 Signal::new("shelf_words", words, WORDS),
+                Signal::new("shelf_all_words", (words > 0.99).into(), ALL_WORDS),
                 Signal::new("shelf_phrase", phrases.get(&chunk).copied().unwrap_or(0.0) * words, PHRASE),
                 Signal::new("shelf_period", in_period * f32::from(self.kind != SourceKind::Document), IN_PERIOD),
                 Signal::new("shelf_project", allowed.is_own(turn).into(), OWN_PROJECT),

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
+use jiff::{Timestamp, ZonedDateTime};
 
 use super::allowed::Allowed;
 use crate::index::{Catalog, Keywords, Traits};
+use crate::text::cues::Words;
 use crate::text::dates::{DAY, Mention, Period, When};
+use crate::types::SourceKind;
 
 /// The mean length of a year, which is near enough to find the same season in another.
 const YEAR: i64 = 31_556_952;
@@ -14,8 +16,8 @@ const OTHER_YEARS: i64 = 15;
 /// How likely a phrase's second sense is, beside its first.
 const OTHER_READING: f32 = 0.7;
 const OTHER_YEAR: f32 = 0.6;
-/// The least that a date without a year is as likely to mean the year before or after.
-pub(super) const ADJACENT_YEAR: f32 = OTHER_YEAR - 0.015;
+/// In a calendar, of the last Friday and the coming one, the less likely. Any other year is less likely still.
+pub(super) const OTHER_SIDE: f32 = 0.65;
 /// People tell of an event for about a week after it, and plan it for a few days before.
 const DAYS_AFTER: f32 = 7.0;
 const DAYS_BEFORE: f32 = 3.0;
@@ -24,6 +26,10 @@ const DAYS_BEFORE: f32 = 3.0;
 #[derive(Default)]
 pub(super) struct Timing {
     periods: Vec<(Range<i64>, f32)>,
+    /// The same for events, which mostly lie ahead.
+    of_events: Vec<(Range<i64>, f32)>,
+    now: i64,
+    looks_back: bool,
     /// Chats named by their order, as in "our last conversation". Sorted.
     chats: Vec<u32>,
     /// The first reading of each phrase.
@@ -31,23 +37,37 @@ pub(super) struct Timing {
 }
 
 impl Timing {
-    pub fn new(dates: &[Mention], now: Timestamp, catalog: &Catalog, allowed: &Allowed) -> Self {
-        let mut timing = Self::default();
+    /// `dates` are those of `text`.
+    pub fn new(text: &str, dates: &[Mention], now: &ZonedDateTime, catalog: &Catalog, allowed: &Allowed) -> Self {
+        let has_events = catalog.shelves().any(|shelf| shelf == SourceKind::Event);
+        let looks_back =
+            has_events.then(|| Words::new(text)).is_some_and(|cues| cues.looks_back() || cues.is_in_past_tense());
+        let mut timing = Self { now: now.timestamp().as_second(), looks_back, ..Self::default() };
         let seconds = |period: Period| period.start.as_second()..period.end.as_second();
         for date in dates {
             let When::Period(period) = date.when else { continue };
             timing.named.push(period.start..period.end);
             let Range { start, end } = seconds(period);
+            let first = timing.periods.len();
             timing.periods.push((start..end, 1.0));
             timing.periods.extend(date.other_reading.map(|other| (seconds(other), OTHER_READING)));
             for years in (-1..=OTHER_YEARS).filter(|&years| date.yearless && years != 0) {
                 let back = (years * YEAR + DAY / 2).div_euclid(DAY) * DAY;
                 timing.periods.push((start - back..end - back, OTHER_YEAR - years.abs() as f32 / 100.0));
             }
+            timing
+                .of_events
+                .extend_from_slice(&timing.periods[first..if has_events { timing.periods.len() } else { first }]);
+            if let Some(coming) = date.coming(text, now).filter(|_| has_events).map(seconds) {
+                let is_far = date.yearless && coming.start - timing.now > 2 * (timing.now - end);
+                let (past, ahead) = if looks_back || is_far { (1.0, OTHER_SIDE) } else { (OTHER_SIDE, 1.0) };
+                timing.of_events.iter_mut().filter(|(own, _)| *own == (start..end)).for_each(|own| own.1 = past);
+                timing.of_events.push((coming, ahead));
+            }
         }
         // In "our chat last Friday" the date says which.
         if timing.periods.is_empty() && !dates.is_empty() {
-            timing.pick_chats(dates, now.as_second(), catalog, allowed);
+            timing.pick_chats(dates, timing.now, catalog, allowed);
         }
         timing
     }
@@ -103,6 +123,12 @@ impl Timing {
         self.best(catalog, turn, |period, time| f32::from(period.contains(&time)))
     }
 
+    /// Sorts what is to come before what is past, or the other way if the question looks back, and then the nearest first.
+    pub fn remoteness(&self, catalog: &Catalog, turn: u32) -> (bool, u64) {
+        let time = catalog.turn(turn).time();
+        time.map_or((true, u64::MAX), |time| ((time < self.now) != self.looks_back, time.abs_diff(self.now)))
+    }
+
     /// 1 within a named period, and fading on either side.
     pub fn near(&self, catalog: &Catalog, turn: u32) -> f32 {
         self.best(catalog, turn, |period, time| {
@@ -116,7 +142,8 @@ impl Timing {
     pub fn chats_in_reach(&self, catalog: &Catalog, least: f32) -> Vec<Range<u32>> {
         let seconds = |days: f32| ((1.0 / least - 1.0).sqrt() * days * DAY as f32) as i64 + 1;
         let widened = |period: &Range<i64>| period.start - seconds(DAYS_BEFORE)..period.end + seconds(DAYS_AFTER);
-        let reaches: Vec<Range<i64>> = self.periods.iter().map(|(period, _)| widened(period)).collect();
+        let reaches: Vec<Range<i64>> =
+            self.periods.iter().chain(&self.of_events).map(|(period, _)| widened(period)).collect();
         let is_reached = |[first, last]: [i64; 2]| reaches.iter().any(|reach| first < reach.end && reach.start <= last);
         let named = self.chats.iter().map(|&number| &catalog.chats()[number as usize]);
         let reached = catalog.chats().iter().filter(|chat| chat.times().is_some_and(is_reached));
@@ -140,6 +167,8 @@ impl Timing {
 
     fn best(&self, catalog: &Catalog, turn: u32, fit: impl Fn(&Range<i64>, i64) -> f32) -> f32 {
         let Some(time) = catalog.turn(turn).time() else { return 0.0 };
-        self.periods.iter().map(|(period, likely)| likely * fit(period, time)).fold(0.0, f32::max)
+        let periods =
+            if catalog.turn(turn).traits.shelf() == SourceKind::Event { &self.of_events } else { &self.periods };
+        periods.iter().map(|(period, likely)| likely * fit(period, time)).fold(0.0, f32::max)
     }
 }

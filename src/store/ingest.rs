@@ -148,6 +148,10 @@ impl Sink for Intake<'_> {
         self.store.ledger.read(|reader| reader.each_mail(each))
     }
 
+    fn has_forgotten_mail(&mut self, id: i64) -> Result<bool> {
+        self.store.ledger.read(|reader| reader.has_forgotten_mail(id))
+    }
+
     fn stored(&mut self, source: &str, chat_id: &str) -> Result<Transcript> {
         let ledger = &self.store.ledger;
         if ledger.exists() { ledger.read(|reader| reader.thread(source, chat_id)) } else { Ok(Transcript::default()) }

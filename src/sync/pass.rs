@@ -51,7 +51,8 @@ struct Reading {
 }
 
 impl Sink for Sieve<'_> {
-    fn chat(&mut self, transcript: Transcript) -> Result<()> {
+    fn chat(&mut self, mut transcript: Transcript) -> Result<()> {
+        transcript.head.is_followed = true;
         let chat = (transcript.head.source.clone(), transcript.head.chat_id.clone());
         self.file.has_chats = true;
         if !self.excluded.contains(&chat) && !self.leaves_out(&transcript.head)? {
@@ -64,6 +65,10 @@ impl Sink for Sieve<'_> {
 
     fn stored_mail(&mut self, each: &mut import::MailVisitor<'_>) -> Result<()> {
         self.intake.stored_mail(each)
+    }
+
+    fn has_forgotten_mail(&mut self, id: i64) -> Result<bool> {
+        self.intake.has_forgotten_mail(id)
     }
 
     fn stored(&mut self, source: &str, chat_id: &str) -> Result<Transcript> {

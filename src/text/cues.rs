@@ -156,6 +156,10 @@ impl Words {
         self.has("_last_|_ago_|_yesterday_|_past_|_since_|_earlier_|지난|어제|그제|그저께|작년|_전|上|昨|前|去年")
     }
 
+    pub fn is_in_past_tense(&self) -> bool {
+        self.has("_did_|_was_|_were_|_had_|_happened_|_previous_|했|였|었|았|갔|마지막|了|过|過")
+    }
+
     /// Of a date's phrase: it names a start, and no end.
     pub fn is_open_ended(&self) -> bool {
         self.has("_since_|_from_|_after_|부터|이후|以来|以后|开始|起")

@@ -40,6 +40,8 @@ pub(crate) struct ChatHead {
     pub as_of: Option<Timestamp>,
     /// The turns are all that it holds now, as when a file is read again. Stored ones that it lacks are removed.
     pub is_whole: bool,
+    /// Nobody asked for this very file: `sync` came upon it.
+    pub is_followed: bool,
 }
 
 /// Where a chat's id comes from.
@@ -126,6 +128,7 @@ impl From<Message> for Transcript {
             forked_from: message.forked_from,
             as_of: None,
             is_whole: false,
+            is_followed: false,
         };
         let turn = ImportedMessage {
             message_id: message.message_id,

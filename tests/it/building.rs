@@ -32,6 +32,11 @@ fn turns_without_ids_are_stored_once_whether_the_caller_sends_the_new_ones_or_al
     home.forget(&[text(&home.hits(&["\"Shall I look\""])[0]["cite"])]);
     assert_eq!(add(&home, &[&chat[..], &[("user", "Thanks")]].concat()), 1);
     assert_eq!(stored(&home).join("|"), "Is the ferry on?|yes|It is.|Thanks");
+
+    // A late retry, a reply that is written again, and the chat going on from there.
+    let again = [&chat[..3], &[("assistant", "It sails."), ("user", "Good")]].concat();
+    assert_eq!([add(&home, &chat[..3]), add(&home, &again[..4]), add(&home, &again)], [0, 1, 1]);
+    assert_eq!(stored(&home).join("|"), "Is the ferry on?|yes|It is.|Thanks|It sails.|Good");
 }
 
 #[test]
@@ -122,6 +127,8 @@ fn an_expired_memory_is_listed_but_never_handed_over() {
     assert_eq!(home.json(&["memory", "list", "--status", "elapsed"])["memories"][0]["expired"], true);
     home.json(&["memory", "edit", text(&saved["id"]), "--expires", "never"]);
     assert!(is_told("2026-04-01"));
+    let until_friday = home.json(&["remember", "I have the van", "--expires", "Friday", "--now", "2026-03-02"]);
+    assert_eq!(until_friday["expires"], "2026-03-07T00:00:00Z");
     assert!(home.error(&["remember", "I am away", "--expires", "yesterday"]).contains("is past"));
 }
 

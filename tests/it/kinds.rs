@@ -79,7 +79,9 @@ fn manuals_do_not_reorder_the_chats() {
 #[test]
 fn a_pack_says_what_each_item_is_and_a_switch_keeps_a_kind_out() {
     let home = boiler_store();
-    let pack = || text(&home.json(&["recall", "boiler"])["text"]).to_owned();
+    let pack = || {
+        text(&home.json(&["recall", "boiler service: check the pressure, checklist, cellar key"])["text"]).to_owned()
+    };
     let labels = [
         ("use-documents", "document «manual.md»"),
         ("use-mail", "mail from «Ana Ruiz <ana@example.org>», on «Boiler service»: «The engineer"),
@@ -96,6 +98,41 @@ fn a_pack_says_what_each_item_is_and_a_switch_keeps_a_kind_out() {
     }
     assert_eq!(pack(), "");
     assert_eq!(home.hits(&["cellar key"])[0]["source_kind"], "mail");
+}
+
+#[test]
+fn a_forgotten_mail_takes_its_attachment_and_lives_on_in_no_quote() {
+    let first = "From: Ana <ana@example.org>\nSubject: Results\nMessage-ID: <1@example.org>\n\
+        Date: Tue, 3 Mar 2026 09:00:00 +0000\nContent-Type: multipart/mixed; boundary=b\n\n\
+        --b\n\nThe scan showed a wombat.\n--b\nContent-Disposition: attachment; filename=scan.txt\n\nAn ocelot.\n--b--\n";
+    let reply = "From: Jo <jo@example.org>\nSubject: Re: Results\nMessage-ID: <2@example.org>\nIn-Reply-To: <1@example.org>\n\
+        Date: Tue, 3 Mar 2026 10:00:00 +0000\n\nSorry to hear.\n\n\
+        On Tue, 3 Mar 2026, Ana <ana@example.org> wrote:\n> The scan showed a wombat.\n";
+    for before in [&[reply, first][..], &[first]] {
+        let home = Home::new();
+        let import = |mail: &str| _ = home.json(&["import", "--no-embed", &home.file("mail.eml", mail)]);
+        before.iter().for_each(|mail| import(mail));
+        home.forget(&[text(&home.hits(&["wombat"])[0]["cite"])]);
+        import(reply);
+        assert!(!home.has_on_disk("wombat") && !home.has_on_disk("ocelot") && home.has_on_disk("Sorry to hear"));
+    }
+}
+
+#[test]
+fn a_series_gives_its_nearest_date_and_a_weekday_the_coming_one() {
+    let home = Home::new();
+    let yoga =
+        "BEGIN:VEVENT\nUID:3\nDTSTART:20260106T180000Z\nRRULE:FREQ=WEEKLY;COUNT=30\nSUMMARY:Yoga\nEND:VEVENT\nEND:VCAL";
+    home.json(&["import", &home.file("home.ics", CALENDAR.replace("END:VCAL", yoga)), "--now", "2026-03-09"]);
+    let days = |query| {
+        let hits = home.hits(&[query, "--now", "2026-03-09T10:00:00Z", "-k", "2"]);
+        field(&hits, "time").iter().map(|time| time[5..10].to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(days("when is my next yoga class?")[0], "03-10");
+    assert_eq!(days("when was yoga?")[0], "03-03");
+    assert_eq!(days("what do I have on Tuesday?"), ["03-10", "03-03"]);
+    assert_eq!(days("what did I have on Tuesday?"), ["03-03", "03-10"]);
+    assert_eq!(days("am I free on Thursday?"), ["03-12", "03-12"]);
 }
 
 #[test]

@@ -77,6 +77,26 @@ fn a_moved_file_keeps_its_vectors_and_its_project_and_a_deleted_one_is_not_found
 }
 
 #[test]
+fn a_file_that_is_moved_and_mostly_rewritten_stays_closed_off_or_forgotten() {
+    for is_forgotten in [false, true] {
+        let (home, path) = following();
+        let id = text(&home.hits(&["heron"])[0]["chat_id"]).to_owned();
+        home.json(&["chats", "set", "notes/birds.md", "--project", "survey"]);
+        home.json(&["project", "set", "survey", "--mode", "isolated"]);
+        if is_forgotten {
+            home.forget(&["--chat", &id]);
+        }
+        fs::remove_file(&path).unwrap();
+        let rewritten = notes("").replace("dawn", "dusk").replacen("dusk", "dawn", 1);
+        let file = fs::File::open(home.file("notes/later.md", rewritten)).unwrap();
+        file.set_modified(std::time::SystemTime::UNIX_EPOCH).ok();
+        sync(&home);
+        assert!(titles(&home, "heron").is_empty());
+        assert_eq!(home.has_on_disk("heron on the"), !is_forgotten);
+    }
+}
+
+#[test]
 fn a_missing_folder_and_a_file_imported_by_name_stay() {
     let (home, path) = following();
     let named = home.file("elsewhere/lease.txt", "The deposit is held for a month.");

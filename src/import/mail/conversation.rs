@@ -55,7 +55,7 @@ pub(super) fn send(
     for mail in mails {
         let parent = match mail.parent {
             Some(parent) if members.contains(&parent) => Parent::InThread,
-            Some(parent) if left_out.contains(&parent) => Parent::LeftOut,
+            Some(parent) if left_out.contains(&parent) || sink.has_forgotten_mail(parent)? => Parent::LeftOut,
             _ => Parent::Missing,
         };
         match mail.origin {

@@ -15,8 +15,9 @@ mod tests;
 use std::ops::Range;
 
 use jiff::civil::DateTime;
-use jiff::{Timestamp, ZonedDateTime};
+use jiff::{Span, Timestamp, ZonedDateTime};
 
+use super::cues::Words;
 use crate::error::{Error, Result};
 use calendar::NamedSpan;
 
@@ -54,6 +55,22 @@ pub(crate) struct Mention {
     pub relative: bool,
     /// The second sense where people differ: "last week" may be the past seven days.
     pub other_reading: Option<Period>,
+}
+
+impl Mention {
+    /// The next such time, for a weekday or a date without a year that was read as past. `text` is where it stands.
+    pub fn coming(&self, text: &str, now: &ZonedDateTime) -> Option<Period> {
+        let When::Period(Period { start, end }) = self.when else { return None };
+        let step = match () {
+            () if end > now.timestamp() || Words::new(&text[self.range.clone()]).looks_back() => return None,
+            () if self.yearless => Span::new().years(1),
+            () if self.relative && end.as_second() - start.as_second() <= 3 * DAY => Span::new().weeks(1),
+            () => return None,
+        };
+        let shifted =
+            |time: Timestamp| Some(time.to_zoned_datetime(now.time_zone().clone()).checked_add(step).ok()?.timestamp());
+        Some(Period { start: shifted(start)?, end: shifted(end)? })
+    }
 }
 
 /// What a grammar read, before the time zone is applied.

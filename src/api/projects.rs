@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::error::AtPath;
 use crate::ledger::Viewpoint;
 use crate::types::Repository;
+use crate::util::RealPath;
 use crate::{Ibid, Result, import};
 
 /// A repository, with the name that it goes by.
@@ -31,7 +32,7 @@ impl Ibid {
 
     fn workplace_at(&self, folder: &Path) -> Result<Option<(String, Workplace)>> {
         let whole = match folder.components().any(|part| part == std::path::Component::ParentDir) {
-            true => folder.canonicalize().or_else(|_| std::path::absolute(folder)),
+            true => folder.real_path().or_else(|_| std::path::absolute(folder)),
             false => std::path::absolute(folder),
         };
         let Some((name, repository)) = import::locate(Some(&whole.at(folder)?.to_string_lossy()), None) else {

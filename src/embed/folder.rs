@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::bert::Architecture;
 use super::cache::sha256_of;
 use super::model::{Model, Origin, Pooling, REGISTRY, Usage};
+use crate::util::RealPath;
 use crate::{Error, Result};
 
 pub(super) const ADVICE: &str = "Give a folder with the config.json and tokenizer.json of an embedding model, and its model.safetensors (BERT or ModernBERT) or model.onnx (any kind)";
@@ -27,7 +28,7 @@ pub(super) fn describe(folder: &Path) -> Result<Model> {
 }
 
 fn read_model(folder: &Path) -> Result<Model, String> {
-    let folder = folder.canonicalize().map_err(|error| error.to_string())?;
+    let folder = folder.real_path().map_err(|error| error.to_string())?;
     let name = folder.to_str().ok_or("its path is not UTF-8")?.to_owned();
     let mut present = WEIGHTS.into_iter().filter(|file| folder.join(file).is_file());
     let mut weights = present.next().ok_or("the folder holds no weights")?;

@@ -5,6 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use super::workspace::{is_network_path, side_file};
 use crate::types::{Repository, plain_path, plain_remote};
+use crate::util::RealPath;
 
 /// How far a clone of a clone on the same disk is followed.
 const MOST_LOCAL_CLONES: usize = 4;
@@ -78,7 +79,7 @@ impl Checkout {
 }
 
 pub(super) fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    path.real_path().unwrap_or_else(|_| path.to_owned())
 }
 
 /// The URL of `origin`, or else of the first remote.

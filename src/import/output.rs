@@ -9,6 +9,7 @@ use super::limits::Flaw;
 use super::{MAX_MESSAGE_BYTES, ReadOptions, Sink, Tally};
 use crate::error::Result;
 use crate::types::{ImportedNote, Transcript};
+use crate::util::RealPath;
 use crate::util::files::nearby;
 
 /// Type names come from the file, so there can be any number, of any length.
@@ -50,7 +51,7 @@ impl<'a> Output<'a> {
 
     /// Where the file lies, for a format that keeps more beside it.
     pub fn path(&self) -> PathBuf {
-        nearby(self.file).and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| self.file.into())
+        nearby(self.file).and_then(|path| path.real_path().ok()).unwrap_or_else(|| self.file.into())
     }
 
     /// See [`Sink::has_read`].

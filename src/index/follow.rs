@@ -183,7 +183,12 @@ impl<D: Derived> Follower<D> {
             self.open().map(Some)
         });
         match caught_up {
-            Ok(newer) => Ok(newer.or(opened)),
+            Ok(newer) => {
+                let files = newer.or(opened);
+                // It may have been this process that held the old ones.
+                mapped::clear_discarded(files::folder_of(&self.dir));
+                Ok(files)
+            }
             Err(error @ Error::Damaged { .. }) => Err(error),
             // A caller that may not wait has no time to cover all of the ledger from memory either.
             Err(error) if opened.is_none() && !files::may_wait() => Err(error),

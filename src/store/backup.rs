@@ -9,6 +9,7 @@ use super::Store;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
 use crate::ledger::{check_backup, is_in_a_store, is_ledger};
+use crate::util::RealPath;
 use crate::util::files;
 
 /// Lists the folders that restores have put ledgers in.
@@ -44,7 +45,7 @@ impl Store {
                 advice::CHECK_STORE
             )));
         }
-        let folder = std::path::absolute(target).at(target)?.parent().map(Path::canonicalize).transpose().at(target)?;
+        let folder = std::path::absolute(target).at(target)?.parent().map(Path::real_path).transpose().at(target)?;
         if is_in_a_store(target)
             || folder.is_some_and(|folder| self.home().is_ok_and(|home| folder.starts_with(home.join("users"))))
         {
@@ -116,10 +117,10 @@ impl Store {
             let folder = path.parent().unwrap_or(path);
             Ok(builder.prefix(&prefix).tempdir_in(folder).at(folder)?.keep())
         };
-        beside(&self.home()?).or_else(|_: Error| beside(&backup.canonicalize().at(backup)?))
+        beside(&self.home()?).or_else(|_: Error| beside(&backup.real_path().at(backup)?))
     }
 
     fn home(&self) -> Result<PathBuf> {
-        self.dir.join("../..").canonicalize().at(&self.dir)
+        self.dir.join("../..").real_path().at(&self.dir)
     }
 }

@@ -8,6 +8,7 @@ use std::time::UNIX_EPOCH;
 use super::places::{Layout, Root, is_database};
 use crate::import::write_ahead_log;
 use crate::types::id_hash;
+use crate::util::RealPath;
 
 /// A file of history, as it was when listed.
 pub(super) struct Listed {
@@ -89,7 +90,7 @@ fn measure(entry: &DirEntry) -> io::Result<Option<Listed>> {
 
 /// A file that was named, under the path that a listing would give it.
 pub(super) fn named(path: &Path) -> io::Result<Option<Listed>> {
-    listed(path.canonicalize()?, &path.metadata()?)
+    listed(path.real_path()?, &path.metadata()?)
 }
 
 fn listed(path: PathBuf, file: &Metadata) -> io::Result<Option<Listed>> {

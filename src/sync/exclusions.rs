@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::store::expand_home;
 use crate::types::{ChatHead, id_hash};
+use crate::util::RealPath;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Exclusions {
@@ -20,7 +21,7 @@ impl Exclusions {
         let mut folders: Vec<PathBuf> = written.map(|entry| expand_home(entry)).collect();
         // Agents record a folder with its links resolved.
         let absolute = folders.iter().filter(|folder| folder.is_absolute());
-        folders.extend(absolute.filter_map(|folder| folder.canonicalize().ok()).collect::<Vec<_>>());
+        folders.extend(absolute.filter_map(|folder| folder.real_path().ok()).collect::<Vec<_>>());
         let folders = folders.iter().map(|folder| folder.to_string_lossy().into_owned()).collect();
         Self { hash: id_hash(&entries.join("\0")), names: entries, folders }
     }

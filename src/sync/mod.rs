@@ -22,6 +22,7 @@ use crate::error::{AtPath, Result};
 use crate::ledger::Viewpoint;
 use crate::store::{ImportReport, Store, expand_home};
 use crate::types::ChatHead;
+use crate::util::RealPath;
 
 /// How to sync. These add to the `[sync]` table of the store's `config.toml`.
 #[derive(Debug, Clone, Default)]
@@ -149,7 +150,7 @@ impl Syncer<'_> {
         }
         for root in &mut roots {
             // One spelling for a folder, wherever the command is run, keeps its files known.
-            root.path = root.path.canonicalize().or_else(|_| std::path::absolute(&root.path)).at(&root.path)?;
+            root.path = root.path.real_path().or_else(|_| std::path::absolute(&root.path)).at(&root.path)?;
         }
         Ok(Plan { roots, exclusions: Exclusions::new(config.exclude_projects), tools: options.tools || config.tools })
     }

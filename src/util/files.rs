@@ -26,6 +26,7 @@ pub(crate) fn open_private(path: &Path) -> Result<File> {
 }
 
 /// Closes a folder and all in it to everyone but their owner, whoever made them.
+#[cfg_attr(not(unix), expect(unused_variables, reason = "the folder's access list is inherited"))]
 pub(crate) fn restrict_tree(dir: &Path) -> Result<()> {
     #[cfg(unix)]
     for entry in walkdir::WalkDir::new(dir).into_iter().flatten().filter(|entry| !entry.path_is_symlink()) {

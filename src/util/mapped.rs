@@ -44,19 +44,25 @@ pub(super) fn rename_over(from: &Path, to: &Path) -> io::Result<()> {
 /// Removes an index's folder from a store. What cannot go yet waits for [`clear_discarded`].
 pub(crate) fn discard(index: &Path) -> Result<()> {
     let store = folder_of(index);
-    clear_discarded(store);
-    remove(index).or_else(|refusal| if cfg!(windows) { move_out(index, &store.join(DISCARDED)) } else { Err(refusal) })
+    if cfg!(windows) {
+        // Deleting cannot come first: a file may only be marked for it, and then keeps its name.
+        move_out(index, &store.join(DISCARDED))?;
+        clear_discarded(store);
+    }
+    patiently(|| remove(index))
 }
 
 /// A folder cannot be renamed while a file in it is open, so each file is.
 fn move_out(folder: &Path, discarded: &Path) -> Result<()> {
-    create_private_dir(discarded)?;
     for entry in walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir()) {
-        if fs::remove_file(entry.path()).is_err() {
-            patiently(|| fs::rename(entry.path(), discarded.join(unused_name()))).at(entry.path())?;
-        }
+        let attempt = || {
+            create_private_dir(discarded)?;
+            fs::rename(entry.path(), discarded.join(unused_name())).at(entry.path())
+        };
+        // Whoever clears that folder may take it away in between.
+        patiently(attempt)?;
     }
-    patiently(|| remove(folder))
+    Ok(())
 }
 
 /// Whether all that was discarded is now gone.

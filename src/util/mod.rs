@@ -8,6 +8,7 @@ pub(crate) mod files;
 mod helper;
 pub(crate) mod mapped;
 mod prefetch;
+mod real_path;
 mod runs;
 mod top;
 
@@ -17,5 +18,6 @@ pub use self::cancel::Cancel;
 pub(crate) use self::cancel::{is_cancelled, unless_cancelled};
 pub(crate) use self::helper::{engage, has_helper, share, with_helper};
 pub(crate) use self::prefetch::{prefetch, prefetch_line};
+pub(crate) use self::real_path::RealPath;
 pub(crate) use self::runs::merge_runs;
 pub(crate) use self::top::Top;

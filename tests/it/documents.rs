@@ -17,7 +17,7 @@ fn a_hit_gives_the_file_and_the_heading_and_an_edit_adds_only_what_changed() {
     let path = home.file("notes/kiln.md", note("nine"));
     assert_eq!(home.json(&["import", "--no-embed", "notes/../notes/kiln.md"])["added"], 2);
     let hit = &home.hits(&["celadon", "--mode", "keyword"])[0];
-    assert_eq!(text(&hit["file"]), std::fs::canonicalize(&path).unwrap().to_str().unwrap());
+    assert_eq!(text(&hit["file"]), std::fs::canonicalize(&path).unwrap().to_str().unwrap().trim_start_matches(r"\\?\"));
     assert_eq!(hit["heading"], "Kiln > Glaze");
 
     home.file("notes/kiln.md", note("eleven"));

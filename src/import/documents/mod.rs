@@ -31,6 +31,7 @@ use super::output::Output;
 use super::{ReadOptions, Sink, Tally};
 use crate::error::Result;
 use crate::types::{ChatHead, FILE, ImportedMessage, Kind, Role, Transcript, derived_id};
+use crate::util::RealPath;
 use fault::{Fault, MAX_FILE_BYTES};
 use format::Format;
 pub(crate) use format::{is_document, is_passed_over};
@@ -52,7 +53,7 @@ pub(super) struct Place {
 pub(crate) fn document_id(path: &Path) -> String {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let resolved = path.ancestors().find_map(|known| {
-        let mut resolved = known.canonicalize().ok()?;
+        let mut resolved = known.real_path().ok()?;
         resolved.extend(path.strip_prefix(known).ok()?);
         Some(resolved)
     });

@@ -11,6 +11,7 @@ use crate::import::outcome::base_name;
 use crate::import::output::Output;
 use crate::import::{time, workspace};
 use crate::types::{ImportedNote, MemoryKind, Repository, Subject, derived_id};
+use crate::util::RealPath;
 use crate::util::files::nearby;
 
 const ORIGIN: &str = "claude-code";
@@ -42,7 +43,7 @@ impl<'a> FrontMatter<'a> {
 
 /// A member of an archive has no real path, and keeps its name.
 fn resolved(file: &str) -> PathBuf {
-    nearby(file).and_then(|path| path.canonicalize().ok()).unwrap_or_else(|| file.into())
+    nearby(file).and_then(|path| path.real_path().ok()).unwrap_or_else(|| file.into())
 }
 
 fn memory_folder(path: &Path) -> Option<&Path> {

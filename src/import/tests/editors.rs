@@ -6,6 +6,7 @@ use rusqlite::Connection;
 
 use super::*;
 use crate::types::Branch;
+use crate::util::RealPath;
 
 fn write(root: &Path, name: &str, text: impl ToString) {
     fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
@@ -51,7 +52,7 @@ fn a_cursor_transcript_gives_its_times_folder_edits_and_subagents() {
 #[test]
 fn cursors_name_for_a_folder_is_looked_up_on_the_disk_or_else_guessed() {
     let root = tempfile::tempdir().unwrap();
-    let folder = root.path().canonicalize().unwrap().join("my loom/v1.2");
+    let folder = root.path().real_path().unwrap().join("my loom/v1.2");
     fs::create_dir_all(&folder).unwrap();
     let head = |slug: &str| {
         let file = format!("{slug}/agent-transcripts/c.jsonl");

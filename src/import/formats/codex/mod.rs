@@ -20,6 +20,7 @@ use crate::import::markup::extract;
 use crate::import::output::Output;
 use crate::import::{content, time, workspace};
 use crate::types::{Branch, ChatHead, ImportedMessage, Kind, Role, Transcript, derived_id};
+use crate::util::RealPath;
 
 pub(super) fn recognises(record: &Json) -> bool {
     let wrapped = matches!(record["type"].text(), "session_meta" | "response_item" | "event_msg" | "turn_context");
@@ -322,7 +323,7 @@ impl Rollout {
 
 /// The thread's latest name in the index that Codex keeps above its sessions.
 fn indexed_title(file: &str, id: &str) -> Option<String> {
-    let file = Path::new(file).canonicalize().ok()?;
+    let file = Path::new(file).real_path().ok()?;
     let mut above = file.ancestors().skip(1).take(5);
     let index = above.find_map(|folder| workspace::side_file(&folder.join("session_index.jsonl")))?;
     index.lines().rev().filter(|line| line.contains(id)).find_map(|line| {

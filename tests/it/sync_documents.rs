@@ -20,6 +20,8 @@ fn following() -> (Home, String) {
     home.file("home/users/default/config.toml", format!("[sync]\ndocuments = [{:?}]", path.replace("birds.md", "")));
     let report = home.json(&["sync"]);
     assert_eq!((&report["added"], &report["pending"], &report["warnings"]), (&json!(7), &json!(0), &json!([])));
+    // Writing the settings made the store's folder, with the usual mode.
+    home.json(&["doctor", "--repair"]);
     (home, path)
 }
 

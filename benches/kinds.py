@@ -91,7 +91,11 @@ def halved(typed: Path, folder: Path) -> tuple[list[Row], list[Row]]:
     for chat, name in names.items():
         (folder / name).write_text("\n\n".join(one["text"] for one in messages if one["chat_id"] == chat))
     questions = [
-        {"query": one["query"], "gold": names.get(one["chat_id"], one["chat_id"]), "is_chat": one["chat_id"] not in names}
+        {
+            "query": one["query"],
+            "gold": names.get(one["chat_id"], one["chat_id"]),
+            "is_chat": one["chat_id"] not in names,
+        }
         for one in read_lines(typed, "queries.jsonl")
     ]
     return [message for message in messages if message["chat_id"] not in names], questions

@@ -54,7 +54,7 @@ def store(home: Path, base: Path | None, messages: list[Row], documents: Path | 
 
 
 def search(home: Path, questions: list[Row], *flags: object) -> list[list[Row]]:
-    asked = ({key: one[key] for key in ("query", "now") if key in one} for one in questions)
+    asked: list[Row] = [{key: one[key] for key in ("query", "now") if key in one} for one in questions]
     return [answer["hits"] for answer in ibid(home, "search", "--batch", *flags, lines=asked)]
 
 
@@ -131,7 +131,7 @@ def recall_at_ten(home: Path, questions: list[Row]) -> list[float]:
 
 def first_is_right(home: Path, questions: list[Row], *flags: object) -> float:
     answers = zip(questions, search(home, questions, "--by", "chat", *flags))
-    return mean(Path(hits[0]["chat_id"]).name == one["gold"] for one, hits in answers)
+    return mean(float(Path(hits[0]["chat_id"]).name == one["gold"]) for one, hits in answers)
 
 
 def main(manuals: Path, conversations: Path, typed: Path, work: Path, fits: bool) -> None:

@@ -32,6 +32,8 @@ pub(super) fn was_written_after(file: &Path, seal: &Path) -> bool {
 pub(super) fn damaged(index: &str) -> Error {
     Error::Storage(format!("the {index} index is damaged. {}", advice::REPAIR))
 }
+/// Finishing takes memory in step with the store, so in a larger one an import leaves it to the first search.
+const FINISHED_BY_WRITERS: u32 = 1_250_000;
 
 /// A folder of files that follows one of the ledger's sequences.
 pub(crate) trait Derived {
@@ -47,8 +49,13 @@ pub(crate) trait Derived {
     /// Reads every byte, and compares it with its checksum.
     fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool>;
 
-    /// Whether they lack a part that only makes searching faster, which [`advance`](Self::advance) would add.
+    /// Whether they lack a part that only makes searching faster, which [`finish`](Self::finish) would add.
     fn is_unfinished(files: &Self::Files) -> bool;
+
+    /// Adds that part, if `advance` has not, unless there are over `most_chunks`.
+    fn finish(_dir: &Path, _ledger: &Ledger, _most_chunks: u32) -> Result<()> {
+        Ok(())
+    }
 
     /// Makes an empty index in an empty folder.
     fn create(dir: &Path, start: Position) -> Result<()>;
@@ -76,7 +83,12 @@ impl<D: Derived> Follower<D> {
 
     /// Brings the files up to date, after any other writer.
     pub fn catch_up(&self, ledger: &Ledger) -> Result<()> {
-        self.catch_up_holding(&Lock::wait(&self.lock)?, ledger)
+        self.catch_up_finishing(&Lock::wait(&self.lock)?, ledger, FINISHED_BY_WRITERS)
+    }
+
+    /// The same in the midst of an import, where finishing would soon have to be done again.
+    pub fn keep_up(&self, ledger: &Ledger) -> Result<()> {
+        self.catch_up_finishing(&Lock::wait(&self.lock)?, ledger, 0)
     }
 
     /// Catches up only if that is due, which spares a single new turn the cost of a commit.
@@ -84,7 +96,11 @@ impl<D: Derived> Follower<D> {
         self.files_near(ledger, ledger.read(|reader| reader.heads())?).map(drop)
     }
 
-    fn catch_up_holding(&self, _: &Lock, ledger: &Ledger) -> Result<()> {
+    fn catch_up_holding(&self, lock: &Lock, ledger: &Ledger) -> Result<()> {
+        self.catch_up_finishing(lock, ledger, u32::MAX)
+    }
+
+    fn catch_up_finishing(&self, _: &Lock, ledger: &Ledger, most_chunks: u32) -> Result<()> {
         loop {
             let opened = self.open().map(|(position, files)| (position, D::is_unfinished(&files)));
             let head = D::head(ledger.read(|reader| reader.heads())?);
@@ -95,6 +111,7 @@ impl<D: Derived> Follower<D> {
             if from != head || is_unfinished {
                 // tantivy cannot commit on Windows while a reader has its `meta.json` open.
                 mapped::patiently(|| D::advance(&self.dir, from, ledger))?;
+                mapped::patiently(|| D::finish(&self.dir, ledger, most_chunks))?;
                 files::restrict_tree(&self.dir)?;
             }
             if D::head(ledger.read(|reader| reader.heads())?).epoch == head.epoch {

@@ -60,7 +60,7 @@ impl Reader<'_> {
         for ((chat, path), count) in shared {
             let has_moved = head.is_followed && !Path::new(&path).exists() && self.value(in_use, [chat])?;
             likeliest =
-                likeliest.max((has_moved || count * 2 > sections.len()).then(|| (has_moved, count, chat, path)));
+                likeliest.max((has_moved || count * 2 > sections.len()).then_some((has_moved, count, chat, path)));
         }
         if let Some((.., chat, path)) = likeliest {
             origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(id_hash(&path))) };

@@ -189,7 +189,7 @@ impl Sink for Intake<'_> {
             self.commit()?;
             self.batches += 1;
             if self.batches.is_multiple_of(BATCHES_PER_INDEXING) {
-                self.store.indexes.keyword.catch_up(&self.store.ledger)?;
+                self.store.indexes.keyword.keep_up(&self.store.ledger)?;
             }
         }
         Ok(())

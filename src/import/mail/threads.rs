@@ -104,21 +104,23 @@ impl Threads {
             }
         })?;
         let mut names = FxHashMap::<Key, Key>::default();
-        let mut placed: Vec<(String, bool, &Waiting)> = Vec::with_capacity(self.mails.len());
+        // By the id of a stored chat, or else by what a new one is named after.
+        let mut placed: Vec<(Result<&str, Key>, &Waiting)> = Vec::with_capacity(self.mails.len());
         for mail in &self.mails {
             let family = self.families.of(mail.own).unwrap_or(mail.own);
             placed.push(match of_mail.get(&mail.own).or(of_family.get(&family)) {
-                Some(stored) => (stored.clone(), true, mail),
-                None => (format!("{:015x}", names.entry(family).or_insert(mail.thread_name)), false, mail),
+                Some(stored) => (Ok(stored), mail),
+                None => (Err(*names.entry(family).or_insert(mail.thread_name)), mail),
             });
         }
+        drop((names, self.families, self.identities));
         placed.sort_by(|one, other| one.0.cmp(&other.0));
         let mut threads: Vec<_> = placed.chunk_by(|one, other| one.0 == other.0).collect();
-        threads.sort_by_key(|thread| thread[0].2.second);
+        threads.sort_by_key(|thread| thread[0].1.second);
         for thread in threads {
-            let (chat_id, is_stored, _) = &thread[0];
+            let chat_id = thread[0].0.map_or_else(|name| format!("{name:015x}"), str::to_owned);
             let mails: Vec<&Waiting> = thread.iter().map(|(.., mail)| *mail).collect();
-            conversation::send(chat_id, *is_stored, &mails, &self.left_out, &mut self.spool, sink)?;
+            conversation::send(&chat_id, thread[0].0.is_ok(), &mails, &self.left_out, &mut self.spool, sink)?;
         }
         Ok(())
     }

@@ -119,20 +119,19 @@ impl Derived for KeywordIndex {
                 commit(&mut writer, &reached)?;
             }
             if bytes < BATCH_BYTES {
-                writer.wait_merging_threads()?;
-                return save_catalog(dir, ledger);
+                return Ok(writer.wait_merging_threads()?);
             }
         }
     }
-}
 
-fn save_catalog(dir: &Path, ledger: &Ledger) -> Result<()> {
-    let (position, files) = KeywordIndex::open(dir)?;
-    let (head, last_chunk) = ledger.read(|reader| Ok((reader.heads()?.text, reader.last_chunk()?)))?;
-    if files.lacks_catalog() && position.epoch == head.epoch {
-        files.save_catalog(dir, last_chunk)?;
+    fn finish(dir: &Path, ledger: &Ledger, most_chunks: u32) -> Result<()> {
+        let (position, files) = Self::open(dir)?;
+        let (head, last_chunk) = ledger.read(|reader| Ok((reader.heads()?.text, reader.last_chunk()?)))?;
+        if files.lacks_catalog() && files.docs() <= most_chunks && position.epoch == head.epoch {
+            files.save_catalog(dir, last_chunk)?;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Checks those files of the committed segments that `is_chosen` picks.

@@ -56,6 +56,10 @@ impl KeywordFiles {
         self.saved.is_none() && docs(&self.segments) >= SAVED_FROM_DOCS
     }
 
+    pub(super) fn docs(&self) -> u32 {
+        docs(&self.segments)
+    }
+
     pub(super) fn catalog_is_intact(&self) -> bool {
         self.saved.as_ref().is_none_or(|saved| saved.file.is_intact())
     }

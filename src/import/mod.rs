@@ -26,6 +26,7 @@ mod outcome;
 mod output;
 mod parts;
 mod records;
+mod script;
 #[cfg(test)]
 mod tests;
 mod time;

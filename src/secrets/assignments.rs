@@ -11,6 +11,9 @@ pub(super) const RULES: &[Rule] = &[
     Rule { kind: "password", triggers: "password|passwd|passphrase|passcode|pass|pwd|pw|psk", read: password,
         pattern: r#"(?:(?i:password|passwd|passphrase|passcode|(?:\b|_)(?:pass|pwd|pw|psk))|Pass|Pwd)(?:_?\d|_(?i:prod|production|dev|staging|test|live|old|new))?(?:\\?["'])?(?:\[\d*)?\]?(?:: ?(?:str|String|string|&str) =|[ \t]*(?::=|=>|[:=])|>|', ) *()"#,
         sample: "DB_PASSWORD=«tulip¦rain»\nDB_PORT=5432" },
+    Rule { kind: "password", triggers: "비밀번호|비번|암호|패스워드|密码|密碼|口令", read: quoted_name,
+        pattern: r#"(?:비밀번호|비번|암호|패스워드|密[码碼]|口令)\\?["'] ?[:=] *()"#,
+        sample: r#"{"密码": "«Tulip¦42»", "修改密码": "Change"}"# },
     Rule { kind: "password", triggers: "--pass|identified|password '|requirepass", read: option,
         pattern: r"(?:--pass(?:word|wd|phrase)?|(?i:identified by|with (?:encrypted )?password)|PASSWORD|requirepass) +()",
         sample: "CREATE USER ann IDENTIFIED BY '«tulip¦rain»';" },
@@ -42,6 +45,11 @@ fn password(hit: &Hit) -> Option<Range<usize>> {
             || (is_setting(hit, &value) && !(short_name && lead.ends_with(':')))
     };
     literal.then(|| within_query(hit, &value))
+}
+
+/// In a file of translations, such a name is given a plain word.
+fn quoted_name(hit: &Hit) -> Option<Range<usize>> {
+    Value::at_start_of(hit.after).filter(Value::is_marked).map(|value| value.bytes)
 }
 
 fn option(hit: &Hit) -> Option<Range<usize>> {

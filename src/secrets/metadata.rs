@@ -22,9 +22,35 @@ fn masked_value(key: &str, value: &Value) -> Value {
         Value::String(text) => text.clone(),
     };
     // Masking keeps every byte in its place.
-    let assigned = masked(&format!("\"{key}\": \"{text}\""));
+    let assigned = masked(&format!("\"{}\": \"{text}\"", plain_name(key)));
     let own = masked(assigned.get(assigned.len() - text.len() - 1..assigned.len() - 1).unwrap_or(&text));
     if own == text { value.clone() } else { own.into() }
+}
+
+/// The key as the rules for assignments know it: in English, and in the singular.
+fn plain_name(key: &str) -> String {
+    const NAMES: [(&str, &str); 3] = [
+        ("비밀번호 비번 암호 패스워드 密码 密碼 口令", "password"),
+        ("密钥 秘钥 密鑰 비밀키", "secret"),
+        ("토큰 令牌 키", "token"),
+    ];
+    match NAMES.iter().find(|(endings, _)| endings.split(' ').any(|ending| key.ends_with(ending))) {
+        Some((_, english)) => (*english).to_owned(),
+        None => {
+            let lower = key.to_ascii_lowercase();
+            let is_plural = ["keys", "tokens", "secrets", "passwords"].iter().any(|ending| lower.ends_with(ending));
+            if is_plural { lower[..lower.len() - 1].to_owned() } else { key.to_owned() }
+        }
+    }
+}
+
+#[test]
+fn a_key_counts_in_any_language_and_in_the_plural() {
+    let with = |secret: &str| -> Metadata {
+        let plain = r#""MAX_TOKENS": 128000, "sort_keys": ["created"]"#;
+        format!(r#"{{"비밀번호": "{secret}", "密码": "{secret}", "api_keys": ["{secret}"], {plain}}}"#).parse().unwrap()
+    };
+    assert_eq!(masked_metadata(&with("marmalade")), with("*********"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod metadata;
 mod names;
 mod numbers;
 mod prose;
+mod rows;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ use regex::Regex;
 
 pub(crate) use self::answers::Answer;
 pub(crate) use self::metadata::masked_metadata;
+pub(crate) use self::tables::is_column_name;
 
 /// A secret's place in a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -189,6 +191,7 @@ impl Scanner {
         }
         if triggered[self.rules.len()] {
             tables::find(text, &mut found);
+            rows::find(text, &mut found);
         }
         found
     }

@@ -7,9 +7,12 @@ use regex::Regex;
 
 use super::Secret;
 use super::names::Named;
+use super::rows::{is_passphrase, is_strong};
 use super::value::{Value, listed};
 
-pub(super) const TRIGGERS: &str = "password|passwd|pass|pw|pin|secret|token|key|apikey|비밀번호|비번|密码|密碼";
+pub(super) const TRIGGERS: &str =
+    "password|passwd|pass|pw|pin|secret|token|key|apikey|totp|비밀번호|비번|패스워드|密码|密碼";
+pub(super) const KIND: &str = "password or key";
 const SEPARATORS: [&str; 6] = ["|", "│", "\t", ",", ";", "  "];
 const MOST_HEADING_BYTES: usize = 40;
 
@@ -54,8 +57,6 @@ fn inserted(text: &str, found: &mut Vec<Secret>) {
 
 impl Header {
     fn of(line: &str, separator: &'static str) -> Option<Self> {
-        const ACCOUNTS: &str =
-            "user username login account email url site website host service name ssid 아이디 账号 用户名";
         if !line.contains(separator) {
             return None;
         }
@@ -71,9 +72,14 @@ impl Header {
             return None;
         }
         let columns: Vec<_> = headings.iter().map(|heading| column(heading)).collect();
+        // `Password | …` may be a label with its value, and `Item: Password` is a cell with its column's name.
+        let filled: Vec<_> = headings.iter().zip(&columns).filter(|(heading, _)| !heading.is_empty()).collect();
+        let is_pair = matches!(filled[..], [(_, Some(_)), (next, None)] if Value::whole(next).is_some_and(|value| value.is_marked()));
+        if is_pair || filled.iter().all(|(heading, _)| heading.contains(": ")) {
+            return None;
+        }
         let has_accounts =
-            headings.iter().flat_map(|heading| heading.split([' ', '_'])).any(|word| listed(ACCOUNTS, word))
-                && !(separator == "," && line.contains(", "));
+            headings.iter().any(|heading| names_an_account(heading)) && !(separator == "," && line.contains(", "));
         columns.iter().any(Option::is_some).then_some(Self { separator, columns, has_accounts })
     }
 
@@ -82,27 +88,67 @@ impl Header {
         let cells = cells(row, self.separator);
         // Exports leave out the empty cells at the end of a row.
         let needed = self.columns.iter().rposition(Option::is_some).map_or(0, |last| last + 1).max(2);
+        let mut add = |at: usize, bytes: Range<usize>| {
+            found.push(Secret { bytes: start + at + bytes.start..start + at + bytes.end, kind: KIND });
+        };
+        // A document's row lacks all its empty cells, so the password may have moved.
+        if self.separator == "|" && self.has_accounts && (2..self.columns.len()).contains(&cells.len()) {
+            for cell in &cells[1..] {
+                if let Some(value) = Value::whole(&row[cell.clone()]).filter(is_strong) {
+                    add(cell.start, value.bytes);
+                }
+            }
+        }
         if !(needed..=self.columns.len()).contains(&cells.len()) {
             return false;
         }
         for (cell, name) in cells.into_iter().zip(&self.columns) {
+            if self.has_accounts
+                && *name == Some(Named::Password)
+                && is_passphrase(&row[cell.clone()])
+                && Value::whole(&row[cell.clone()]).is_none()
+            {
+                add(cell.start, 0..cell.len());
+            }
             let (Some(name), Some(value)) = (name, Value::whole(&row[cell.clone()])) else { continue };
             if name.holds(&value) && (self.has_accounts || value.is_marked() || value.quoted && self.separator == ",") {
-                let at = start + cell.start;
-                found.push(Secret { bytes: at + value.bytes.start..at + value.bytes.end, kind: "password or key" });
+                add(cell.start, value.bytes);
             }
         }
         true
     }
 }
 
-fn column(heading: &str) -> Option<Named> {
+pub(super) fn names_an_account(heading: &str) -> bool {
+    const ACCOUNTS: &str = "user username login account email url site website host service name ssid \
+        아이디 사이트 계정 账号 用户名 网站";
+    heading.split([' ', '_']).any(|word| listed(ACCOUNTS, word))
+}
+
+/// Whether a table's heading says that passwords or secret keys stand under it.
+pub(crate) fn is_column_name(heading: &str) -> bool {
+    column(heading).is_some_and(|name| name != Named::Key)
+}
+
+pub(super) fn column(heading: &str) -> Option<Named> {
     let lower = heading.to_ascii_lowercase();
-    if listed("pw pin", heading) {
+    if listed("pw pin 패스워드", heading) {
         return Some(Named::Password);
     }
-    let endings =
-        ["password", "passwd", "passphrase", "pwd", "secret", "token", "key", "비밀번호", "비번", "密码", "密碼"];
+    let endings = [
+        "password",
+        "passwd",
+        "passphrase",
+        "pwd",
+        "secret",
+        "token",
+        "key",
+        "totp",
+        "비밀번호",
+        "비번",
+        "密码",
+        "密碼",
+    ];
     let is_about = heading
         .split([' ', '_', '-'])
         .any(|word| listed("has needs requires forgot reset change the a your and", word));
@@ -110,7 +156,7 @@ fn column(heading: &str) -> Option<Named> {
 }
 
 /// Each cell's place, without the space around it. A separator inside quotes divides nothing.
-fn cells(line: &str, separator: &str) -> Vec<Range<usize>> {
+pub(super) fn cells(line: &str, separator: &str) -> Vec<Range<usize>> {
     let (mut cells, mut start) = (Vec::new(), 0);
     while start <= line.len() {
         start += line[start..].len() - line[start..].trim_start_matches([' ', '\n']).len();

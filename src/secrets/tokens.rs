@@ -42,6 +42,12 @@ pub(super) const RULES: &[Rule] = &[
         "Authorization: Basic «YW5uOnE3¦Unc=»"),
     token("token in a URL", "token=|key=|secret=|sig=|signature=|auth=|code=", r"[?&#][A-Za-z_-]*(?i:token|key|secret|sig|signature|auth|code)=([A-Za-z0-9_%+/=.~-]{11,}[A-Za-z0-9=])",
         "https://example.com/a?access_token=«q7Rw2LmZ9xTb»&page=2"),
+    Rule { kind: "one-time password seed", triggers: "totp|otp|2fa|mfa", read: seed,
+        pattern: r#"(?i)(?:totp|(?:otp|2fa|mfa)[_ -]?(?:secret|seed|key))\\?["']?[ \t]*[:=|][ \t]*\\?["']?([a-z2-7]{16,}|[a-z2-7]{4}(?: [a-z2-7]{4}){3,})\b"#,
+        sample: "login_totp: «KRUGK4TF¦ONSWG4TF» | type: login" },
+    Rule { kind: "key or token", triggers: "sk-|github_pat_|ghp_", read: wrapped,
+        pattern: r"\b(?:sk-(?:ant|proj|svcacct|admin)-|github_pat_|ghp_)[A-Za-z0-9_-]*(?: |\r?\n)([A-Za-z0-9_-]{12,}(?:(?: |\r?\n)[A-Za-z0-9_-]{12,})*)",
+        sample: "«sk-ant¦-api03-q7Rw2LmZ9xTb4Kd8»\n«wqPYeXNhEoV4G8zO» automatically" },
     Rule { kind: "private key", triggers: "private key", read: whole,
         pattern: r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-*(?:[\s>]|\\[nr])*(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*(?:\s|\\[nr])+)*([A-Za-z0-9+/]{10,}=*(?:(?:[\s>]|\\[nr])+[A-Za-z0-9+/=]{16,})*(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]+)*?)(?:\s|\\[nr])*-+END",
         sample: "-----BEGIN RSA PRI¦VATE KEY-----\\n«q7Rw2LmZ9xTb4Kd8\\nVn3c==»\\n-----END RSA PRI¦VATE KEY-----" },
@@ -67,6 +73,24 @@ fn random(hit: &Hit) -> Option<Range<usize>> {
     let lower = text.to_ascii_lowercase();
     let stand_in = ["xxxxxx", "your_", "your-", "_here", "-here"].iter().any(|mark| lower.contains(mark));
     (generated && !stand_in).then_some(0..text.len())
+}
+
+/// Base32, and no words that happen to fit its alphabet.
+fn seed(hit: &Hit) -> Option<Range<usize>> {
+    let text = hit.candidate;
+    let is_mixed = text.contains(char::is_lowercase) && text.contains(char::is_uppercase);
+    whole(hit).filter(|_| !is_mixed && (has_digit(text) || !text.contains(|c: char| c.is_lowercase() || c == ' ')))
+}
+
+/// The rest of a key that the end of a line broke.
+fn wrapped(hit: &Hit) -> Option<Range<usize>> {
+    let is_random = |piece: &&str| {
+        let class = |byte: u8| (byte.is_ascii_lowercase(), byte.is_ascii_uppercase());
+        let changes = piece.as_bytes().windows(2).filter(|pair| class(pair[0]) != class(pair[1])).count();
+        changes * 5 >= piece.len() * 2 && piece.contains(char::is_lowercase) && piece.contains(char::is_uppercase)
+    };
+    let last = hit.candidate.split_whitespace().take_while(is_random).last()?;
+    Some(0..last.as_ptr().addr() - hit.candidate.as_ptr().addr() + last.len())
 }
 
 /// Base64 has both cases, unlike a commit hash of the same length.

@@ -1,14 +1,13 @@
-//! A table, as a line for each row in which every cell follows its column's name.
+//! A table, as a line for each row in which every cell follows its column's name, if it has one.
 
 use csv::{ReaderBuilder, StringRecord};
 
 use super::fault::Fault;
+use super::header::is_header;
 use super::outline::{Outline, Outliner};
 
 /// How many rows decide the delimiter and the header.
 const SAMPLE_ROWS: usize = 50;
-/// A longer cell is data.
-const MAX_NAME_BYTES: usize = 200;
 
 pub(super) fn read(text: &str) -> Result<Outline, Fault> {
     // Excel's way of naming the delimiter.
@@ -18,7 +17,7 @@ pub(super) fn read(text: &str) -> Result<Outline, Fault> {
     };
     let (_, columns) = shape(text, delimiter);
     let (mut outliner, mut names) = (Outliner::default(), None::<StringRecord>);
-    for row in rows(text, delimiter) {
+    for (at, row) in rows(text, delimiter).enumerate() {
         let row = row.map_err(Fault::damaged)?;
         let mut separator = "";
         for (column, cell) in row.iter().map(str::trim).enumerate().filter(|(_, cell)| !cell.is_empty()) {
@@ -34,7 +33,8 @@ pub(super) fn read(text: &str) -> Result<Outline, Fault> {
         // A title or an account's number may stand above the table.
         let filled = row.iter().filter(|cell| !cell.trim().is_empty()).count();
         if names.is_none() && row.len() + 1 >= columns && filled * 2 >= columns && (filled > 1 || row.len() == 2) {
-            names = Some(if row.iter().all(may_be_name) { row } else { StringRecord::new() });
+            let below: Vec<_> = rows(text, delimiter).skip(at + 1).take(SAMPLE_ROWS).flatten().collect();
+            names = Some(if is_header(&row, &below) { row } else { StringRecord::new() });
         }
     }
     Ok(outliner.finish())
@@ -54,13 +54,4 @@ fn shape(text: &str, delimiter: u8) -> (usize, usize) {
     let widths: Vec<usize> = rows(text, delimiter).take(SAMPLE_ROWS).flatten().map(|row| row.len()).collect();
     let counted = |&width: &usize| (widths.iter().filter(|&&other| other == width).count(), width);
     widths.iter().filter(|&&width| width > 1).map(counted).max().unwrap_or((0, 1))
-}
-
-/// A number, a date or an address shows that the table has no header. A year or a month may well name a column.
-fn may_be_name(cell: &str) -> bool {
-    let cell = cell.trim();
-    let is_period =
-        matches!(cell.len(), 4 | 7) && (cell.starts_with("19") || cell.starts_with("20")) && !cell.contains('.');
-    let is_figure = cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
-    cell.len() <= MAX_NAME_BYTES && (is_period || !is_figure) && !cell.contains('@') && !cell.contains("://")
 }

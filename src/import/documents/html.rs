@@ -8,10 +8,10 @@ use scraper::{Html, Node};
 
 use super::fault::Fault;
 use super::outline::{Outline, Outliner, is_unspaced};
+use crate::import::script::Script;
 
-/// The title is read apart, `del` is deleted text, and the last three spell again what stands beside them.
-const UNREAD: &str =
-    "title nav script style template noscript noframes noembed iframe svg select datalist del annotation rt rp";
+/// The title is read apart, `del`, `s` and `strike` are deleted text, and the last three spell again what stands beside them.
+const UNREAD: &str = "title nav script style template noscript noframes noembed iframe svg select datalist del s strike annotation rt rp";
 const PARAGRAPHS: &str = "p pre blockquote table ul ol dl hr figure section article header footer main aside";
 const LINES: &str = "div li tr dt dd caption figcaption summary details address fieldset legend form center textarea";
 /// How far into a file its charset is looked for.
@@ -36,7 +36,7 @@ pub(super) fn read(utf8: &[u8]) -> Result<Outline, Fault> {
             Node::Element(element) if is_unseen(element) => false,
             Node::Element(element) => page.tag(element.name(), opens).map(|()| opens)?,
             Node::Text(text) => {
-                page.write(text);
+                page.write(&page.script.written(text));
                 false
             }
             other => opens && other.is_document(),
@@ -64,8 +64,11 @@ fn is_among(names: &str, name: &str) -> bool {
 
 fn is_unseen(element: &Element) -> bool {
     let style = element.attr("style").unwrap_or_default().replace(char::is_whitespace, "").to_ascii_lowercase();
-    let is_styled_away =
-        style.split(';').any(|rule| rule.starts_with("display:none") || rule.starts_with("visibility:hidden"));
+    let is_styled_away = style.split(';').any(|rule| {
+        rule.starts_with("display:none")
+            || rule.starts_with("visibility:hidden")
+            || rule.starts_with("text-decoration") && rule.contains("line-through")
+    });
     // A page may hide all of itself until a script has run.
     let is_hidden = (is_styled_away || element.attr("hidden").is_some_and(|how| how != "until-found"))
         && !matches!(element.name(), "html" | "body");
@@ -86,10 +89,12 @@ struct Page {
     cells: usize,
     headings: usize,
     row_has_text: bool,
+    script: Script,
 }
 
 impl Page {
     fn tag(&mut self, name: &str, opens: bool) -> Result<(), Fault> {
+        self.script = self.script.after(name, opens);
         let count = |open: &mut usize| *open = if opens { *open + 1 } else { open.saturating_sub(1) };
         match (name, opens) {
             ("h1" | "h2" | "h3" | "h4" | "h5" | "h6", _) => {

@@ -8,6 +8,7 @@ mod csv;
 mod docx;
 mod fault;
 mod format;
+mod header;
 mod html;
 mod markdown;
 mod outline;

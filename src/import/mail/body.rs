@@ -14,7 +14,7 @@ const MAX_PARTS: usize = 1000;
 const MAX_PART_BYTES: usize = 16 << 20;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_QUOTE_DEPTH: usize = 8;
-/// A plain text this short may only say that the mail is in HTML.
+/// A plain text this short, without its links, may only say that the mail is in HTML.
 const STUB_BYTES: usize = 400;
 const TOO_LONG: &str = "mail with over 4 MiB of text";
 const TOO_INTRICATE: &str = "mail with over 1000 parts, or 32 levels of them";
@@ -79,7 +79,7 @@ impl<'a> Walk<'a> {
             if self.parts > MAX_PARTS || depth == MAX_DEPTH {
                 return Err(TOO_INTRICATE);
             }
-            let is_settled = is_choice && whole.len() > STUB_BYTES;
+            let is_settled = is_choice && words(&whole).map(|word| word.len() + 1).sum::<usize>() > STUB_BYTES;
             let next = match role(&part, depth + 1)? {
                 Role::Text if is_settled => continue,
                 Role::Text => text(&part)?,
@@ -89,10 +89,10 @@ impl<'a> Walk<'a> {
                     continue;
                 }
             };
-            let letters = |text: &str| text.chars().filter(|letter| letter.is_alphanumeric()).count();
+            let letters = |text: &str| words(text).map(|word| word.chars().count()).sum::<usize>();
             if whole.is_empty() || is_choice && !is_settled && letters(&next) > 2 * letters(&whole) {
                 whole = next;
-            } else if !is_choice && !next.is_empty() {
+            } else if !next.is_empty() && (!is_choice || !is_settled && says_more(&next, &whole)) {
                 whole.extend(["\n\n", &next]);
             }
             if whole.len() > MAX_TEXT_BYTES {
@@ -101,6 +101,19 @@ impl<'a> Walk<'a> {
         }
         if self.parts == parts_before { text(container) } else { Ok(whole) }
     }
+}
+
+/// Without those of links.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let unlinked = text.split_whitespace().map(|piece| piece.split_once("://").map_or(piece, |(before, _)| before));
+    unlinked.flat_map(|piece| piece.split(|c: char| !c.is_alphanumeric())).filter(|word| !word.is_empty())
+}
+
+/// Whether over a third of `other` is words that `short` lacks, so that it is not the same text in another form.
+fn says_more(other: &str, short: &str) -> bool {
+    let known = words(short).collect::<String>().to_lowercase();
+    let new: usize = words(other).filter(|word| !known.contains(&word.to_lowercase())).map(str::len).sum();
+    new * 3 > words(other).map(str::len).sum()
 }
 
 fn text(part: &Part) -> Reading<String> {

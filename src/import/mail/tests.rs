@@ -203,6 +203,11 @@ fn transfer_encodings_flowed_text_and_html_are_undone() {
         only_text(multipart("alternative", &["\n*Bowls*", "Content-Type: text/html\n\n<b>Bowls</b>"])),
         "*Bowls*"
     );
+    let order = "Content-Type: text/html\n\n<p>Order 12: oak desk</p>";
+    for link in [String::new(), format!(" https://shop.example/{}", "a".repeat(500))] {
+        let text = only_text(multipart("alternative", &[&format!("\nView this in your browser.{link}"), order]));
+        assert!(text.ends_with("Order 12: oak desk"), "{text}");
+    }
     let page = "Content-Type: text/html\n\n<p>The spring market opens on Saturday at nine</p>";
     assert_eq!(
         only_text(multipart("alternative", &["\nView as HTML", page])),

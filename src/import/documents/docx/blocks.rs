@@ -6,6 +6,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::styles::{Styles, outlined};
 use super::{Fault, attribute, local};
+use crate::import::script::Script;
 
 /// Deleted text, formatting that was replaced, the stops of the tab key, and readings set above a word.
 const UNREAD: &[&str] = &["del", "moveFrom", "pPrChange", "rPrChange", "tabs", "rt"];
@@ -43,7 +44,11 @@ struct Walk {
     blocks: Vec<Block>,
     note: String,
     is_in_text: bool,
+    /// Hidden or struck out.
     is_hidden: bool,
+    /// Of the run, and of the part of an equation that holds it.
+    script: Script,
+    equation_script: Script,
     /// How much text has been met, in all and when each open `AlternateContent` began.
     written: usize,
     alternatives: Vec<usize>,
@@ -89,8 +94,18 @@ impl Walk {
         let note = |kind: &str| format!("{kind} {}", attribute(tag, "id").unwrap_or_default());
         match (local(tag.name().0), self.open.last_mut().map(|open| &mut open.own)) {
             ("p" | "tc" | "tr", _) => self.open.push(Open::default()),
-            ("r", _) => self.is_hidden = false,
-            ("vanish", _) => self.is_hidden = !matches!(value().as_deref(), Some("0" | "false" | "off")),
+            ("r", _) => (self.is_hidden, self.script) = (false, self.equation_script),
+            (name @ ("sup" | "sub"), _) => self.equation_script = self.equation_script.after(name, true),
+            ("vertAlign", _) => {
+                self.script = match value().as_deref() {
+                    Some("superscript") => Script::Raised,
+                    Some("subscript") => Script::Lowered,
+                    _ => Script::Level,
+                }
+            }
+            ("vanish" | "strike" | "dstrike", _) => {
+                self.is_hidden |= !matches!(value().as_deref(), Some("0" | "false" | "off"))
+            }
             ("t", _) => self.is_in_text = true,
             ("tab" | "ptab", _) => self.write("\t"),
             ("br" | "cr", _) => self.write("\n"),
@@ -115,7 +130,7 @@ impl Walk {
 
     fn write(&mut self, text: &str) {
         if let Some(open) = self.open.last_mut().filter(|_| !self.is_hidden) {
-            open.own.text.extend(text.chars().filter(|&letter| letter != '\u{AD}'));
+            open.own.text.extend(self.script.written(text).chars().filter(|&letter| letter != '\u{AD}'));
             self.written += text.len();
         }
     }
@@ -123,6 +138,7 @@ impl Walk {
     fn end(&mut self, name: &str) {
         match name {
             "t" => self.is_in_text = false,
+            "sup" | "sub" => self.equation_script = Script::Level,
             "AlternateContent" => _ = self.alternatives.pop(),
             "p" | "tc" | "tr" => {
                 let Some(Open { mut own, mut inner }) = self.open.pop() else { return };

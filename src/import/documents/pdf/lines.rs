@@ -48,6 +48,7 @@ impl Line {
     /// `glyphs` starts with a letter.
     fn of(glyphs: &mut [Glyph]) -> Self {
         turn_around(glyphs);
+        super::scripts::mark(glyphs);
         let glyphs = &*glyphs;
         let mut letters: Vec<&Glyph> = glyphs.iter().filter(|glyph| !is_space(glyph)).collect();
         let tracking = tracking(glyphs);
@@ -180,7 +181,7 @@ fn is_note_mark(text: &str, last: &Glyph, next: &Glyph) -> bool {
     let follows_word = || text.chars().rev().take(3).filter(|c| c.is_alphabetic()).count() == 3;
     is_above(next, last)
         && (is_digit(next) && is_digit(last)
-            || (is_digit(next) || next.text.starts_with(char::is_lowercase)) && follows_word())
+            || next.text.starts_with(|c: char| c.is_numeric() || c.is_lowercase()) && follows_word())
 }
 
 /// Some programs draw two columns row by row. Unlike a table's cells, their lines are long and start in mid-sentence.

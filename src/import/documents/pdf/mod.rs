@@ -9,6 +9,7 @@ mod lines;
 mod margins;
 mod page;
 mod prose;
+mod scripts;
 mod usage;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -58,7 +59,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Outline, Fault> {
         });
     }
 
-    let margins = margins::take(&mut pages);
+    let ends = |index| document.get_page_media_box(index).ok().map(|(_, low, _, high)| [low.max(high), low.min(high)]);
+    let ends: Vec<_> = (0..pages.len()).map(ends).collect();
+    let margins = margins::take(&mut pages, &ends);
     let pages: Vec<_> = pages.into_iter().map(blocks::of).collect();
     let texts =
         prose::of(&pages).into_iter().zip(margins).map(|(body, [above, below])| [above, body, below].join("\n\n"));

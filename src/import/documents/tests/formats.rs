@@ -36,7 +36,48 @@ fn a_row_names_its_columns() {
     let rows = "Kiln log\nDate | Cone | Note\nDate: 2026-03-01 | Cone: 6 | Note: Cracked; \"badly\"\nDate: 2026-03-02 | Note: 1,5 hours";
     assert_eq!(read("log.csv", TABLE).texts(), [rows]);
     assert_eq!(read("log.tsv", "rye\t12\nspelt\t7").texts(), ["rye | 12\nspelt | 7"]);
-    assert_eq!(read("log.csv", "sep=,\ncrop,2025\nrye,12").texts(), ["crop | 2025\ncrop: rye | 2025: 12"]);
+    assert_eq!(
+        read("log.csv", "sep=,\ncrop,2025,2026\nrye,12,9").texts(),
+        ["crop | 2025 | 2026\ncrop: rye | 2025: 12 | 2026: 9"]
+    );
+    assert_eq!(read("a.csv", "Name,City\nAnn,Oslo").texts(), ["Name | City\nName: Ann | City: Oslo"]);
+}
+
+#[test]
+fn a_first_row_that_may_be_data_names_nothing() {
+    for table in ["Ann Lee,London,friend\nBob Ray,Paris,work", "Rent,2000\nFood,300", "Name,Ann\nPhone,5550132"] {
+        assert_eq!(read("a.csv", table).texts(), [table.replace(',', " | ")]);
+    }
+}
+
+#[test]
+fn a_password_in_a_table_is_masked_with_or_without_a_header() {
+    for table in [
+        "name,url,username,password\nx,https://x.example,bo,\"tulip words, 9!x\"",
+        "Where,Who,Password\ngym,,tulip42",
+        "Item,Value\nPassword,tulip!42",
+        "Password,tulip!42\nFloor,3\nRoom,12",
+        "Password,Where\ntulip42,gym",
+    ] {
+        let text = read("a.csv", table).texts().concat();
+        assert!(text.contains("*******") && !text.contains("tulip") && !text.contains("9!x"), "{text}");
+    }
+}
+
+#[test]
+fn raised_lowered_and_struck_figures_do_not_merge() {
+    let run = |format: &str, text: &str| format!("<w:r><w:rPr>{format}</w:rPr><w:t>{text}</w:t></w:r>");
+    let runs = [
+        run("", "10"),
+        run(r#"<w:vertAlign w:val="superscript"/>"#, "6"),
+        run(r#"<w:strike w:val="0"/>"#, " CO"),
+        run(r#"<w:vertAlign w:val="subscript"/>"#, "2"),
+        run("", " "),
+        run(r#"<w:strike/><w:dstrike w:val="0"/>"#, "500"),
+        run("", "700"),
+    ];
+    assert_eq!(read("a.docx", docx(&format!("<w:p>{}</w:p>", runs.concat()), &[])).texts(), ["10⁶ CO₂ 700"]);
+    assert_eq!(read("a.html", "<p>10<sup>6</sup> CO<sub>2</sub> <s>500</s>700").texts(), ["10⁶ CO₂ 700"]);
 }
 
 pub const PAGE: &str = "<title>Studio</title><style>p{}</style><nav>Home</nav><h1>Kiln<a>¶</a></h1><p>Fire <del>fast</del>\n\

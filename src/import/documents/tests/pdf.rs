@@ -84,6 +84,29 @@ fn running_heads_and_page_numbers_break_no_sentence() {
 }
 
 #[test]
+fn headings_that_count_and_lines_of_the_body_that_repeat_are_kept() {
+    for heading in ["# March 2026", "Payslip #", "100#"] {
+        let heading = |number: u32| heading.replace('#', &number.to_string());
+        let page = |number: u32| {
+            let body = lines_at(50, 700, "Fired.") + &lines_at(50, 670, "Rain all day");
+            lines_at(50, 770, &heading(number)) + &body + &lines_at(50, 30, &format!("Page {number} of 4"))
+        };
+        let expected = [1, 2, 3, 4].map(|number| format!("{}\n\nFired.\n\nRain all day", heading(number)));
+        assert_eq!(read("a.pdf", pdf(&[1, 2, 3, 4].map(page))).texts(), expected);
+    }
+}
+
+#[test]
+fn raised_and_lowered_figures_stay_so() {
+    let shifted = |rise: i32, text: &str| format!("/Latin 7 Tf {rise} Ts ({text}) Tj /Latin 10 Tf 0 Ts");
+    let (power, index) = (shifted(4, "-16"), shifted(-2, "2"));
+    assert_eq!(
+        text_of(format!("BT /Latin 10 Tf 50 700 Td (10) Tj {power} ( g H) Tj {index} (O) Tj ET")),
+        "10⁻¹⁶ g H₂O"
+    );
+}
+
+#[test]
 fn scanned_pages_are_named_and_blank_ones_are_not() {
     let found = read("a.pdf", pdf(&[lines_at(50, 700, "Typed"), scanned_page(), scanned_page(), String::new()]));
     assert_eq!(found.texts(), ["Typed"]);

@@ -103,14 +103,13 @@ impl Header {
             return false;
         }
         for (cell, name) in cells.into_iter().zip(&self.columns) {
-            if self.has_accounts
-                && *name == Some(Named::Password)
-                && is_passphrase(&row[cell.clone()])
-                && Value::whole(&row[cell.clone()]).is_none()
-            {
+            let text = &row[cell.clone()];
+            // A cell that repeats its column's name is read with its row.
+            let is_bare = !text.contains(": ") && Value::whole(text).is_none();
+            if self.has_accounts && *name == Some(Named::Password) && is_bare && is_passphrase(text) {
                 add(cell.start, 0..cell.len());
             }
-            let (Some(name), Some(value)) = (name, Value::whole(&row[cell.clone()])) else { continue };
+            let (Some(name), Some(value)) = (name, Value::whole(text)) else { continue };
             if name.holds(&value) && (self.has_accounts || value.is_marked() || value.quoted && self.separator == ",") {
                 add(cell.start, value.bytes);
             }

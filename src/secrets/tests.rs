@@ -82,6 +82,7 @@ const SECRETS: &[&str] = &[
     "Item,Value\nPassword,«Tulip¦42»",
     "Item: Password | Value: «Tulip!¦42»",
     "name: x | username: bo | password: «the two words, 9!x» | note: old",
+    "url | password\nurl: a.example | password: «Tulip!¦42»",
     "url: a.example | password: «tulip in the rain»",
     "Site | User | Password\nmail | ann | «two words, 9!x»\nbank | «Tulip!¦42»",
     "Site User Password\n\nGym ann «Tulip¦42»\n\nCity bank bo «Tulip!¦43»\n\nItem Debit Credit\nRent 12 1200",

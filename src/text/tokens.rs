@@ -45,6 +45,8 @@ pub(crate) fn tokenize(text: &str, emit: impl FnMut(Token<'_>)) -> u32 {
         let run = |belongs: fn(char) -> bool| text[at..].find(|c| !belongs(c)).map_or(text.len(), |len| at + len);
         at = if is_cjk(c) {
             splitter.cjk(at..run(is_cjk))
+        } else if is_raised(c) {
+            splitter.identifier(at..run(is_raised))
         } else if c.is_alphanumeric() {
             splitter.identifier(at..run(is_word))
         } else {
@@ -61,7 +63,12 @@ fn is_word(c: char) -> bool {
     if c.is_ascii() {
         return c.is_ascii_alphanumeric() || c == '_';
     }
-    (c.is_alphanumeric() || is_combining_mark(c)) && !is_cjk(c)
+    (c.is_alphanumeric() || is_combining_mark(c)) && !is_cjk(c) && !is_raised(c)
+}
+
+/// A footnote's mark or a power, which is no part of the word before it.
+fn is_raised(c: char) -> bool {
+    matches!(c, '¹' | '²' | '³' | '⁰' | '⁴'..='⁹')
 }
 
 /// The numbers of a version, a date or an address, if `word` ends with the first of them. Their order matters.
@@ -213,6 +220,7 @@ mod tests {
     fn joined_numbers_keep_their_order() {
         assert_eq!(terms("v2.14.3."), ["2.14.3", "v2", "14", "3"]);
         assert_eq!(terms("10:30, 3-2"), ["10:30", "10", "30", "3-2", "3", "2"]);
+        assert_eq!(terms("1200¹², rent³ H₂O"), ["1200", "12", "rent", "3", "h2o"]);
     }
 
     #[test]

@@ -94,6 +94,8 @@ fn join_encoded_words<'a>(header: &'a str, named: Option<&'static Encoding>) -> 
     let as_one_word = |run: &str| {
         let mut pieces: Vec<(&str, Vec<u8>)> = Vec::new();
         for (_, [label, form, data]) in WORD.captures_iter(run).map(|word| word.extract()) {
+            // Letters that were left unescaped have been decoded with the header.
+            let label = if data.is_ascii() { label } else { "utf-8" };
             let bytes = match form {
                 "b" | "B" => base64_decode(data.as_bytes())?,
                 _ => quoted_printable_decode(data.replace(['_', ' '], "=20").as_bytes())?,

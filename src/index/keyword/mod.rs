@@ -21,7 +21,7 @@ use crate::ledger::{Heads, Ledger, Position};
 use crate::util::files;
 
 /// Raise this when tokens or columns change, and every store rebuilds its index.
-const LAYOUT: u32 = 3;
+const LAYOUT: u32 = 4;
 /// Commits stay short, so that readers and checkpoints are not held up.
 const BATCH_BYTES: usize = 16 << 20;
 const WRITER_MEMORY: usize = 64 << 20;

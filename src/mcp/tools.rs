@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Handler, arguments, chats, memories};
-use crate::{Error, Result, advice};
+use crate::{Error, Result, SourceKind, advice};
 
 type Call = Box<dyn Fn(&Handler, Value) -> Result<String> + Send>;
 
@@ -33,7 +33,7 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
             ("query", "The subject, in the user's language. Words in double quotes must occur as they stand."),
             ("after", "From the start of this date on, such as 2026-03-01, March or \"last week\"."),
             before, project, file, kind,
-            ("metadata", "Only messages with these labels of the application's."),
+            ("metadata", "Only messages with this label of the application's, as KEY=VALUE."),
             ("limit", "How many passages: 10 by default, and at most 20."),
         ]).always_loaded(),
         Tool::new(
@@ -77,7 +77,7 @@ pub fn all(handler: &Handler) -> Vec<Tool> {
         ).offering(&[
             ("text", "One statement that makes sense alone, close to the user's own words, such as \"I am vegetarian\"."),
             ("expires", "Its last day, such as 2030-03-01, if the user names one."),
-            ("metadata", "Labels, if the application asks for any."),
+            ("metadata", "A label as KEY=VALUE, if the application asks for one."),
         ]);
         let memory = Tool::new(
             "memory",
@@ -114,7 +114,12 @@ impl Tool {
     fn offering(mut self, arguments: &[(&str, &str)]) -> Self {
         let schema = Arc::make_mut(&mut self.listed.input_schema);
         let described = |&(name, description): &(&str, &str)| {
-            let mut property = schema["properties"][name].clone();
+            // Some clients refuse a reference, or an object without named fields.
+            let mut property = match name {
+                "kind" => json!({ "type": "string", "enum": SourceKind::ALL }),
+                "metadata" => json!({ "type": "string" }),
+                _ => schema["properties"][name].clone(),
+            };
             property["description"] = description.into();
             (name.to_owned(), property)
         };

@@ -1,5 +1,6 @@
 //! When a memory that was given an expiry goes out of force.
 
+use jiff::civil::Date;
 use jiff::{Timestamp, ZonedDateTime};
 
 use crate::error::{Error, Result};
@@ -12,7 +13,12 @@ pub(super) fn with_exact_expiry(mut note: Note, now: &ZonedDateTime) -> Result<N
         // "Friday" and "March" are read as the last ones, which nobody means here.
         let phrase = format!("on {}", words.trim());
         let coming = dates::find(&phrase, now).pop().and_then(|date| date.coming(&phrase, now));
-        let end = coming.unwrap_or(dates::period(words, now)?).end;
+        // People's phrases do not reach the year 2999, which programs write for "not soon".
+        let far = || words.trim().parse::<Date>().ok()?.to_zoned_datetime(now.time_zone().clone()).ok();
+        let end = match dates::period(words, now) {
+            Ok(period) => coming.unwrap_or(period).end,
+            Err(error) => far().ok_or(error)?.timestamp(),
+        };
         let names_year = words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
         if end <= now.timestamp() && !names_year {
             return Err(Error::Invalid(format!("the expiry {words:.40?} is past. Give a date such as 2030-03-01")));

@@ -5,7 +5,6 @@ use crate::judge::needs::linear::chance;
 use crate::memory::rank::weights::{PASSAGE_BEARS_FROM, Weights};
 use crate::search::{Hit, Results};
 use crate::text::cues::Words;
-use crate::text::is_cjk;
 use crate::text::words::is_stop_word;
 use crate::types::Role;
 
@@ -36,8 +35,11 @@ const LEAST_COSINE: f32 = 0.25;
 /// Among a thousand pages some hold any few words, so a document must be near in meaning too: the best hit this near,
 /// and any other that near.
 const DOCUMENT_FROM: [f32; 2] = [0.42, 0.55];
-/// A bare "continue" or "thanks" names no subject, though a manual may have a section on it.
-const BARE_WORD_FROM: f32 = 0.65;
+/// Or it holds most of the request's words, and is among so many of the best.
+const DOCUMENTS_BY_WORDS: usize = 5;
+/// These keep a chat going and name no subject, though a manual may have a section on each.
+const CHATTER: &str =
+    "again continue done go good great hello help hi next ok okay please retry stop sure thank thanks try works yes";
 
 pub(crate) struct Passages<'a> {
     pub found: &'a Results,
@@ -83,12 +85,14 @@ impl Passages<'_> {
                     && (hit.coverage > 0.0
                         || (hit.closeness() >= LEAST_COSINE && (!found.is_barren || self.request.speaks_of_self()))))
         };
-        let is_bare = self.request.iter().filter(|word| !is_stop_word(word)).count() < 2
-            && !self.request.iter().any(|word| word.contains(is_cjk));
+        let telling: Vec<&str> = self.request.iter().filter(|word| !is_stop_word(word)).collect();
+        let is_chatter = telling.iter().all(|word| CHATTER.split(' ').any(|known| known == *word));
         let is_near_enough = |&(rank, hit): &(usize, &Hit)| {
-            let least = if is_bare { BARE_WORD_FROM } else { DOCUMENT_FROM[usize::from(rank > 0)] };
-            let is_quoted = !is_bare && hit.coverage >= 0.99 && hit.closeness() >= LEAST_COSINE && rank < LEADING;
-            hit.message.file.is_none() || hit.closeness() >= least || is_quoted
+            // A code or a name alone has no meaning to go by.
+            let is_on_topic = hit.closeness() >= LEAST_COSINE || telling.len() == 1;
+            let has_the_words = hit.coverage >= PLAINLY_CLOSE.0 && is_on_topic && rank < DOCUMENTS_BY_WORDS;
+            let is_near = hit.closeness() >= DOCUMENT_FROM[usize::from(rank > 0)];
+            hit.message.file.is_none() || (!is_chatter && (is_near || has_the_words))
         };
         found.hits.iter().enumerate().filter(bears).filter(is_near_enough).map(|(_, hit)| hit.clone()).collect()
     }

@@ -71,7 +71,10 @@ fn manuals_do_not_reorder_the_chats() {
     let before = queries.map(of_chats);
     assert_eq!(home.json(&["import", "--documents", &format!("{}/docs", env!("CARGO_MANIFEST_DIR"))])["pending"], 0);
     assert_eq!(queries.map(of_chats), before);
-    assert_eq!(home.found(&[queries[0]])[0], before[0][0]);
+    assert_eq!(home.found(&[queries[1]])[0], before[1][0]);
+    for request in ["continue", "thanks, that works", "a sonnet on walruses"] {
+        assert!(!text(&home.json(&["recall", request])["text"]).contains("document «"), "{request}");
+    }
     let hits = home.hits(&["which zip and gzip files can be imported"]);
     assert!(field(&hits, "title").iter().filter(|title| **title == "importing.md").count() > 1);
 }
@@ -79,9 +82,7 @@ fn manuals_do_not_reorder_the_chats() {
 #[test]
 fn a_pack_says_what_each_item_is_and_a_switch_keeps_a_kind_out() {
     let home = boiler_store();
-    let pack = || {
-        text(&home.json(&["recall", "boiler service: check the pressure, checklist, cellar key"])["text"]).to_owned()
-    };
+    let pack = || text(&home.json(&["recall", "boiler"])["text"]).to_owned();
     let labels = [
         ("use-documents", "document «manual.md»"),
         ("use-mail", "mail from «Ana Ruiz <ana@example.org>», on «Boiler service»: «The engineer"),

@@ -25,7 +25,9 @@ const WIDE_WORD: usize = 4;
 pub(crate) fn guarded(relation: Relation, older: &str, newer: &str) -> Relation {
     match relation {
         Relation::Repeats if differ(older, newer) => Relation::Unrelated,
-        Relation::Replaces | Relation::Doubts if !may_replace(older, newer) => Relation::Unrelated,
+        Relation::Replaces | Relation::Doubts if !may_replace(older, newer) || name_two_items(older, newer) => {
+            Relation::Unrelated
+        }
         allowed => allowed,
     }
 }
@@ -144,6 +146,23 @@ fn swaps_one_word(old: &Words, new: &Words) -> bool {
         && !is_ending
 }
 
+/// "Order 1001 was shipped" still holds when order 1002 is: such a number says which one is meant, and is no value.
+fn name_two_items(older: &str, newer: &str) -> bool {
+    const ITEMS: &str = "booking bug case claim invoice issue item order parcel pr receipt reservation shipment ticket \
+        주문 송장 티켓 订单 发票 工单";
+    let numbers_of = |item: &str, words: &Words| -> BTreeSet<String> {
+        let spaced = format!(" {}", words.iter().collect::<Vec<_>>().join(" "));
+        let opening = if item.is_ascii() { format!(" {item}") } else { item.to_owned() };
+        let number = |rest: &str| rest.trim_start().chars().take_while(char::is_ascii_digit).collect::<String>();
+        spaced.split(&opening).skip(1).map(number).filter(|number| number.len() > 1).collect()
+    };
+    let (old, new) = (Words::new(older), Words::new(newer));
+    ITEMS.split_whitespace().any(|item| {
+        let (old, new) = (numbers_of(item, &old), numbers_of(item, &new));
+        !old.is_empty() && !new.is_empty() && old.is_disjoint(&new)
+    })
+}
+
 /// An allergy goes only when it is plainly withdrawn.
 fn may_replace(older: &str, newer: &str) -> bool {
     let new = Words::new(newer);
@@ -153,4 +172,13 @@ fn may_replace(older: &str, newer: &str) -> bool {
         && (old.has("_no_allerg|_no_food_allerg|_not_allerg|알레르기_없|알러지_없|不过敏|没有过敏")
             || new.has(NEGATION));
     !old.has(VITAL) || withdraws || (new.has(ENDING) && is_named())
+}
+
+#[test]
+fn a_number_that_names_an_item_replaces_no_other() {
+    let relation = |older, newer| guarded(Relation::Replaces, older, newer);
+    assert!(relation("Order 1001 was shipped", "Order #1002 was shipped") == Relation::Unrelated);
+    assert!(relation("我的订单501到了", "我的订单502到了") == Relation::Unrelated);
+    assert!(relation("Order 1001 is late", "Order 1001 arrived") == Relation::Replaces);
+    assert!(relation("My rent is 1200", "My rent is 1300") == Relation::Replaces);
 }

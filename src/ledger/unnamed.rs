@@ -30,15 +30,19 @@ fn id_of(turn: &ImportedMessage, equal_before: u32) -> String {
     derived_id(&[turn.role.as_str(), &secrets::masked(&turn.text), &equal_before.to_string()])
 }
 
-/// For each of the first turns that repeats one of `stored`, the place of that one. `opens_chat` says that `stored` is all of the chat.
+/// For each of the first turns that repeats one of `stored`, the place of that one.
 ///
-/// One turn alone is never a repeat, since people do say "yes" twice. Two are, at either end of the chat, and three
-/// anywhere. Stored turns may then be passed over, as the caller drops a reply that it has had written again.
-fn repeats(stored: &[StoredTurn], turns: &[ImportedMessage], opens_chat: bool) -> Vec<usize> {
+/// One turn alone is never a repeat, since people do say "yes" twice. Three in a row are, and two that the chat ends
+/// with, and its unanswered last prompt. So are two that open it, if `may_be_whole`. Stored turns may then be passed
+/// over, as the caller drops a reply that it has had written again.
+fn repeats(stored: &[StoredTurn], turns: &[ImportedMessage], may_be_whole: bool) -> Vec<usize> {
     let from = |start: usize| {
         let run = stored[start..].iter().zip(turns).take_while(|(old, new)| old.is(new)).count();
-        let (is_first, is_last) = (opens_chat && start == 0, start + run == stored.len());
-        let fewest = 3 - usize::from(is_first) - usize::from(is_last);
+        let fewest = match start + run == stored.len() {
+            true if stored[start].role == Role::User || start == 0 => 1,
+            true => 2,
+            false => 3 - usize::from(may_be_whole && start == 0),
+        };
         let mut places: Vec<usize> = (start..start + run).filter(|_| run >= fewest && turns.len() > 1).collect();
         while let Some((&last, turn)) = places.last().zip(turns.get(places.len())) {
             let Some(next) = (last + 1..stored.len()).find(|&place| stored[place].is(turn)) else { break };
@@ -76,7 +80,7 @@ impl Writer<'_> {
                 remembered.push(turn.clone());
             }
         }
-        let repeats = repeats(&last, &remembered, last.len() < reach);
+        let repeats = repeats(&last, &remembered, last.len() < reach && turns.len() > 2);
         let overlap = repeats.len();
         // A caller's copy of the chat still holds what was forgotten here.
         if overlap > 0 {

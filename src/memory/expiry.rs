@@ -14,10 +14,11 @@ pub(super) fn with_exact_expiry(mut note: Note, now: &ZonedDateTime) -> Result<N
         let phrase = format!("on {}", words.trim());
         let coming = dates::find(&phrase, now).pop().and_then(|date| date.coming(&phrase, now));
         // People's phrases do not reach the year 2999, which programs write for "not soon".
-        let far = || words.trim().parse::<Date>().ok()?.to_zoned_datetime(now.time_zone().clone()).ok();
+        let far =
+            |date: Date| date.to_zoned_datetime(now.time_zone().clone()).map_or(Timestamp::MAX, |day| day.timestamp());
         let end = match dates::period(words, now) {
             Ok(period) => coming.unwrap_or(period).end,
-            Err(error) => far().ok_or(error)?.timestamp(),
+            Err(error) => far(words.trim().parse().map_err(|_| error)?),
         };
         let names_year = words.trim().get(..4).is_some_and(|year| year.parse::<u16>().is_ok());
         if end <= now.timestamp() && !names_year {

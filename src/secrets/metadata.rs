@@ -6,16 +6,20 @@ use super::masked;
 use crate::types::Metadata;
 
 pub(crate) fn masked_metadata(metadata: &Metadata) -> Metadata {
-    Metadata(masked_fields(&metadata.0))
+    Metadata(masked_fields("", &metadata.0))
 }
 
-fn masked_fields(fields: &Map<String, Value>) -> Map<String, Value> {
-    fields.iter().map(|(key, value)| (masked(key), masked_value(key, value))).collect()
+fn masked_fields(outer: &str, fields: &Map<String, Value>) -> Map<String, Value> {
+    let says_nothing = |key: &str| ["value", "values", "current", "old", "new", "previous", "data"].contains(&key);
+    let field = |(key, value): (&String, &Value)| {
+        (masked(key), masked_value(if says_nothing(key) { outer } else { key }, value))
+    };
+    fields.iter().map(field).collect()
 }
 
 fn masked_value(key: &str, value: &Value) -> Value {
     let text = match value {
-        Value::Object(fields) => return Value::Object(masked_fields(fields)),
+        Value::Object(fields) => return Value::Object(masked_fields(key, fields)),
         Value::Array(items) => return items.iter().map(|item| masked_value(key, item)).collect(),
         Value::Null | Value::Bool(_) => return value.clone(),
         Value::Number(number) => number.to_string(),
@@ -47,7 +51,7 @@ fn plain_name(key: &str) -> String {
 #[test]
 fn a_key_counts_in_any_language_and_in_the_plural() {
     let with = |secret: &str| -> Metadata {
-        let plain = r#""MAX_TOKENS": 128000, "sort_keys": ["created"]"#;
+        let plain = format!(r#""MAX_TOKENS": 128000, "sort_keys": ["created"], "password": {{"old": "{secret}"}}"#);
         format!(r#"{{"비밀번호": "{secret}", "密码": "{secret}", "api_keys": ["{secret}"], {plain}}}"#).parse().unwrap()
     };
     assert_eq!(masked_metadata(&with("marmalade")), with("*********"));

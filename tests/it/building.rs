@@ -40,6 +40,13 @@ fn turns_without_ids_are_stored_once_whether_the_caller_sends_the_new_ones_or_al
 }
 
 #[test]
+fn a_prompt_that_was_saved_first_is_one_turn_and_a_stock_exchange_may_come_again() {
+    let (home, menu) = (Home::new(), [("user", "menu"), ("assistant", "Pick one.")]);
+    let asked = [("user", "Hours?"), ("assistant", "Nine to five.")];
+    assert_eq!([&menu, &asked[..1], &asked, &menu].map(|turns| add(&home, turns)), [2, 1, 1, 2]);
+}
+
+#[test]
 fn only_what_was_said_is_kept_of_typed_parts() {
     let home = Home::new();
     let turns = json!([

@@ -74,7 +74,7 @@ class Client(Store):
             is_sound = False
         if not is_sound or self._url.username is not None:
             raise InvalidError("the address is not that of a server. Give one such as http://127.0.0.1:4243")
-        token = token.strip()
+        token = (token or "").strip()
         if not (token and token.isascii() and token.isprintable()):
             raise InvalidError("that is not a token. `ibid token create` makes one")
         self._headers = {"Authorization": f"Bearer {token}"}

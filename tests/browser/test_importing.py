@@ -70,6 +70,18 @@ def test_from_an_empty_store_to_a_cited_answer_and_an_erased_chat(
         expect(page.locator("#imports")).to_contain_text("Skipped 4: you had them forgotten.")
 
 
+def test_progress_and_failures_stay_in_sight_among_many_files(page: Page) -> None:
+    # Embedding is never answered, so it stays under way.
+    page.route("**/v1/embed*", lambda _: None)
+    for n in range(8):
+        drop(page, f"note {n}.md", f"Note number {n}.".encode())
+    expect(page.locator("#imports [role=status]")).to_have_count(8)
+    expect(page.get_by_role("progressbar", name="Search by meaning")).to_be_in_viewport()
+    page.route("**/v1/import*", lambda route: route.fulfill(status=204))
+    drop(page, "last.md", b"One more.")
+    expect(page.locator("#imports .problem")).to_be_in_viewport()
+
+
 def test_a_dropped_document_is_dated_and_read_as_a_document(page: Page) -> None:
     drop(page, "Boiler notes.md", b"# Boiler\n\nServiced in May.\n\n## Pressure\n\nKeep the gauge at **1.5 bar**.\n")
     expect(page.locator("#imports")).to_contain_text("Added 1 document.")

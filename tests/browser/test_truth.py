@@ -3,7 +3,7 @@
 import re
 
 from conftest import Ibid, Server, go, open_chat, press, search, visit
-from playwright.sync_api import Browser, BrowserContext, Page, expect
+from playwright.sync_api import Browser, BrowserContext, Page, Route, expect
 
 
 def add_otters(ibid: Ibid, count: int) -> None:
@@ -161,3 +161,18 @@ def test_forgetting_a_message_shows_the_memories_that_go(page: Page, ibid: Ibid)
     press(dialog, "Forget")
     expect(page.locator(".prose")).to_have_text(["Which trains run on Sunday?"])
     assert ibid.run("memory", "list")["memories"] == []
+
+
+def test_a_dream_is_still_under_way_after_a_look_at_another_view(page: Page) -> None:
+    held: list[Route] = []
+    go(page, "Dreams")
+    expect(page.get_by_text("No dreams yet")).to_be_visible()
+    page.route("**/v1/dreams*", lambda route: held.append(route), times=1)
+    press(page, "Dream now")
+    expect(page.get_by_text("Dreaming.")).to_be_visible()
+    go(page, "Memory")
+    go(page, "Dreams")
+    expect(page.get_by_text("Dreaming.")).to_be_visible()
+    held[0].continue_()
+    expect(page.locator("main")).to_contain_text("Read 7 chats")
+    expect(page.locator(".dream")).to_have_count(1)

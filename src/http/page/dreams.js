@@ -5,10 +5,11 @@ import { button } from "./controls.js";
 import { confirmed } from "./dialogs.js";
 import { all, fill, h, setTitle } from "./dom.js";
 import { facts, minute, tags } from "./format.js";
-import { empty, note, toast, warning } from "./notices.js";
+import { complain, empty, note, toast, warning } from "./notices.js";
 import { panel } from "./panel.js";
 import { reason } from "./reasons.js";
 import { address } from "./route.js";
+import { viewpoint } from "./session.js";
 import { pauseNote } from "./settings.js";
 import { said } from "./text.js";
 import { named, t } from "./words.js";
@@ -18,12 +19,15 @@ import { named, t } from "./words.js";
 const CHANGES_AT_ONCE = 50;
 /** @type {Record<string, string | undefined>} */
 const SIGNS = { added: "+", suggested: "?", superseded: "−", withdrawn: "−" };
+/** @type {Map<string, Promise<import("./dom.js").Child[]>>} The dreams under way, by viewpoint. They outlast the view. */
+const running = new Map();
 
 /** @param {Change[]} changes */
 function tally(changes) {
   const groups = [...Map.groupBy(changes, ({ action }) => action)];
   const counts = groups.map(([action, { length: n }]) => t("dream.tally", { n, action: named("action", action) }));
-  return counts.join(t("comma")) || t("dream.noChange");
+  // A number stays on the line of its word.
+  return counts.map((count) => count.replace(" ", "\u00a0")).join(t("comma")) || t("dream.noChange");
 }
 
 /**
@@ -123,10 +127,20 @@ export async function dreamsView(root, _params, signal) {
 
   /** @param {{dry_run?: boolean, rebuild?: boolean}} body */
   async function run(body) {
-    if (await isPaused()) return;
+    const from = viewpoint();
+    if ((await isPaused()) || running.has(from)) return;
+    const dream = call("POST", "dreams", { body })
+      .then((/** @type {DreamReport} */ result) => outcome(result, body.dry_run ?? false))
+      .finally(() => running.delete(from));
+    running.set(from, dream);
+    await follow(dream);
+  }
+
+  /** @param {Promise<import("./dom.js").Child[]>} dream */
+  async function follow(dream) {
     fill(report, note(t("dream.working"), h("progress")));
     try {
-      fill(report, outcome(await call("POST", "dreams", { body }), body.dry_run ?? false));
+      fill(report, await dream);
     } catch (error) {
       fill(report);
       throw error;
@@ -135,7 +149,7 @@ export async function dreamsView(root, _params, signal) {
   }
 
   async function rebuild() {
-    if (await isPaused()) return;
+    if ((await isPaused()) || running.has(viewpoint())) return;
     /** @type {{memories: number}} */
     const { memories: n } = await call("GET", "dreams/rebuild");
     const effect = h("p", {}, t("dream.rebuildEffect", { n }));
@@ -151,5 +165,7 @@ export async function dreamsView(root, _params, signal) {
   );
   const heading = h("header", { class: "heading" }, h("h1", {}, t("nav.dreams")), actions, h("p", {}, t("dream.lede")));
   fill(root, heading, report, log);
+  const underWay = running.get(viewpoint());
+  if (underWay) follow(underWay).catch(complain);
   await Promise.all([load(), isPaused()]);
 }

@@ -128,12 +128,15 @@ export function showProgress() {
   const ended = new WeakMap();
   imports.addEventListener("change", () => {
     const list = byId("imports");
-    const cards = imports.jobs.map((job) => {
-      const made = ended.get(job) ?? jobCard(job);
-      if (job.state === "ended") ended.set(job, made);
-      return made;
-    });
-    const wanted = [...cards, embeddingCard()].filter((one) => one !== null);
+    // The list scrolls, so what needs watching comes first.
+    const cards = imports.jobs
+      .toSorted((a, b) => Number(!a.error) - Number(!b.error))
+      .map((job) => {
+        const made = ended.get(job) ?? jobCard(job);
+        if (job.state === "ended") ended.set(job, made);
+        return made;
+      });
+    const wanted = [embeddingCard(), ...cards].filter((one) => one !== null);
     for (const old of [...list.children]) if (!wanted.some((one) => one === old)) old.remove();
     for (const [place, one] of wanted.entries()) {
       if (list.children[place] !== one) list.insertBefore(one, list.children[place] ?? null);

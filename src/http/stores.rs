@@ -21,7 +21,7 @@ struct Open {
 }
 
 /// Another process may have deleted its user.
-fn is_live(ibid: &Ibid) -> bool {
+pub(super) fn is_live(ibid: &Ibid) -> bool {
     ibid.store.ledger.mark.check().is_ok()
 }
 

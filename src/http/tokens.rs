@@ -62,6 +62,10 @@ impl Grant {
     pub fn of_kind(kind: TokenKind) -> Self {
         Self { kind, ..Self::new("") }
     }
+
+    fn belongs_to(&self, user: &str) -> bool {
+        self.kind == TokenKind::User && self.user == user
+    }
 }
 
 /// What is kept of a token.
@@ -152,7 +156,7 @@ impl Tokens {
 
     pub(super) fn of(&self, user: &str) -> Result<Vec<Token>> {
         let mut records = self.list()?;
-        records.retain(|record| record.grant.kind == TokenKind::User && record.grant.user == user);
+        records.retain(|record| record.grant.belongs_to(user));
         Ok(records)
     }
 
@@ -164,7 +168,7 @@ impl Tokens {
                 Err(Error::Storage(_)) => None,
                 record => record?,
             };
-            if record.is_some_and(|record| record.grant.kind == TokenKind::User && record.grant.user == user) {
+            if record.is_some_and(|record| record.grant.belongs_to(user)) {
                 files::remove(&file)?;
                 count += 1;
             }

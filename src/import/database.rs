@@ -13,11 +13,11 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags, Params};
 
+use super::git::resolved;
 use super::json::Json;
 use super::limits::MAX_RECORD_BYTES;
 use crate::error::{Error, Result};
 use crate::types::id_hash;
-use crate::util::RealPath;
 
 pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
 /// The header's byte at this place is 2 in a database that writes ahead to a log.
@@ -37,7 +37,7 @@ impl Database {
         // A pipe would block.
         let file = if path.is_file() { File::open(path) } else { Err(ErrorKind::NotFound.into()) };
         file.and_then(|mut file| file.read_exact(&mut header)).map_err(|error| unreadable(&name, &error))?;
-        let path = path.real_path().unwrap_or_else(|_| path.to_owned());
+        let path = resolved(path);
         // Even a reader would create the log and its index, and leave them there. With no log, nobody is writing.
         let is_at_rest = header[JOURNAL_KIND] == 2 && !super::write_ahead_log(&path).exists();
         let encoded = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);

@@ -51,7 +51,7 @@ impl<'a> Output<'a> {
 
     /// Where the file lies, for a format that keeps more beside it.
     pub fn path(&self) -> PathBuf {
-        nearby(self.file).and_then(|path| path.real_path().ok()).unwrap_or_else(|| self.file.into())
+        path_of(self.file)
     }
 
     /// See [`Sink::has_read`].
@@ -137,4 +137,9 @@ impl<'a> Output<'a> {
             tally.warn(format!("{}: recognised as {format}, but gave 0 messages ({skipped} skipped)", self.file));
         }
     }
+}
+
+/// A member of an archive has no real path, and keeps its name.
+pub(super) fn path_of(file: &str) -> PathBuf {
+    nearby(file).and_then(|path| path.real_path().ok()).unwrap_or_else(|| file.into())
 }

@@ -104,18 +104,19 @@ fn paired(cells: &[Cell], follows_account: bool, add: &mut impl FnMut(Range<usiz
     }
 }
 
+fn is_mixed(word: &str) -> bool {
+    has_digit(word) && word.contains(char::is_alphabetic) && word.contains(|c| "!@#$%^&".contains(c))
+}
+
 /// Whether it has letters, digits and symbols, as no heading and no user's name has.
 pub(super) fn is_strong(value: &Value) -> bool {
     let text = value.text;
     let is_address = text.contains("://") || text.split_once('@').is_some_and(|(_, host)| host.contains('.'));
-    let is_mixed = has_digit(text) && text.contains(char::is_alphabetic) && text.contains(|c| "!@#$%^&".contains(c));
-    !is_address && (value.is_jumble() || is_mixed && value.is_marked())
+    !is_address && (value.is_jumble() || is_mixed(text) && value.is_marked())
 }
 
 /// Whether it is a few words, of which one mixes letters with digits and symbols as no remark does.
 pub(super) fn is_passphrase(text: &str) -> bool {
-    let is_mixed =
-        |word: &str| has_digit(word) && word.contains(char::is_alphabetic) && word.contains(|c| "!@#$%^&".contains(c));
     (2..=6).contains(&text.split(' ').count()) && text.split(' ').any(|word| is_mixed(word) && !word.contains('.'))
 }
 

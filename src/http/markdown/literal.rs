@@ -10,13 +10,10 @@ use pulldown_cmark::{Event, LinkType, Tag};
 use regex::Regex;
 
 use super::{is_safe, parse};
+use crate::import::escaping::pattern;
 
 /// Unmaking some markup can make other markup of what is left. A text that still has some after this is read as it is.
 const PASSES: usize = 3;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is fixed")
-}
 
 /// None holds a backtick, so none reaches into code. Between single dollars, the edges tell a formula from two prices.
 static FORMULA: LazyLock<Regex> = LazyLock::new(|| {

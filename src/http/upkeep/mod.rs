@@ -12,6 +12,7 @@ pub(super) use self::chore::Chore;
 use self::chore::{Step, cause};
 pub(super) use self::rota::Rota;
 use self::rota::Stamp;
+use super::stores::is_live;
 use super::{Server, Shared};
 use crate::{Error, Ibid, Result};
 
@@ -157,7 +158,7 @@ impl Worker {
             return self.server.users.change()?.finish_deleting(user).map(|_| Step::default());
         }
         let ibid = match &self.held {
-            Some((held, ibid)) if held == user && ibid.store.ledger.mark.check().is_ok() => ibid.clone(),
+            Some((held, ibid)) if held == user && is_live(ibid) => ibid.clone(),
             _ => self.server.stores.borrow(user)?,
         };
         self.held = Some((user.to_owned(), ibid.clone()));

@@ -2,13 +2,14 @@
 
 use super::fault::Fault;
 use super::outline::{Outline, Outliner};
+use crate::import::formats::transcript::blocks::{closes, fence};
 
 pub(super) fn read(text: &str) -> Result<Outline, Fault> {
     let (mut outliner, mut open_fence, mut follows_blank) = (Outliner::default(), None::<&str>, true);
     let mut lines = body(text).split_inclusive('\n').peekable();
     while let Some(line) = lines.next() {
         if let Some(opening) = open_fence {
-            open_fence.take_if(|_| fence(line).is_some_and(|mark| mark.starts_with(opening) && mark == line.trim()));
+            open_fence.take_if(|_| closes(line, opening));
             outliner.text(line)?;
         } else if let Some(mark) = fence(line) {
             open_fence = Some(mark);
@@ -74,11 +75,4 @@ fn underlines(rule: &str, title: &str) -> bool {
     let is_made_of = |mark| rule.trim_end().len() > 1 && rule.trim_end().bytes().all(|byte| byte == mark);
     let is_other_block = ["- ", "* ", "+ ", ">", "|", "<", "    ", "\t"].iter().any(|mark| title.starts_with(mark));
     (is_made_of(b'=') || is_made_of(b'-')) && title.contains(char::is_alphanumeric) && !is_other_block
-}
-
-/// The marks that open or close a block of code.
-fn fence(line: &str) -> Option<&str> {
-    let line = line.trim();
-    let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
-    Some(&line[..line.len() - rest.len()]).filter(|marks| marks.len() >= 3 && !rest.contains('`'))
 }

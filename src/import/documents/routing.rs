@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::import::decode::{head, is_undecoded, peek, to_utf8};
 use crate::import::formats::{TEXTS, transcript};
 use crate::import::notes::NoteFile;
+use crate::import::notes::escaping::pattern;
 use crate::import::outcome::{Outcome, base_name};
 use crate::import::output::Output;
 use crate::import::{Tally, detect};
@@ -121,8 +122,4 @@ fn is_prose(line: &str) -> bool {
         LazyLock::new(|| pattern(r"^\W*(?:[^\s:：]{1,24} ?){1,3}[:：]\W*\w|(?i)\bexported\b"));
     let is_sentence = line.len() >= 24 && line.trim_end().ends_with(['.', ':', '!', '。', '：', '！']);
     (is_sentence || line.len() >= 60) && !line.starts_with(['#', '<', '!', '[']) && !FIELD.is_match(line)
-}
-
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
 }

@@ -8,10 +8,9 @@ use super::list::items;
 use super::noted;
 use crate::import::json::Json;
 use crate::import::outcome::base_name;
-use crate::import::output::Output;
+use crate::import::output::{Output, path_of};
 use crate::import::{time, workspace};
 use crate::types::{ImportedNote, MemoryKind, Repository, Subject, derived_id};
-use crate::util::RealPath;
 use crate::util::files::nearby;
 
 const ORIGIN: &str = "claude-code";
@@ -41,11 +40,6 @@ impl<'a> FrontMatter<'a> {
     }
 }
 
-/// A member of an archive has no real path, and keeps its name.
-fn resolved(file: &str) -> PathBuf {
-    nearby(file).and_then(|path| path.real_path().ok()).unwrap_or_else(|| file.into())
-}
-
 fn memory_folder(path: &Path) -> Option<&Path> {
     path.ancestors().skip(1).find(|folder| folder.ends_with("memory"))
 }
@@ -60,7 +54,7 @@ pub(super) fn recognises(opening: &str, out: &Output) -> bool {
     if !base.ends_with(".md") || base == "readme.md" {
         return false;
     }
-    let path = resolved(out.file);
+    let path = out.path();
     let is_vouched_for = |folder: &Path| {
         let may_guess = (out.is_named || !folder.is_dir()) && (is_typed || !out.options.documents);
         folder.join(INDEX).is_file() || path.parent() == Some(folder) && may_guess
@@ -69,7 +63,7 @@ pub(super) fn recognises(opening: &str, out: &Output) -> bool {
 }
 
 pub(super) fn read(text: &str, file: &str) -> Vec<ImportedNote> {
-    let (path, text) = (resolved(file), text.replace("\r\n", "\n"));
+    let (path, text) = (path_of(file), text.replace("\r\n", "\n"));
     let folder = memory_folder(&path).or(path.parent()).unwrap_or(&path);
     let (above, inside) = (folder.parent().unwrap_or(folder), path.strip_prefix(folder).unwrap_or(&path));
     let (owner, inside) = (above.file_name().unwrap_or_default().to_string_lossy(), inside.to_string_lossy());

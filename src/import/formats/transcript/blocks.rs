@@ -25,13 +25,13 @@ impl Block<'_> {
 }
 
 /// The marks that open or close a block of code.
-pub(super) fn fence(line: &str) -> Option<&str> {
+pub(in crate::import) fn fence(line: &str) -> Option<&str> {
     let line = line.trim();
     let rest = line.trim_start_matches(if line.starts_with('~') { '~' } else { '`' });
     Some(&line[..line.len() - rest.len()]).filter(|marks| marks.len() >= 3 && !rest.contains('`'))
 }
 
-pub(super) fn closes(line: &str, opening: &str) -> bool {
+pub(in crate::import) fn closes(line: &str, opening: &str) -> bool {
     fence(line).is_some_and(|marks| marks.starts_with(opening) && marks == line.trim())
 }
 

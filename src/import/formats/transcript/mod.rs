@@ -1,6 +1,6 @@
 //! Plain transcripts, as people paste, type or export them: text or Markdown with a label before each turn.
 
-mod blocks;
+pub(in crate::import) mod blocks;
 pub(super) mod exporter;
 mod label;
 mod reasoning;

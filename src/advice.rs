@@ -4,6 +4,8 @@
 
 pub const NAME_HOME: &str = "Name a home for the stores";
 pub const CHECK_STORE: &str = "Check the home and the user";
+pub const CHECK_DATABASE: &str = "Check the server, and the role, password and sslmode in its address";
+pub const LOAD_SETTINGS: &str = "load a file of that name";
 pub const LIST_CHATS: &str = "The list of chats has the ids";
 pub const LIST_PROJECTS: &str = "The list of projects has their names";
 pub const MOVE_CHAT: &str = "Only the user moves one out";

@@ -1,5 +1,6 @@
 //! The one error type. Each message names the cause and the next step, and no command or flag: see [`advice`].
 
+use std::fmt::Display;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -73,6 +74,13 @@ pub enum Error {
         /// The system's error.
         source: io::Error,
     },
+    /// The database cannot be reached, or cannot serve for now. A write that ends so may or may not have been stored.
+    #[error("the database is not available: {problem}. {}", advice::CHECK_DATABASE)]
+    #[non_exhaustive]
+    Unavailable {
+        /// What was found. It never holds the password.
+        problem: String,
+    },
     /// A [`Cancel`](crate::Cancel) stopped the work.
     #[error("the work was cancelled. What it had stored is kept, and the same call carries on from there")]
     Cancelled,
@@ -92,6 +100,7 @@ impl Error {
         match self {
             Self::Invalid(message) | Self::NotFound(message) => message.clone(),
             Self::Cancelled => self.to_string(),
+            Self::Unavailable { .. } => "the database is not available. Try again shortly".into(),
             Self::Input { problem, advice, .. } => format!("a file on the server: {problem}. {advice}"),
             Self::Damaged { .. } => format!("the ledger is damaged, and was left untouched. {}", advice::RESTORE),
             Self::NewerFormat { .. } => "a newer ibid wrote the store. Upgrade the server to open it".into(),
@@ -100,6 +109,15 @@ impl Error {
             Self::Model { .. } => format!("the embedding model cannot be used. {}", advice::DIAGNOSE),
             Self::Storage(_) => format!("the ledger or an index failed. {}", advice::DIAGNOSE),
         }
+    }
+
+    pub(crate) fn ledger(problem: impl Display) -> Self {
+        Self::Storage(format!("the ledger failed: {problem}. Check for free disk space. {}", advice::DIAGNOSE))
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(crate) fn unavailable(problem: impl Display) -> Self {
+        Self::Unavailable { problem: problem.to_string() }
     }
 
     pub(crate) fn input(file: impl ToString, problem: impl ToString, advice: impl Into<String>) -> Self {

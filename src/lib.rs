@@ -74,6 +74,8 @@ pub use crate::memory::{HiddenWords, MemoryExport};
 pub use crate::progress::Progress;
 pub use crate::recall::{Pack, Recall, quote};
 pub use crate::search::{Answer, By, Filter, Hit, Matches, Mode, Query, Results, Signal, Understood};
+#[cfg(feature = "postgres")]
+pub use crate::store::Database;
 pub use crate::store::{
     Amount, Cited, Diagnosis, EmbedReport, Excerpt, Finding, ForgetReport, ImportOptions, ImportReport, Loss,
     RestoreReport, ScrubReport, Status,

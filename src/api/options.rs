@@ -20,6 +20,8 @@ pub struct Options {
     model: Option<Requested>,
     downloads: Downloads,
     observer: Option<Observer>,
+    #[cfg(feature = "postgres")]
+    pub(crate) database: Option<crate::Database>,
 }
 
 impl Options {
@@ -27,6 +29,13 @@ impl Options {
     /// `.ibid` in the user's profile.
     pub fn home(mut self, home: impl Into<PathBuf>) -> Self {
         self.home = Some(home.into());
+        self
+    }
+
+    /// Keeps the ledgers, tokens and settings in PostgreSQL. The home is then only a cache, and may be deleted.
+    #[cfg(feature = "postgres")]
+    pub fn database(mut self, database: crate::Database) -> Self {
+        self.database = Some(database);
         self
     }
 
@@ -69,23 +78,39 @@ impl Options {
 
     /// The user's folder under that home. It fails for a name that cannot be a user's.
     pub fn store_dir(&self) -> Result<PathBuf> {
-        user_dir(&self.home_dir()?, self.user.as_deref().unwrap_or("default"))
+        let home = self.home_dir()?;
+        let dir = user_dir(&home, self.user_name())?;
+        #[cfg(feature = "postgres")]
+        let dir = if self.database.is_some() { crate::store::cached_dir(&home, self.user_name()) } else { dir };
+        Ok(dir)
+    }
+
+    fn user_name(&self) -> &str {
+        self.user.as_deref().unwrap_or("default")
+    }
+
+    fn store(&self, models: Models) -> Result<Arc<Store>> {
+        let dir = self.store_dir()?;
+        #[cfg(feature = "postgres")]
+        if let Some(database) = &self.database {
+            return Store::in_database(database, &self.home_dir()?, self.user_name(), models);
+        }
+        Ok(Arc::new(Store::new(dir, models)))
     }
 
     /// Opens the store. Nothing is created before the first write, and no model is loaded before it is needed.
-    pub fn open(self) -> Result<Ibid> {
-        let dir = self.store_dir()?;
-        let model = match self.model {
+    pub fn open(mut self) -> Result<Ibid> {
+        let model = match self.model.take() {
             Some(Requested::Named(name)) => Some(Requested::Named(embed::canonical_name(&name)?)),
             other => other,
         };
-        let mut models = Models::new(model, self.observer.unwrap_or_else(|| Arc::new(|_| {})));
+        let mut models = Models::new(model, self.observer.take().unwrap_or_else(|| Arc::new(|_| {})));
         models.downloads = self.downloads;
-        let store = Store::new(dir, models);
-        store.ledger.mark.check()?;
+        let store = self.store(models)?;
+        store.ledger.check_user()?;
         store.finish_interrupted_erasure()?;
         store.keep_retention();
-        Ok(Ibid { store: Arc::new(store), viewpoint: Viewpoint::Outside, workplace: None, clock: None })
+        Ok(Ibid { store, viewpoint: Viewpoint::Outside, workplace: None, clock: None })
     }
 
     /// As [`open`](Self::open), for a hook: upkeep that would have to wait for a lock is left to a later process.

@@ -101,6 +101,11 @@ impl Ibid {
         self.store.file_settings()
     }
 
+    /// Makes a file named `config.toml` or `blocks.toml` the store's, once it has proved sound.
+    pub fn load_settings(&self, file: impl AsRef<Path>) -> Result<()> {
+        self.store.load_settings(file.as_ref())
+    }
+
     /// Writes the store, with its vectors and settings, to one file. Others may write meanwhile. Only a backup is overwritten.
     pub fn backup(&self, file: impl AsRef<Path>) -> Result<()> {
         self.retained().back_up(file.as_ref())

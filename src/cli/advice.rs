@@ -11,6 +11,7 @@ const COMMANDS: &[(&str, &str)] = &[
     (GIVE_MODEL_FOLDER, "give a folder that holds the model with --model DIR"),
     (DIAGNOSE, "Run `ibid doctor`"),
     (REPAIR, "Run `ibid doctor --repair`"),
+    (LOAD_SETTINGS, "run `ibid config load FILE` on a file of that name"),
     (RESTORE, "Run `ibid restore FILE` with a backup"),
     (NAME_BACKUP, "Name a file that `ibid backup` wrote"),
     (RESUME_MEMORY, "`ibid memory resume` ends the pause"),

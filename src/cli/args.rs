@@ -23,6 +23,15 @@ pub struct Global {
     /// The folder that holds the stores [default: ibid in the platform's data folder; on Windows, ~/.ibid]
     #[arg(long, global = true, env = "IBID_HOME", value_name = "DIR")]
     pub home: Option<PathBuf>,
+    /// Keep the stores in PostgreSQL, at postgres://ROLE:PASSWORD@HOST/NAME. The home is then only a cache
+    #[arg(long, global = true, env = "IBID_DATABASE", hide_env_values = true, value_name = "URL")]
+    pub database: Option<String>,
+    /// The most connections to the database that this process opens [default: 16]
+    #[arg(long, global = true, env = "IBID_DATABASE_CONNECTIONS", value_name = "N", hide_short_help = true)]
+    pub database_connections: Option<u16>,
+    /// With a database, the size that the cache is kept to [default: 4096]
+    #[arg(long, global = true, env = "IBID_CACHE_SIZE", value_name = "MIB", hide_short_help = true)]
+    pub cache_size: Option<u32>,
     /// Whose store to use
     #[arg(long, global = true, env = "IBID_USER", value_name = "NAME", default_value = "default")]
     pub user: String,

@@ -20,6 +20,10 @@ pub struct Context {
     pub out: BufWriter<AutoStream<io::Stdout>>,
     pub bars: Arc<Bars>,
     pub options: Options,
+    /// For a store in a temporary home, which is in no database.
+    pub scratch_options: Options,
+    #[cfg(feature = "serve")]
+    pub has_database: bool,
     #[cfg(feature = "serve")]
     pub user: String,
     pub viewpoint: Option<String>,
@@ -31,8 +35,14 @@ impl Context {
         let bars = Arc::new(Bars::default());
         let observer = Arc::clone(&bars);
         let mut options = Ibid::options().user(&global.user).on_progress(move |progress| observer.show(progress));
-        if let Some(home) = global.home {
+        if let Some(home) = &global.home {
             options = options.home(home);
+        }
+        // An empty variable is an unset one.
+        let url = global.database.as_deref().filter(|url| !url.is_empty());
+        let scratch_options = options.clone();
+        if let Some(url) = url {
+            options = with_database(options, url, &global)?;
         }
         let fixed_now = global.now.map(|text| clock(Some(&text), &ZonedDateTime::now())).transpose()?;
         // JSON holds no colours, and must reach its reader byte for byte.
@@ -42,6 +52,9 @@ impl Context {
             out: BufWriter::new(stdout),
             bars,
             options,
+            scratch_options,
+            #[cfg(feature = "serve")]
+            has_database: url.is_some(),
             #[cfg(feature = "serve")]
             user: global.user,
             viewpoint: global.viewpoint,
@@ -87,6 +100,19 @@ impl Context {
     pub fn print_json(&mut self, value: &impl Serialize) -> io::Result<()> {
         crate::output::write_json(&mut self.out, value)
     }
+}
+
+#[cfg(feature = "postgres")]
+fn with_database(options: Options, url: &str, global: &Global) -> ibid::Result<Options> {
+    use ibid::Database;
+    let database = Database::new(url)?.cache_mib(global.cache_size.unwrap_or(Database::CACHE_MIB));
+    Ok(options.database(database.connections(global.database_connections.unwrap_or(Database::CONNECTIONS))?))
+}
+
+/// Using a folder in its place would put a user's words where nobody looks for them.
+#[cfg(not(feature = "postgres"))]
+fn with_database(_: Options, _: &str, _: &Global) -> ibid::Result<Options> {
+    Err(ibid::Error::Invalid("this ibid was built without PostgreSQL. Build it with the feature `postgres`".into()))
 }
 
 impl Drop for Context {

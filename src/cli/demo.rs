@@ -17,7 +17,7 @@ const QUESTIONS: [&str; 4] =
 
 pub fn run(cx: &mut Context) -> Finished {
     let home = tempfile::tempdir()?;
-    let ibid = cx.options.clone().home(home.path()).open()?;
+    let ibid = cx.scratch_options.clone().home(home.path()).open()?;
     let report = ibid.import_from("the demo history", HISTORY.as_bytes(), &ImportOptions::default())?;
     cx.print(&report, |out, report| {
         let (messages, chats) = (report.messages, report.chats);

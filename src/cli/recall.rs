@@ -63,6 +63,8 @@ pub enum Verdict {
 
 #[derive(Subcommand)]
 pub enum ConfigCommand {
+    /// Make a file named config.toml or blocks.toml the store's
+    Load { file: PathBuf },
     /// Show every setting
     List,
     /// Show one
@@ -189,6 +191,7 @@ pub fn config(cx: &mut Context, command: Option<&ConfigCommand>) -> Finished {
             }
             ibid.configure(key, value)
         }
+        Some(ConfigCommand::Load { file }) => ibid.load_settings(file).and_then(|()| ibid.settings()),
         _ => ibid.settings(),
     }?;
     let mut settings: serde_json::Map<_, _> =

@@ -86,7 +86,7 @@ fn serve(cx: &mut Context, args: ServeArgs) -> Result<(), Failure> {
         return Err(Error::Invalid(advice.into()).into());
     }
     Log { format: args.log_format, quiet: args.quiet }.start();
-    if Tokens::under(cx.options.home_dir()?).list()?.is_empty() {
+    if Tokens::of(&cx.options)?.is_empty()? {
         say("note", "Every request needs a token, and there is none yet. `ibid token create` makes one.");
     }
     if !args.bind.ip().is_loopback() {

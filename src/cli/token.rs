@@ -45,7 +45,7 @@ struct Created {
 }
 
 pub fn run(cx: &mut Context, command: &TokenCommand) -> Finished {
-    let tokens = Tokens::under(cx.options.home_dir()?);
+    let tokens = Tokens::of(&cx.options)?;
     match command {
         TokenCommand::Create { name, read_only, service, admin, metrics } => {
             let kinds = [(*service, TokenKind::Service), (*admin, TokenKind::Admin), (*metrics, TokenKind::Metrics)];

@@ -21,12 +21,11 @@ pub use self::log::Dream;
 use self::rejudge::Review;
 use crate::advice;
 use crate::error::Result;
-use crate::ledger::{Undreamed, Viewpoint, Writer};
+use crate::ledger::{Duty, Undreamed, Viewpoint, Writer};
 use crate::llm::{Client, Llm, LlmReport};
 use crate::memory::{Extractor, Memories, STEP};
 use crate::progress::Progress;
 use crate::types::MemoryChange;
-use crate::util::files::Lock;
 use crate::util::unless_cancelled;
 
 /// Chats that are read at once, and so the most work that an interruption loses.
@@ -134,7 +133,7 @@ impl Dreamer<'_> {
         if !self.memories.ledger.exists() {
             return self.memories.ledger.read(|_| Ok(report));
         }
-        let _one_at_a_time = Lock::wait(&self.memories.dir.join("locks/dream"))?;
+        let _one_at_a_time = self.memories.ledger.turn(Duty::Dream)?;
         // The chats that it may read. A language model gets only those in sight.
         let from = self.memories.from;
         let reach = match (&client, options.rebuild) {

@@ -9,9 +9,8 @@ use super::log::{Part, is_own, log};
 use super::{Dream, Dreamer};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::ledger::{Author, Body, Edit, Reader, Record, StoredEvidence, Viewpoint, Writer};
+use crate::ledger::{Author, Body, Duty, Edit, Reader, Record, StoredEvidence, Viewpoint, Writer};
 use crate::types::{Cite, MemoryStatus};
-use crate::util::files::Lock;
 
 impl Dreamer<'_> {
     /// By default the latest. Returns the changes that were really taken back.
@@ -28,7 +27,7 @@ impl Dreamer<'_> {
         };
         // Looking first keeps a mistyped home from being created.
         ledger.read(find)?;
-        let _not_dreaming = Lock::wait(&self.memories.dir.join("locks/dream"))?;
+        let _not_dreaming = self.memories.ledger.turn(Duty::Dream)?;
         ledger.write(|writer| {
             let (dream, parts) = find(writer)?;
             let reason = format!("dream {} was undone", dream.id);

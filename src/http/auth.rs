@@ -1,7 +1,7 @@
 //! Finds out whose request it is, and gives it that user's store.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{MatchedPath, Query, Request, State};
@@ -22,9 +22,11 @@ use super::listen::GRACE;
 use super::problem::{Answer, Problem};
 use super::routes::UPLOADS;
 use super::tokens::Grant;
-use crate::{Ibid, advice};
+use crate::{Error, Ibid, advice};
 
 const MAX_BODY_MIB: usize = 4;
+/// Asking a database again would take about as long as this.
+const NO_WAIT: Duration = Duration::from_millis(1);
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,7 +71,7 @@ pub fn beyond(project: &str) -> Problem {
 
 pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Answer<Response> {
     let (mut head, body) = request.into_parts();
-    let grant = for_user(&server, &head.headers)?;
+    let ((grant, mut life), checked) = (for_user(&server, &head.headers).await?, Instant::now());
     let Query(Viewpoint { project, account }) = Query::try_from_uri(&head.uri)?;
     let project = match (&grant.project, project) {
         (_, Some(_)) if account => return Err(Problem::invalid("`in` and `account` are both given. Omit one")),
@@ -87,8 +89,10 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
     let (fixed_now, stopping) = (server.config.now.as_ref().map(|now| now.timestamp()), server.stopping.clone());
     let _turn = ticket.turn().await;
     // The token or its user may have gone while the request waited.
-    for_user(&server, &head.headers)?;
-    let owner = match server.stores.if_open(&grant.user) {
+    if !server.lookups.are_remote() || checked.elapsed() > NO_WAIT {
+        life = for_user(&server, &head.headers).await?.1;
+    }
+    let owner = match server.stores.if_open(&grant.user, life) {
         Some(open) => open,
         None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
     };
@@ -98,7 +102,7 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
     head.extensions.insert(Caller { ibid, owner, project, fixed_project, read_only, fixed_now, stopping });
     let response = next.run(Request::from_parts(head, body)).await;
     // Whatever came of it, that is not for a user who was deleted meanwhile.
-    Ok(store.ledger.mark.check().map(|()| response)?)
+    Ok(store.ledger.check_user().map(|()| response)?)
 }
 
 fn refused(why: &str) -> Problem {
@@ -114,14 +118,15 @@ pub(super) fn bearer(headers: &HeaderMap) -> Answer<&str> {
     Ok(token.trim())
 }
 
-/// This reads one small file in place, so that a request without a token never takes a worker.
+/// Call it through [`look_up`](super::lookups::look_up).
 pub(super) fn grant(server: &Shared, headers: &HeaderMap) -> Answer<Grant> {
     // The cause would tell a stranger where the home is.
-    let grant = server.accepted.grant(bearer(headers)?).map_err(|_| {
-        Problem::new(
+    let grant = server.accepted.grant(bearer(headers)?).map_err(|error| match error {
+        Error::Unavailable { .. } | Error::NewerFormat { .. } => error.into(),
+        _ => Problem::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             format!("the tokens cannot be read. {} to see why", advice::LIST_TOKENS),
-        )
+        ),
     })?;
     grant.ok_or_else(|| refused(&format!("the token is unknown, or was revoked. {}", advice::CREATE_TOKEN)))
 }

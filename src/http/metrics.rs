@@ -10,6 +10,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 
 use super::auth::grant;
+use super::lookups::look_up;
 use super::problem::{Answer, Problem};
 use super::tokens::TokenKind;
 use super::upkeep::Chore;
@@ -70,12 +71,14 @@ impl Metrics {
 
 /// It takes no place in the queue, so that a full server can still be watched.
 pub(super) async fn serve(State(server): State<Arc<Shared>>, headers: HeaderMap) -> Answer<impl IntoResponse> {
-    if !matches!(grant(&server, &headers)?.kind, TokenKind::Admin | TokenKind::Metrics) {
+    let grant = look_up(&server, move |server| grant(server, &headers)).await?;
+    if !matches!(grant.kind, TokenKind::Admin | TokenKind::Metrics) {
         return Err(Problem::forbidden("this needs a metrics token, or an administrator's. The operator makes those"));
     }
+    let totals = look_up(&server, |server| Ok(server.agenda.totals()?)).await?;
     let mut text = String::new();
     // Writing to a string does not fail.
-    let _ = write_requests(&mut text, &server).and_then(|()| write_upkeep(&mut text, &server));
+    let _ = write_requests(&mut text, &server).and_then(|()| write_upkeep(&mut text, &server, totals));
     Ok(([(CONTENT_TYPE, FORMAT)], text))
 }
 
@@ -114,9 +117,9 @@ fn write_requests(out: &mut String, server: &Shared) -> fmt::Result {
     Ok(())
 }
 
-fn write_upkeep(out: &mut String, server: &Shared) -> fmt::Result {
+fn write_upkeep(out: &mut String, server: &Shared, totals: [(u64, u64); Chore::ALL.len()]) -> fmt::Result {
     let counts = Chore::ALL.map(|chore| server.metrics.lock().tasks.get(chore.name()).copied().unwrap_or_default());
-    let totals = Chore::ALL.map(|chore| server.rota.totals(chore));
+
     by_task(out, "upkeep_steps_total", "Steps of upkeep.", counts.map(|task| task.steps))?;
     by_task(out, "upkeep_failures_total", "Steps that failed.", counts.map(|task| task.failures))?;
     by_task(out, "upkeep_seconds_total", "The time that the steps took.", counts.map(|task| task.seconds))?;

@@ -11,6 +11,7 @@ mod download;
 mod edge;
 mod handover;
 mod listen;
+mod lookups;
 mod markdown;
 mod metrics;
 mod openapi;
@@ -18,6 +19,7 @@ mod page;
 mod problem;
 mod queue;
 mod ready;
+mod registry;
 mod route;
 mod router;
 mod routes;
@@ -25,7 +27,6 @@ mod stores;
 mod tokens;
 mod upkeep;
 mod upload;
-mod users;
 
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::Arc;
@@ -38,16 +39,17 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::edge::Served;
 use self::handover::Handovers;
+use self::lookups::Lookups;
 use self::metrics::Metrics;
 pub use self::openapi::openapi;
 use self::queue::Queue;
 pub use self::queue::RUNNING_PER_USER;
+use self::registry::Registry;
 use self::stores::Stores;
 use self::tokens::Accepted;
 pub use self::tokens::{Grant, Token, TokenKind, Tokens};
-use self::upkeep::Rota;
+use self::upkeep::Agenda;
 pub use self::upkeep::{Tended, Upkeep};
-use self::users::Users;
 use crate::mcp::Reword;
 use crate::{Cancel, Error, Options, Result};
 
@@ -91,7 +93,7 @@ impl Default for Config {
     }
 }
 
-/// Serves the stores of one home. It needs a tokio runtime with its timer on.
+/// Serves the stores of one home or database. It needs a tokio runtime with its timer on.
 pub struct Server(Arc<Shared>);
 
 /// What all requests share.
@@ -103,9 +105,10 @@ struct Shared {
     queue: Queue,
     connections: Arc<Semaphore>,
     stopping: CancellationToken,
-    users: Users,
+    registry: Arc<dyn Registry>,
+    lookups: Lookups,
     metrics: Metrics,
-    rota: Rota,
+    agenda: Agenda,
     /// Each thread of upkeep holds one.
     workers: Arc<Semaphore>,
     /// Cuts a step of upkeep short.
@@ -113,9 +116,9 @@ struct Shared {
 }
 
 impl Server {
-    /// Answers every user who has one of the home's [`Tokens`]. Each store is opened with `options`.
+    /// Answers every user who has one of the [`Tokens`] of the home or the database. Each store is opened with `options`.
     pub fn new(options: Options, config: Config) -> Result<Self> {
-        Self::accepting(Accepted::Stored(Tokens::under(options.home_dir()?)), options, config)
+        Self::accepting(Accepted::Stored(Tokens::of(&options)?), options, config)
     }
 
     /// Answers only the token that it returns, which is stored nowhere.
@@ -131,11 +134,12 @@ impl Server {
         }
         config.hosts = config.hosts.iter().map(|name| edge::host_name(name)).collect::<Result<_>>()?;
         config.origins = config.origins.iter().map(|name| edge::origin(name)).collect::<Result<_>>()?;
-        let users = Users::under(options.home_dir()?);
+        let (registry, agenda) = (registry::registry_of(&options)?, Agenda::of(&options)?);
+        let lookups = Lookups::new(!matches!(agenda, Agenda::Home(..)))?;
         let (stores, queue) = (Stores::new(options, &config), Queue::new(config.queue));
         let connections = Arc::new(Semaphore::new(listen::MAX_CONNECTIONS as usize));
         let (handovers, stopping) = (Handovers::default(), CancellationToken::new());
-        let (metrics, rota, cancel) = (Metrics::default(), Rota::default(), Cancel::new());
+        let (metrics, cancel) = (Metrics::default(), Cancel::new());
         let workers = Arc::new(Semaphore::new(upkeep::WORKERS as usize));
         let shared = Shared {
             config,
@@ -145,9 +149,10 @@ impl Server {
             queue,
             connections,
             stopping,
-            users,
+            registry,
+            lookups,
             metrics,
-            rota,
+            agenda,
             workers,
             cancel,
         };

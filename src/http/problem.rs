@@ -34,7 +34,7 @@ pub const KINDS: [(StatusCode, &str, &str); 12] = [
     (StatusCode::PAYLOAD_TOO_LARGE, "too_large", "The body is too large"),
     (StatusCode::TOO_MANY_REQUESTS, "too_many_requests", "This user has too many requests in hand"),
     (StatusCode::INTERNAL_SERVER_ERROR, "internal", "The store or the server failed"),
-    (StatusCode::SERVICE_UNAVAILABLE, "unavailable", "The server is full or stopping, or has no model"),
+    (StatusCode::SERVICE_UNAVAILABLE, "unavailable", "The server is full or stopping, or has no model or no database"),
     (StatusCode::INSUFFICIENT_STORAGE, "disk_full", "The server's disk is full"),
 ];
 
@@ -125,7 +125,7 @@ impl From<Error> for Problem {
         let status = match &error {
             Error::Invalid(_) => StatusCode::BAD_REQUEST,
             Error::NotFound(_) => StatusCode::NOT_FOUND,
-            Error::Model { .. } => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Model { .. } | Error::Unavailable { .. } => StatusCode::SERVICE_UNAVAILABLE,
             Error::Io { source, .. } => status_of(source),
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

@@ -8,20 +8,14 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use super::Shared;
+use super::lookups::look_up;
 use super::problem::{Answer, Problem};
-use crate::types::Policy;
-use crate::util::files;
 
-/// It works in place, so that a request without a token never takes a worker.
 pub(super) async fn answer(State(server): State<Arc<Shared>>) -> Answer<Json<Value>> {
-    let home = &server.users.home;
-    let why_not = match () {
-        () if server.stopping.is_cancelled() => "the server is stopping. Try again shortly",
-        () if Policy::of(home).is_err() => "the organisation's policy cannot be read. Check policy.json in the home",
-        () if home.exists() && files::draft_for(&home.join("ready")).is_err() => {
-            "the home cannot be written to. Check its owner, and the disk"
-        }
-        () => return Ok(Json(json!({ "status": "ready" }))),
+    let why_not = match server.stopping.is_cancelled() {
+        true => Some("the server is stopping. Try again shortly"),
+        false => look_up(&server, |server| Ok(server.registry.why_unready())).await?,
     };
-    Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, why_not))
+    why_not
+        .map_or(Ok(Json(json!({ "status": "ready" }))), |why| Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, why)))
 }

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use jiff::ZonedDateTime;
 
 use super::Config;
+use super::registry::Life;
 use crate::{Ibid, Options};
 
 pub struct Stores {
@@ -22,7 +23,7 @@ struct Open {
 
 /// Another process may have deleted its user.
 pub(super) fn is_live(ibid: &Ibid) -> bool {
-    ibid.store.ledger.mark.check().is_ok()
+    ibid.store.ledger.check_user().is_ok()
 }
 
 impl Stores {
@@ -34,13 +35,13 @@ impl Stores {
         self.open.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn if_open(&self, user: &str) -> Option<Ibid> {
+    pub(super) fn if_open(&self, user: &str, life: Option<Life>) -> Option<Ibid> {
         let mut open = self.lock();
         let at = open.iter().position(|store| store.user == user)?;
         open[at..].rotate_left(1);
         let ibid = open.last().map(|store| store.ibid.clone());
         drop(open);
-        ibid.filter(is_live)
+        ibid.filter(|ibid| is_live(ibid) && life.is_none_or(|life| life == Life(ibid.store.ledger.life())))
     }
 
     pub fn count(&self) -> usize {
@@ -50,6 +51,8 @@ impl Stores {
     /// For upkeep, which pushes no store out and keeps none in. Blocks.
     pub fn borrow(&self, user: &str) -> crate::Result<Ibid> {
         let open = self.lock().iter().find(|store| store.user == user).map(|store| store.ibid.clone());
+        // Only a read tells a store in a database that its user has been made anew.
+        let open = open.inspect(|ibid| drop(ibid.store.ledger.read(|_| Ok(()))));
         open.filter(is_live).map_or_else(|| self.open_anew(user), Ok)
     }
 

@@ -1,23 +1,19 @@
 //! Tokens, and what each may do.
-//!
-//! Each is one file, named by its hash. Creating or revoking one is thus a single atomic step that needs no lock, and
-//! a server that looks for the file on every request sees it at once.
 
-use std::fs;
-use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::users::Users;
-use crate::error::AtPath;
-use crate::util::files;
-use crate::{Error, Result, advice};
+use super::registry::{Home, Registry, registry_of};
+use crate::{Error, Options, Result, advice};
 
-const HASH_DIGITS: usize = 64;
+pub(super) const HASH_DIGITS: usize = 64;
+const PREFIX: &str = "ibid_";
 const ID_DIGITS: usize = 12;
 
 /// Which routes a token opens.
@@ -63,7 +59,7 @@ impl Grant {
         Self { kind, ..Self::new("") }
     }
 
-    fn belongs_to(&self, user: &str) -> bool {
+    pub(super) fn belongs_to(&self, user: &str) -> bool {
         self.kind == TokenKind::User && self.user == user
     }
 }
@@ -99,114 +95,73 @@ impl Accepted {
     /// Only hashes are compared, so the time that this takes says nothing about a token.
     pub fn grant(&self, token: &str) -> Result<Option<Grant>> {
         match self {
-            Self::Stored(tokens) => Ok(read(&tokens.folder.join(hash(token)))?.map(|record| record.grant)),
+            Self::Stored(_) if token.len() != PREFIX.len() + HASH_DIGITS => Ok(None),
+            Self::Stored(tokens) => Ok(tokens.0.token(&hash(token))?.map(|record| record.grant)),
             Self::Only { hash: known, grant } => Ok((*known == hash(token)).then(|| grant.clone())),
         }
     }
 }
 
-/// The tokens of one home. A running server sees a change at once.
-#[derive(Debug)]
-pub struct Tokens {
-    home: PathBuf,
-    folder: PathBuf,
-}
+/// The tokens of one home or database. A running server sees a change at once.
+pub struct Tokens(pub(super) Arc<dyn Registry>);
 
 impl Tokens {
     /// Those under `home`. Nothing is created before the first token.
     pub fn under(home: impl Into<PathBuf>) -> Self {
-        let home = home.into();
-        Self { folder: home.join("tokens"), home }
+        Self(Arc::new(Home::at(home.into())))
+    }
+
+    /// Those of the database that `options` name, or else of their home.
+    pub fn of(options: &Options) -> Result<Self> {
+        registry_of(options).map(Self)
     }
 
     /// Returns the token, which is kept nowhere. A user who does not exist, or was deleted, is created.
     pub fn create(&self, grant: Grant, name: Option<String>) -> Result<(String, Token)> {
-        let users = Users::under(&self.home);
         match grant.kind {
-            TokenKind::User => {
-                users.dir(&grant.user)?;
-                let changing = users.change()?;
-                changing.create(&grant.user).and_then(|()| self.store(grant, name))
-            }
+            TokenKind::User => self.store(grant, name, true),
             _ if !grant.user.is_empty() => Err(Error::Invalid("this kind of token has no user. Name none".into())),
             TokenKind::Admin | TokenKind::Metrics if grant.project.is_some() => {
                 Err(Error::Invalid("this kind of token reaches no project. Name none".into()))
             }
-            _ => self.store(grant, name),
+            _ => self.store(grant, name, false),
         }
     }
 
-    pub(super) fn store(&self, grant: Grant, name: Option<String>) -> Result<(String, Token)> {
+    pub(super) fn store(&self, grant: Grant, name: Option<String>, creates_user: bool) -> Result<(String, Token)> {
         let token = generate()?;
         let hash = hash(&token);
         let record = Token { id: hash[..ID_DIGITS].to_owned(), name, created: Timestamp::now(), grant };
-        let file = self.folder.join(&hash);
-        files::create_private_dir(&self.folder)?;
-        files::replace(&file, &serde_json::to_vec(&record).map_err(io::Error::from).at(&file)?)?;
-        files::sync_dir(&self.folder)?;
-        Ok((token, record))
+        self.0.add_token(&hash, &record, creates_user).map(|()| (token, record))
     }
 
     /// Every user's, the oldest first.
     pub fn list(&self) -> Result<Vec<Token>> {
-        let mut records = self.files()?.iter().filter_map(|file| read(file).transpose()).collect::<Result<Vec<_>>>()?;
-        records.sort_by_key(|record| record.created);
-        Ok(records)
+        self.0.tokens("").map(oldest_first)
     }
 
-    pub(super) fn of(&self, user: &str) -> Result<Vec<Token>> {
-        let mut records = self.list()?;
-        records.retain(|record| record.grant.belongs_to(user));
-        Ok(records)
-    }
-
-    /// Returns how many. A file that is damaged opens nothing, and is passed over.
-    pub(super) fn revoke_all_of(&self, user: &str) -> Result<usize> {
-        let mut count = 0;
-        for file in self.files()? {
-            let record = match read(&file) {
-                Err(Error::Storage(_)) => None,
-                record => record?,
-            };
-            if record.is_some_and(|record| record.grant.belongs_to(user)) {
-                files::remove(&file)?;
-                count += 1;
-            }
-        }
-        if count > 0 { files::sync_dir(&self.folder).map(|()| count) } else { Ok(0) }
+    /// Whether there is none.
+    pub fn is_empty(&self) -> Result<bool> {
+        self.0.has_tokens().map(|has_some| !has_some)
     }
 
     /// Takes an id, or the token itself, and returns the id.
     pub fn revoke(&self, id_or_token: &str) -> Result<String> {
         let id = if id_or_token.len() == ID_DIGITS { id_or_token } else { &hash(id_or_token)[..ID_DIGITS] };
-        let has_id = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id));
-        let file = self.files()?.into_iter().find(has_id);
-        let file = file
-            .ok_or_else(|| Error::NotFound(format!("there is no such token. {} for their ids", advice::LIST_TOKENS)))?;
-        files::remove(&file)?;
-        // A revoked token must not return after a power cut.
-        files::sync_dir(&self.folder).map(|()| id.to_owned())
-    }
-
-    fn files(&self) -> Result<Vec<PathBuf>> {
-        match fs::read_dir(&self.folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
-            Ok(all) => {
-                Ok(all.iter().filter(|file| file.file_name().len() == HASH_DIGITS).map(|file| file.path()).collect())
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-            Err(error) => Err(error).at(&self.folder),
-        }
+        let unknown = || Error::NotFound(format!("there is no such token. {} for their ids", advice::LIST_TOKENS));
+        self.0.revoke(id)?.then(|| id.to_owned()).ok_or_else(unknown)
     }
 }
 
-fn read(file: &Path) -> Result<Option<Token>> {
-    match fs::read(file) {
-        Ok(bytes) => serde_json::from_slice(&bytes).map(Some).map_err(|error| {
-            Error::Storage(format!("{} is damaged ({error}). Delete it, and create another token", file.display()))
-        }),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(error).at(file),
+impl fmt::Debug for Tokens {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tokens").finish_non_exhaustive()
     }
+}
+
+pub(super) fn oldest_first(mut tokens: Vec<Token>) -> Vec<Token> {
+    tokens.sort_by_key(|token| token.created);
+    tokens
 }
 
 /// 256 random bits, which is why a fast hash without salt is enough.
@@ -214,7 +169,7 @@ pub fn generate() -> Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::Storage(format!("the system gave no random numbers: {error}. Try again")))?;
-    Ok(format!("ibid_{}", hex(&bytes)))
+    Ok(format!("{PREFIX}{}", hex(&bytes)))
 }
 
 pub fn hash(token: &str) -> String {

@@ -8,8 +8,7 @@ use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger, Position};
 use crate::progress::{Observer, Progress};
-use crate::util::files::{self, Lock};
-use crate::util::mapped;
+use crate::util::{Claim, files, mapped};
 
 /// A search covers this many unindexed changes in memory without troubling the files.
 const SHORT_TAIL: i64 = 128;
@@ -46,6 +45,9 @@ pub(crate) trait Derived {
     /// Fails if any file is missing or cut short, or if one that [`needs_checking`] is altered.
     fn open(dir: &Path) -> Result<(Position, Self::Files)>;
 
+    /// Where the files stand, without opening them.
+    fn position(dir: &Path) -> Option<Position>;
+
     /// Reads every byte, and compares it with its checksum.
     fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool>;
 
@@ -66,14 +68,17 @@ pub(crate) trait Derived {
 
 pub(crate) struct Follower<D> {
     pub(super) index: D,
-    dir: PathBuf,
-    lock: PathBuf,
+    pub(super) dir: PathBuf,
+    pub(super) lock: PathBuf,
     observer: Observer,
+    /// The files are one worker's, and may be missing at any time. Only a search, or bulk work, makes them.
+    is_cache: bool,
 }
 
 impl<D: Derived> Follower<D> {
-    pub(super) fn new(index: D, store: &Path, observer: &Observer) -> Self {
-        Self { index, dir: store.join(D::NAME), lock: store.join("locks").join(D::NAME), observer: observer.clone() }
+    pub(super) fn new(index: D, store: &Path, observer: &Observer, is_cache: bool) -> Self {
+        let (dir, lock) = (store.join(D::NAME), store.join("locks").join(D::NAME));
+        Self { index, dir, lock, observer: observer.clone(), is_cache }
     }
 
     fn open(&self) -> Result<(Position, D::Files)> {
@@ -83,24 +88,42 @@ impl<D: Derived> Follower<D> {
 
     /// Brings the files up to date, after any other writer.
     pub fn catch_up(&self, ledger: &Ledger) -> Result<()> {
-        self.catch_up_finishing(&Lock::wait(&self.lock)?, ledger, FINISHED_BY_WRITERS)
+        self.follow_writer(ledger, FINISHED_BY_WRITERS)
     }
 
     /// The same in the midst of an import, where finishing would soon have to be done again.
     pub fn keep_up(&self, ledger: &Ledger) -> Result<()> {
-        self.catch_up_finishing(&Lock::wait(&self.lock)?, ledger, 0)
+        self.follow_writer(ledger, 0)
+    }
+
+    fn follow_writer(&self, ledger: &Ledger, most_chunks: u32) -> Result<()> {
+        if self.is_cache && self.needs_no_files(ledger.read(|reader| reader.heads())?) {
+            return Ok(());
+        }
+        match Claim::wait(&self.lock).and_then(|lock| self.catch_up_finishing(&lock, ledger, most_chunks)) {
+            // The next search builds it again.
+            Err(Error::Io { .. } | Error::Storage(_)) if self.is_cache => Ok(()),
+            caught_up => caught_up,
+        }
+    }
+
+    fn needs_no_files(&self, heads: Heads) -> bool {
+        self.is_cache && D::head(heads).seq <= SHORT_TAIL
     }
 
     /// Catches up only if that is due, which spares a single new turn the cost of a commit.
     pub fn keep_near(&self, ledger: &Ledger) -> Result<()> {
+        if self.is_cache {
+            return Ok(());
+        }
         self.files_near(ledger, ledger.read(|reader| reader.heads())?).map(drop)
     }
 
-    fn catch_up_holding(&self, lock: &Lock, ledger: &Ledger) -> Result<()> {
+    fn catch_up_holding(&self, lock: &Claim, ledger: &Ledger) -> Result<()> {
         self.catch_up_finishing(lock, ledger, u32::MAX)
     }
 
-    fn catch_up_finishing(&self, _: &Lock, ledger: &Ledger, most_chunks: u32) -> Result<()> {
+    fn catch_up_finishing(&self, _: &Claim, ledger: &Ledger, most_chunks: u32) -> Result<()> {
         loop {
             let opened = self.open().map(|(position, files)| (position, D::is_unfinished(&files)));
             let head = D::head(ledger.read(|reader| reader.heads())?);
@@ -121,7 +144,7 @@ impl<D: Derived> Follower<D> {
     }
 
     fn start_again(&self, stale: bool, head: Position) -> Result<Position> {
-        if head.seq > 0 {
+        if head.seq > 0 && !self.is_cache {
             let state = if stale { "out of date" } else { "missing or damaged" };
             (self.observer)(Progress::Notice(&format!(
                 "The {} index is {state}. Rebuilding it from the ledger.",
@@ -143,7 +166,10 @@ impl<D: Derived> Follower<D> {
 
     /// What is wrong with the files, if anything. Lagging behind the ledger is no fault.
     pub fn fault(&self, ledger: &Ledger) -> Result<Option<&'static str>> {
-        let _steady = Lock::wait(&self.lock)?;
+        if self.is_cache && !self.dir.exists() {
+            return Ok(None);
+        }
+        let _steady = Claim::wait(&self.lock)?;
         let head = D::head(ledger.read(|reader| reader.heads())?);
         Ok(match self.open() {
             Err(_) if head.seq == 0 => None,
@@ -162,18 +188,34 @@ impl<D: Derived> Follower<D> {
 
     /// Rebuilds, with a notice.
     pub(super) fn replace_damaged(&self, ledger: &Ledger) -> Result<()> {
-        let lock = Lock::wait(&self.lock)?;
+        let lock = Claim::wait(&self.lock)?;
         self.start_again(false, D::head(ledger.read(|reader| reader.heads())?))?;
         self.catch_up_holding(&lock, ledger)
     }
 
     /// Rebuilds, without a notice, unless someone already has in this epoch.
     pub(super) fn renew(&self, ledger: &Ledger) -> Result<()> {
+        if self.is_cache {
+            return self.discard_unless_of(D::head(ledger.read(|reader| reader.heads())?).epoch, |lock| {
+                Claim::wait(lock).map(Some)
+            });
+        }
         self.rebuild_unless(ledger, |head| self.open().is_ok_and(|(position, _)| position.behind(head).is_some()))
     }
 
+    /// Whoever is writing the files ends by checking their epoch.
+    pub(super) fn discard_unless_of(&self, epoch: i64, claim: fn(&Path) -> Result<Option<Claim>>) -> Result<()> {
+        if self.dir.exists()
+            && let Some(_claim) = claim(&self.lock)?
+            && D::position(&self.dir).is_none_or(|position| position.epoch != epoch)
+        {
+            mapped::discard(&self.dir)?;
+        }
+        Ok(())
+    }
+
     fn rebuild_unless(&self, ledger: &Ledger, is_fresh: impl FnOnce(Position) -> bool) -> Result<()> {
-        let lock = Lock::wait(&self.lock)?;
+        let lock = Claim::wait(&self.lock)?;
         let head = D::head(ledger.read(|reader| reader.heads())?);
         if !is_fresh(head) {
             self.reset(head)?;
@@ -183,7 +225,7 @@ impl<D: Derived> Follower<D> {
 
     /// The files, mended or caught up first if that is due. A reader does not fail because they cannot be written.
     pub(super) fn files_near(&self, ledger: &Ledger, heads: Heads) -> Result<Option<(Position, D::Files)>> {
-        if !ledger.exists() {
+        if self.needs_no_files(heads) || !ledger.exists() {
             return Ok(None);
         }
         let opened = self.open().ok();
@@ -191,8 +233,8 @@ impl<D: Derived> Follower<D> {
             Some(..=SHORT_TAIL) if !opened.as_ref().is_some_and(|(_, files)| D::is_unfinished(files)) => {
                 return Ok(opened);
             }
-            Some(..=LONG_TAIL) => Lock::if_free(&self.lock),
-            _ => Lock::wait(&self.lock).map(Some),
+            Some(..=LONG_TAIL) => Claim::if_free(&self.lock),
+            _ => Claim::wait(&self.lock).map(Some),
         };
         let caught_up = lock.and_then(|lock| {
             let Some(lock) = lock else { return Ok(None) };
@@ -206,7 +248,7 @@ impl<D: Derived> Follower<D> {
                 mapped::clear_discarded(files::folder_of(&self.dir));
                 Ok(files)
             }
-            Err(error @ Error::Damaged { .. }) => Err(error),
+            Err(error @ (Error::Damaged { .. } | Error::Unavailable { .. })) => Err(error),
             // A caller that may not wait has no time to cover all of the ledger from memory either.
             Err(error) if opened.is_none() && !files::may_wait() => Err(error),
             Err(error) => {

@@ -1,5 +1,7 @@
 //! The keyword and vector indexes. Both are derived: each follows one of the ledger's sequences.
 
+#[cfg(feature = "postgres")]
+mod cached;
 mod catalog;
 mod follow;
 mod keyword;
@@ -24,6 +26,7 @@ pub(crate) use self::vector::{Probe, Vectors, decode, encode};
 use crate::error::{Error, Result};
 use crate::ledger::{Heads, Ledger};
 use crate::progress::Observer;
+use crate::types::Settings;
 
 /// One user's indexes.
 pub(crate) struct Indexes {
@@ -41,16 +44,34 @@ pub(crate) struct Snapshot {
 
 impl Indexes {
     pub fn new(dir: &Path, observer: &Observer) -> Self {
+        Self::of(dir, observer, false)
+    }
+
+    fn of(dir: &Path, observer: &Observer, is_cache: bool) -> Self {
         Self {
-            keyword: Follower::new(KeywordIndex, dir, observer),
-            vector: Follower::new(VectorIndex::new(observer), dir, observer),
+            keyword: Follower::new(KeywordIndex, dir, observer, is_cache),
+            vector: Follower::new(VectorIndex::new(observer), dir, observer, is_cache),
             latest: Mutex::default(),
         }
     }
 
+    /// Drops what this process holds of them.
+    pub fn let_go(&self) {
+        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    /// The snapshot that was last made, unless another is being made.
+    pub fn last(&self) -> Option<Arc<Snapshot>> {
+        self.latest.try_lock().ok()?.clone()
+    }
+
+    pub fn follow(&self, settings: &Settings) {
+        self.vector.index.want_graph(settings.vector_graph);
+    }
+
     /// After a change of epoch: replaces the files of the old one, and lets go of what this process holds of them.
     pub fn renew(&self, ledger: &Ledger) -> Result<()> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.let_go();
         self.keyword.renew(ledger)?;
         fail_point!("between-rebuilds");
         self.vector.renew(ledger)
@@ -67,15 +88,14 @@ impl Indexes {
             Err(_) => {}
         }
         self.keyword.replace_damaged(ledger)?;
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.let_go();
         read()
     }
 
     /// A snapshot that holds at least every write acknowledged before this call.
     pub fn snapshot(&self, ledger: &Ledger) -> Result<Arc<Snapshot>> {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
-        let (heads, settings) = ledger.read(|reader| Ok((reader.heads()?, reader.settings()?)))?;
-        self.vector.index.want_graph(settings.vector_graph);
+        let heads = ledger.read(|reader| reader.heads())?;
         if let Some(unchanged) = latest.as_ref().filter(|snapshot| snapshot.heads == heads) {
             return Ok(Arc::clone(unchanged));
         }

@@ -1,8 +1,7 @@
 //! Finds the request that makes a bare reply a secret.
 
-use rusqlite::params;
-
 use super::Reader;
+use super::sql::params;
 use crate::error::Result;
 use crate::secrets::Answer;
 use crate::types::{ImportedMessage, Role};
@@ -38,10 +37,11 @@ impl Reader<'_> {
     /// Reads back from the reply's parent, as far as the last message of someone else. A tool's is passed over.
     pub(super) fn was_asked(&self, answer: &Answer, reply: &Reply<'_>) -> Result<bool> {
         let earlier: Vec<(String, bool)> = self.rows(
-            "SELECT text, role = ?4 AND speaker IS ?5 FROM messages
+            "SELECT text, role = ?4 AND speaker IS NOT DISTINCT FROM ?5 FROM messages
              WHERE chat = ?1 AND is_current AND coalesce(kind, 'mail') = 'mail' AND (role != 'tool' OR ?4 = 'tool')
-                AND seq <= coalesce((SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?3), ?2 - 1)
-             ORDER BY seq DESC LIMIT ?6",
+                AND seq <= coalesce(
+                    (SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?3 ORDER BY revision LIMIT 1), ?2 - 1)
+             ORDER BY seq DESC, id DESC LIMIT ?6",
             params![reply.chat, reply.seq, reply.parent_id, reply.role, reply.speaker, MOST_MESSAGES_BACK],
             |row| row.try_into(),
         )?;

@@ -2,10 +2,10 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use rusqlite::Row;
 use rustc_hash::FxHashMap;
 
 use super::Reader;
+use super::row::Row;
 use super::tombstones::UNIQUE_ID_BYTES;
 use crate::error::Result;
 use crate::types::FILE;
@@ -24,12 +24,14 @@ impl Reader<'_> {
         let mut originals = FxHashMap::<u64, i64>::default();
         let marked = format!(
             "SELECT {COLUMNS}, coalesce(d.copy_of, m.cite_key)
-             FROM doomed d CROSS JOIN messages m ON m.id = d.message CROSS JOIN chats c ON c.id = m.chat"
+             FROM doomed d CROSS JOIN messages m ON m.id = d.message CROSS JOIN chats c ON c.id = m.chat
+             ORDER BY d.message"
         );
+        // `IS TRUE` keeps either database from making a join of it.
         let namesakes = format!(
             "SELECT {COLUMNS}, m.id FROM messages m CROSS JOIN chats c ON c.id = m.chat
              WHERE m.id NOT IN (SELECT message FROM doomed) AND c.source != '{FILE}'
-                AND +m.message_id IN (SELECT message_id FROM doomed CROSS JOIN messages ON id = message)"
+                AND (m.message_id IN (SELECT message_id FROM doomed CROSS JOIN messages ON id = message)) IS TRUE"
         );
         // Each round reaches one fork further.
         loop {
@@ -49,7 +51,7 @@ impl Reader<'_> {
                 return Ok(());
             }
             for copy in copies {
-                self.sql.prepare_cached("INSERT INTO doomed VALUES (?1, ?2)")?.execute(copy)?;
+                self.doom("INSERT INTO doomed VALUES (?1, ?2)", copy)?;
             }
             self.mark_other_revisions()?;
         }
@@ -57,12 +59,12 @@ impl Reader<'_> {
 }
 
 /// Hashes of a row of [`COLUMNS`], at least one of which a message shares with its copy.
-fn signs(row: &Row<'_>, hasher: &RandomState) -> rusqlite::Result<impl Iterator<Item = u64> + use<>> {
-    let word = |column: usize| -> rusqlite::Result<_> { Ok(row.get_ref(column)?.as_str_or_null()?) };
+fn signs(row: &Row<'_>, hasher: &RandomState) -> Result<impl Iterator<Item = u64> + use<>> {
+    let word = |column| row.text_or_null(column);
     let (id, text) = (word(1)?.unwrap_or_default(), word(2)?.unwrap_or_default());
     let content = hasher.hash_one((word(0)?, id, text));
     let is_telling = id.len() >= UNIQUE_ID_BYTES || text.len() >= TELLING_TEXT_BYTES;
-    let time = row.get::<_, Option<i64>>(3)?.filter(|_| is_telling).map(|time| hasher.hash_one((content, time)));
+    let time = row.get::<Option<i64>>(3)?.filter(|_| is_telling).map(|time| hasher.hash_one((content, time)));
     let [own, parent] = [word(4)?, word(5)?].map(|chat| chat.map(|chat| hasher.hash_one((content, "chat", chat))));
     Ok([time, own, parent].into_iter().flatten())
 }

@@ -1,11 +1,11 @@
 //! Decides what a `forget` takes, and deletes it. The bytes leave the files in [`super::upkeep`].
 
 use jiff::Timestamp;
-use rusqlite::{Params, params};
 use rustc_hash::FxHashSet;
 
 use super::record::Detail;
 use super::scope::VISIBLE;
+use super::sql::{Params, params};
 use super::tombstones::{TITLE, Tombstone, WHOLE_CHAT};
 use super::traces::Traces;
 use super::{Reader, Viewpoint, Writer};
@@ -65,7 +65,7 @@ pub(crate) struct Erasure {
 impl Reader<'_> {
     /// Marks every revision of what is to go in the connection's own table `doomed`, and describes it.
     pub fn mark(&self, from: &Viewpoint, what: &Forget) -> Result<Erasure> {
-        self.clear_marks()?;
+        self.sql.clear_marks()?;
         match what {
             Forget::Chat { chat_id, source } => {
                 self.mark_where("c.id = ?2", params![from, self.find_chat(from, chat_id, source.as_deref())?])
@@ -74,7 +74,7 @@ impl Reader<'_> {
             Forget::Project(name) => self.mark_where("c.project = ?2", params![from, name]),
             Forget::Source(source) => self.mark_where("c.source = ?2", params![from, source]),
             Forget::Before(time) => self.mark_where("m.time < ?2", params![from, time.as_microsecond()]),
-            Forget::Everything => self.mark_where("1", [from]),
+            Forget::Everything => self.mark_where("TRUE", [from]),
         }?;
         if matches!(what, Forget::Message(_)) {
             self.mark_attached_files()?;
@@ -97,34 +97,33 @@ impl Reader<'_> {
         Ok(erasure)
     }
 
-    fn clear_marks(&self) -> Result<()> {
-        Ok(self.sql.execute_batch(
-            "CREATE TEMP TABLE IF NOT EXISTS doomed (message INTEGER PRIMARY KEY, copy_of INTEGER); DELETE FROM doomed",
-        )?)
-    }
-
     fn mark_where(&self, condition: &str, params: impl Params) -> Result<()> {
         let sql = format!(
             "INSERT INTO doomed (message) SELECT m.id FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
         );
-        self.sql.execute(&sql, params)?;
+        self.doom(&sql, params)?;
         self.mark_other_revisions()
     }
 
     fn mark_attached_files(&self) -> Result<()> {
-        Ok(self.sql.execute_batch(
-            "INSERT OR IGNORE INTO doomed (message) SELECT part.id FROM doomed d CROSS JOIN messages m ON m.id = d.message
-             CROSS JOIN messages part ON part.chat = m.chat WHERE m.kind IS NOT 'attachment' AND part.kind = 'attachment'
+        self.doom(
+            "INSERT INTO doomed (message) SELECT part.id FROM doomed d CROSS JOIN messages m ON m.id = d.message
+             CROSS JOIN messages part ON part.chat = m.chat
+             WHERE m.kind IS DISTINCT FROM 'attachment' AND part.kind = 'attachment'
                 AND (part.parent_id = m.message_id AND m.kind = 'mail'
-                     OR part.file IS NOT NULL AND instr(part.message_id, m.message_id || ':attachment:') = 1)",
-        )?)
+                     OR part.file IS NOT NULL AND instr(part.message_id, m.message_id || ':attachment:') = 1)
+             ON CONFLICT DO NOTHING",
+            [],
+        )
     }
 
     pub(super) fn mark_other_revisions(&self) -> Result<()> {
-        Ok(self.sql.execute_batch(
-            "INSERT OR IGNORE INTO doomed SELECT other.id, d.copy_of FROM doomed d
-             CROSS JOIN messages m ON m.id = d.message CROSS JOIN messages other USING (chat, message_id)",
-        )?)
+        self.doom(
+            "INSERT INTO doomed SELECT other.id, d.copy_of FROM doomed d CROSS JOIN messages m ON m.id = d.message
+             CROSS JOIN messages other ON other.chat = m.chat AND other.message_id = m.message_id
+             WHERE other.id != m.id ON CONFLICT DO NOTHING",
+            [],
+        )
     }
 
     fn describe_marks(&self, from: &Viewpoint) -> Result<Erasure> {
@@ -137,12 +136,12 @@ impl Reader<'_> {
         )?;
         Ok(Erasure {
             chats: self.select_chats(
-                &format!("{touched} AND NOT {keeps_some} ORDER BY updated DESC"),
+                &format!("{touched} AND NOT {keeps_some} ORDER BY updated DESC NULLS LAST, id DESC"),
                 [from],
                 Detail::Title,
             )?,
             trimmed: self.select_chats(
-                &format!("{touched} AND {keeps_some} ORDER BY updated DESC"),
+                &format!("{touched} AND {keeps_some} ORDER BY updated DESC NULLS LAST, id DESC"),
                 [from],
                 Detail::Title,
             )?,
@@ -163,8 +162,8 @@ impl Writer<'_> {
              FROM doomed d CROSS JOIN messages m ON m.id = d.message CROSS JOIN chats c ON c.id = m.chat",
             [],
             |row| {
-                let (message, chat) = (id_hash(row.get_ref(0)?.as_str()?), id_hash(row.get_ref(1)?.as_str()?));
-                let project = row.get_ref(4)?.as_str_or_null()?.map(id_hash);
+                let (message, chat) = (id_hash(row.text(0)?), id_hash(row.text(1)?));
+                let project = row.text_or_null(4)?.map(id_hash);
                 let (source, cite_key, time, copy_of) = (row.get(2)?, row.get(3)?, row.get(5)?, row.get(6)?);
                 Ok(Tombstone { message, chat, source, cite_key, project, time, copy_of })
             },
@@ -183,7 +182,7 @@ impl Writer<'_> {
     /// Takes on another ledger's tombstones, and deletes what they cover. Returns how many messages.
     pub(super) fn erase_buried(&self, tombstones: &[Tombstone]) -> Result<u64> {
         tombstones.iter().try_for_each(|stone| self.bury(stone))?;
-        self.clear_marks()?;
+        self.sql.clear_marks()?;
         // A fork's link is left out: here the text can tell a copy from a message that only has the same id.
         let chats = self.rows("SELECT id, source, chat_id FROM chats WHERE ?1", [!tombstones.is_empty()], |row| {
             let (chat, source, chat_id): (i64, _, _) = row.try_into()?;
@@ -193,10 +192,10 @@ impl Writer<'_> {
             let graveyard = self.graveyard(head)?;
             let turns = self.rows("SELECT id, message_id, time FROM messages WHERE chat = ?1", [chat], |row| {
                 let turn = ImportedMessage {
-                    time: super::values::time(row, 2)?,
-                    ..ImportedMessage::new(row.get::<_, String>(1)?, Role::User, "")
+                    time: super::row::time(row, 2)?,
+                    ..ImportedMessage::new(row.get::<String>(1)?, Role::User, "")
                 };
-                Ok((row.get::<_, i64>(0)?, turn))
+                Ok((row.get::<i64>(0)?, turn))
             })?;
             for (message, turn) in turns {
                 if graveyard.holds(&turn)? {

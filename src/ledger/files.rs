@@ -1,17 +1,17 @@
 //! The files that a coding agent edited. They lie in their message's row, and so go wherever it does.
 
-use rusqlite::params;
 use rustc_hash::FxHashSet;
 
 use super::gate::MAX_LABEL_BYTES;
 use super::scope::VISIBLE;
+use super::sql::params;
 use super::{Reader, Viewpoint};
 use crate::error::Result;
 use crate::secrets;
 use crate::types::plain_path;
 
 /// Holds for a message `m` whose edits count, as the index `messages_with_files` has it.
-const HAS_EDITS: &str = "m.files IS NOT NULL AND m.is_current AND m.branch IS NOT 'abandoned'";
+const HAS_EDITS: &str = "m.files IS NOT NULL AND m.is_current AND m.branch IS DISTINCT FROM 'abandoned'";
 
 /// Each name once, masked and on one line.
 pub(super) fn admitted(files: Vec<String>) -> Vec<String> {
@@ -64,7 +64,8 @@ fn comparable(path: &str) -> String {
 impl Reader<'_> {
     pub(super) fn files_of_chat(&self, chat: i64, folder: Option<&str>) -> Result<Vec<String>> {
         let sql = format!(
-            "SELECT files FROM messages m INDEXED BY messages_with_files WHERE chat = ?1 AND {HAS_EDITS} ORDER BY seq"
+            "SELECT files FROM messages m INDEXED BY messages_with_files WHERE chat = ?1 AND {HAS_EDITS}
+             ORDER BY seq, files"
         );
         let lists: Vec<String> = self.rows(&sql, [chat], |row| row.get(0))?;
         let (files, mut seen) = (lists.iter().flat_map(|list| list.lines()), FxHashSet::default());
@@ -74,14 +75,15 @@ impl Reader<'_> {
     /// The rows of the chat and the message of each visible turn that edited `file`, the latest first.
     pub fn edits_of(&self, from: &Viewpoint, file: &str) -> Result<Vec<(i64, i64)>> {
         let wanted = comparable(file.trim());
-        // SQLite folds the case of ASCII alone, so other names are told apart only below.
+        // SQL folds the case of ASCII alone, so other names are told apart only below.
         let name = wanted.rsplit('/').next().filter(|name| name.is_ascii()).unwrap_or_default();
         let sql = format!(
             "SELECT c.id, m.id, m.files, c.folder FROM messages m INDEXED BY messages_with_files CROSS JOIN chats c ON c.id = m.chat
-             WHERE {HAS_EDITS} AND instr(lower(m.files), ?2) AND {VISIBLE} ORDER BY c.updated DESC, c.id DESC, m.seq DESC"
+             WHERE {HAS_EDITS} AND instr(lower(m.files), ?2) > 0 AND {VISIBLE}
+             ORDER BY c.updated DESC NULLS LAST, c.id DESC, m.seq DESC"
         );
         let edits = self.rows(&sql, params![from, name], |row| {
-            let (files, folder) = (row.get_ref(2)?.as_str()?, row.get_ref(3)?.as_str_or_null()?);
+            let (files, folder) = (row.text(2)?, row.text_or_null(3)?);
             let rows = (row.get(0)?, row.get(1)?);
             Ok(files.lines().any(|file| is_meant(&wanted, file, folder)).then_some(rows))
         })?;

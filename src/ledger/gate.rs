@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::Identity;
 use super::repositories::Settled;
+use super::row::micros;
 use super::sections::is_heading_from;
+use super::sql::{Params, params};
 use super::traces::is_made_from;
-use super::values::micros;
 use super::{Writer, files};
 use crate::advice;
 use crate::error::Result;
@@ -180,7 +180,7 @@ impl Writer<'_> {
                     AND chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)",
                 [&head.chat_id, &head.source, &turn.message_id],
                 |row| {
-                    let (stored, arriving) = (row.get_ref(0)?.as_str()?, secrets::masked(&turn.text));
+                    let (stored, arriving) = (row.text(0)?, secrets::masked(&turn.text));
                     Ok(is_same_text(stored, &arriving) || stored == masked_as_answer(&arriving))
                 },
             )?;
@@ -191,7 +191,8 @@ impl Writer<'_> {
 
     fn put_chat<'a>(&self, head: &'a ChatHead, turns: &[ImportedMessage]) -> Result<Target<'a>> {
         let known = self.rows(
-            "SELECT id, as_of, title, repository IS NOT NULL AND folder IS ?3 FROM chats WHERE chat_id = ?1 AND source = ?2",
+            "SELECT id, as_of, title, repository IS NOT NULL AND folder IS NOT DISTINCT FROM ?3
+             FROM chats WHERE chat_id = ?1 AND source = ?2",
             params![head.chat_id, head.source, head.folder],
             |row| <(i64, Option<i64>, Option<String>, bool)>::try_from(row),
         )?;
@@ -200,8 +201,7 @@ impl Writer<'_> {
             Some(known) => known,
             None => {
                 let sql = "INSERT INTO chats (chat_id, source, project) VALUES (?1, ?2, ?3)";
-                self.run(sql, params![head.chat_id, head.source, self.closed_origin(head)?])?;
-                (self.sql.last_insert_rowid(), None, None, false)
+                (self.insert(sql, params![head.chat_id, head.source, self.closed_origin(head)?])?, None, None, false)
             }
         };
         let outdated = micros(head.as_of).zip(as_of).is_some_and(|(arriving, stored)| arriving < stored);
@@ -209,7 +209,8 @@ impl Writer<'_> {
             self.run(
                 "UPDATE chats SET title = coalesce(?2, title), url = coalesce(?3, url), folder = coalesce(?4, folder),
                     forked_from = coalesce(?5, forked_from), as_of = coalesce(?6, as_of),
-                    mode = iif(mode_by = 0, coalesce(?7, mode), mode), git_branch = coalesce(?8, git_branch)
+                    mode = CASE WHEN mode_by = 0 THEN coalesce(?7, mode) ELSE mode END,
+                    git_branch = coalesce(?8, git_branch)
                  WHERE id = ?1",
                 params![
                     row,
@@ -228,8 +229,8 @@ impl Writer<'_> {
         }
         let times = || turns.iter().filter_map(|turn| turn.time);
         let updated: Option<i64> = self.value(
-            "UPDATE chats SET started = coalesce(min(started, ?2), started, ?2),
-                updated = coalesce(max(updated, ?3), updated, ?3)
+            "UPDATE chats SET started = CASE WHEN ?2 < started THEN ?2 ELSE coalesce(started, ?2) END,
+                updated = CASE WHEN ?3 > updated THEN ?3 ELSE coalesce(updated, ?3) END
              WHERE id = ?1 RETURNING updated",
             params![row, micros(times().min()), micros(times().max())],
         )?;
@@ -258,7 +259,8 @@ impl Writer<'_> {
         )?;
         if may_move && !is_held {
             self.run(
-                "UPDATE chats SET project = ?2, project_by = ?3, repository = coalesce(?4, iif(project IS ?2, repository, NULL))
+                "UPDATE chats SET project = ?2, project_by = ?3,
+                    repository = coalesce(?4, CASE WHEN project = ?2 THEN repository END)
                  WHERE id = ?1",
                 params![chat.row, project, by as u8, address],
             )?;
@@ -269,10 +271,11 @@ impl Writer<'_> {
 
     fn put_turn(&self, chat: &Target<'_>, turn: &ImportedMessage, seq: u32, written: &mut Written) -> Result<()> {
         let stored = self.rows(
-            "SELECT id, revision, is_current, seq, text FROM messages WHERE chat = ?1 AND message_id = ?2",
+            "SELECT id, revision, is_current, seq, text FROM messages WHERE chat = ?1 AND message_id = ?2
+             ORDER BY revision",
             params![chat.row, turn.message_id],
             |row| {
-                let same_text = is_same_text(row.get_ref(4)?.as_str()?, &turn.text);
+                let same_text = is_same_text(row.text(4)?, &turn.text);
                 Ok(Revision {
                     row: row.get(0)?,
                     number: row.get(1)?,
@@ -303,7 +306,7 @@ impl Writer<'_> {
                 };
                 written.added += 1;
                 written.revised += u64::from(current.is_some());
-                let row = self.insert(chat, turn, number, seq, stored.is_empty())?;
+                let row = self.add_revision(chat, turn, number, seq, stored.is_empty())?;
                 self.set_metadata(row, &turn.metadata)?;
                 written.new_rows.iter_mut().for_each(|rows| rows.messages.push(row));
                 row
@@ -333,12 +336,12 @@ impl Writer<'_> {
 
     /// Leaves a current revision to its citations.
     pub(super) fn retire(&self, message: i64) -> Result<()> {
-        self.run("UPDATE messages SET is_current = 0 WHERE id = ?1", [message])?;
+        self.run("UPDATE messages SET is_current = FALSE WHERE id = ?1", [message])?;
         self.run("DELETE FROM chunks WHERE message = ?1", [message])?;
         self.touch(message)
     }
 
-    fn insert(
+    fn add_revision(
         &self,
         chat: &Target<'_>,
         turn: &ImportedMessage,
@@ -347,7 +350,7 @@ impl Writer<'_> {
         is_first: bool,
     ) -> Result<i64> {
         let key = message_key(&chat.head.source, &chat.head.chat_id, &turn.message_id, revision);
-        self.run(
+        self.insert(
             "INSERT INTO messages (chat, message_id, revision, is_current, cite_key, seq, parent_id, branch, kind,
                 role, speaker, time, masked, non_english, text, files, file, page, heading, removed)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20)",
@@ -373,8 +376,7 @@ impl Writer<'_> {
                 turn.heading,
                 is_first && turn.removed
             ],
-        )?;
-        Ok(self.sql.last_insert_rowid())
+        )
     }
 
     /// Follows the source where a known message has moved, as when a retry leaves it on an abandoned branch.
@@ -384,7 +386,7 @@ impl Writer<'_> {
             "UPDATE messages SET seq = ?2, branch = ?3, parent_id = coalesce(?4, parent_id),
                 speaker = coalesce(?5, speaker), time = coalesce(time, ?6), files = coalesce(?7, files),
                 page = ?8, heading = ?9
-             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time, files, page, heading) IS NOT
+             WHERE id = ?1 AND (seq, branch, parent_id, speaker, time, files, page, heading) IS DISTINCT FROM
                 (?2, ?3, coalesce(?4, parent_id), coalesce(?5, speaker), coalesce(time, ?6), coalesce(?7, files), ?8, ?9)",
             params![row, seq, turn.branch, turn.parent_id, turn.speaker, micros(turn.time), files::joined(&turn.files), turn.page, turn.heading],
         )?;
@@ -395,11 +397,10 @@ impl Writer<'_> {
     pub(super) fn cut(&self, message: i64, text: &str, priority: i64) -> Result<Vec<i64>> {
         let mut ids = Vec::new();
         for range in chunks(text) {
-            self.run(
+            let id = self.insert(
                 "INSERT INTO chunks (message, start_byte, end_byte) VALUES (?1, ?2, ?3)",
                 [message, range.start as i64, range.end as i64],
             )?;
-            let id = self.sql.last_insert_rowid();
             self.run("INSERT INTO embed_queue (chunk, priority) VALUES (?1, ?2)", [id, priority])?;
             ids.push(id);
         }
@@ -408,14 +409,22 @@ impl Writer<'_> {
     }
 
     fn touch(&self, message: i64) -> Result<()> {
-        self.run("REPLACE INTO changes (message) VALUES (?1)", [message]).map(drop)
+        let sql = "INSERT INTO changes (message) VALUES (?1) ON CONFLICT (message) DO UPDATE SET seq = excluded.seq";
+        self.run(sql, [message]).map(drop)
+    }
+
+    /// Touches the messages that meet `condition`.
+    pub(super) fn touch_all(&self, condition: &str, params: impl Params) -> Result<()> {
+        let sql = format!(
+            "INSERT INTO changes (message) SELECT id FROM messages WHERE {condition} ORDER BY seq, id
+             ON CONFLICT (message) DO UPDATE SET seq = excluded.seq"
+        );
+        self.run(&sql, params).map(drop)
     }
 
     /// A chat's title is indexed with its first message.
     pub(super) fn touch_opening(&self, chat: i64) -> Result<()> {
-        let sql = "REPLACE INTO changes (message) SELECT id FROM messages
-                   WHERE chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)";
-        self.run(sql, [chat]).map(drop)
+        self.touch_all("chat = ?1 AND seq = (SELECT min(seq) FROM messages WHERE chat = ?1)", [chat])
     }
 }
 

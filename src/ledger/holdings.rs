@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::row::count;
 use super::scope::VISIBLE;
-use super::values::count;
 use super::{Reader, Viewpoint};
 use crate::error::Result;
 

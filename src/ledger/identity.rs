@@ -1,9 +1,9 @@
 //! Tells which stored chat an arriving one is, where its file gave it no id, and which closed project it belongs in.
 
-use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reader;
+use super::sql::params;
 use super::tombstones::UNIQUE_ID_BYTES;
 use crate::error::Result;
 use crate::secrets;
@@ -37,11 +37,10 @@ impl Reader<'_> {
         if stem != head.chat_id && !matches!(self.likeness(&head.source, &head.chat_id, turns)?, Likeness::Differs(_)) {
             return Ok(Identity { chat_id: head.chat_id.clone(), alike: None });
         }
-        let last: i64 = self.value(
-            "SELECT coalesce(max(CAST(substr(chat_id, length(?1) + 2) AS INTEGER)), 1) FROM chats
-             WHERE chat_id > ?1 || '~' AND chat_id < ?1 || '~:' AND source = ?2",
-            [stem, &head.source],
-        )?;
+        let sql = "SELECT chat_id FROM chats WHERE chat_id > ?1 || '~' AND chat_id < ?1 || '~:' AND source = ?2";
+        let numbers =
+            self.rows(sql, [stem, &head.source], |row| Ok(row.text(0)?[stem.len() + 1..].parse::<i64>().ok()))?;
+        let last = numbers.into_iter().flatten().max().unwrap_or(1);
         let (mut free, mut alike, mut number) = (None, None, 0);
         let chat_id = loop {
             number += 1;
@@ -59,7 +58,7 @@ impl Reader<'_> {
     /// Tool output does not count, as it is stored only on request. What was forgotten does.
     fn likeness(&self, source: &str, chat_id: &str, turns: &[ImportedMessage]) -> Result<Likeness> {
         let stored: Vec<(String, Option<String>)> = self.rows(
-            "SELECT message_id, iif(masked OR length(message_id) >= ?3, NULL, text)
+            "SELECT message_id, CASE WHEN NOT masked AND length(message_id) < ?3 THEN text END
              FROM chats c JOIN messages m ON m.chat = c.id WHERE chat_id = ?1 AND source = ?2 AND role != 'tool'",
             params![chat_id, source, UNIQUE_ID_BYTES as i64],
             |row| row.try_into(),

@@ -1,8 +1,7 @@
 //! Gives arriving messages their place in a chat.
 
-use rusqlite::params;
-
 use super::Writer;
+use super::sql::params;
 use crate::error::Result;
 use crate::types::ImportedMessage;
 
@@ -11,7 +10,7 @@ impl Writer<'_> {
     pub(super) fn places(&self, chat: i64, turns: &[ImportedMessage]) -> Result<Vec<u32>> {
         let end: i64 = self.value("SELECT coalesce(max(seq) + 1, 0) FROM messages WHERE chat = ?1", [chat])?;
         let stored_place = |turn: &ImportedMessage| -> Result<Option<u32>> {
-            let sql = "SELECT (SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?2)";
+            let sql = "SELECT (SELECT seq FROM messages WHERE chat = ?1 AND message_id = ?2 ORDER BY revision LIMIT 1)";
             if end == 0 { Ok(None) } else { self.value(sql, params![chat, turn.message_id]) }
         };
         // Each known message that new ones go before, with how many.
@@ -26,14 +25,10 @@ impl Writer<'_> {
         gaps.sort_unstable();
         for &(seq, width) in gaps.iter().rev() {
             let moved = "chat = ?1 AND seq >= ?2";
-            self.run(
-                &format!("UPDATE messages SET seq = min(seq + ?3, 4294967295) WHERE {moved}"),
-                params![chat, seq, width],
-            )?;
-            self.run(
-                &format!("REPLACE INTO changes (message) SELECT id FROM messages WHERE {moved}"),
-                params![chat, seq],
-            )?;
+            let sql =
+                format!("UPDATE messages SET seq = CASE WHEN seq + ?3 < ?4 THEN seq + ?3 ELSE ?4 END WHERE {moved}");
+            self.run(&sql, params![chat, seq, width, u32::MAX])?;
+            self.touch_all(moved, params![chat, seq])?;
         }
         let widened: i64 = gaps.iter().map(|&(_, width)| i64::from(width)).sum();
         let mut next = u32::try_from(end + widened).unwrap_or(u32::MAX);

@@ -30,10 +30,6 @@ impl Policy {
 }
 
 impl Reader<'_> {
-    pub(super) fn policy(&self) -> Result<Policy> {
-        self.home.map_or_else(|| Ok(Policy::default()), Policy::of)
-    }
-
     /// Whether this is a new user, whose memory waits for them to switch it on.
     pub(super) fn starts_off(&self, policy: &Policy) -> Result<bool> {
         let is_new =
@@ -43,12 +39,14 @@ impl Reader<'_> {
     }
 
     fn is_held_off(&self) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM settings WHERE key = ?1)", [HELD_OFF])
+        self.value(&format!("SELECT EXISTS (SELECT 1 FROM settings WHERE key = '{HELD_OFF}')"), [])
     }
 
     /// The rows that switching memory off erases: all but custom instructions.
     fn memory_rows(&self) -> Result<Vec<i64>> {
-        self.rows("SELECT id FROM memories WHERE origin != ?1", [Origin::Instructions.as_str()], |row| row.get(0))
+        self.rows("SELECT id FROM memories WHERE origin != ?1 ORDER BY id", [Origin::Instructions.as_str()], |row| {
+            row.get(0)
+        })
     }
 
     /// Whether the next write has anything to bring into line.
@@ -66,7 +64,7 @@ impl Writer<'_> {
     /// What was said while the policy held memory off is closed as by a reset, and not as by a pause: the user did not
     /// ask for it, so a pack still quotes those chats, and a rebuild may learn from them.
     pub(super) fn follow_policy(&self) -> Result<()> {
-        let policy = self.policy()?;
+        let policy = self.sql.policy()?;
         if self.starts_off(&policy)? {
             self.set_setting("memory", "off")?;
             self.set_setting(HELD_OFF, "on")?;

@@ -1,7 +1,6 @@
 //! The embedding queue, and the model that the store's vectors come from.
 
-use rusqlite::params;
-
+use super::sql::{params, random};
 use super::{Reader, Writer};
 use crate::error::Result;
 
@@ -20,14 +19,15 @@ impl Reader<'_> {
     pub fn model(&self) -> Result<Option<ModelChoice>> {
         self.row("SELECT model, model_chosen FROM store", [], |row| {
             let by_user = row.get(1)?;
-            Ok(row.get::<_, Option<String>>(0)?.map(|name| ModelChoice { name, by_user }))
+            Ok(row.get::<Option<String>>(0)?.map(|name| ModelChoice { name, by_user }))
         })
     }
 
     /// How many of the user's own messages are not English, and of how many. Without any, all messages count.
     pub fn non_english_share(&self) -> Result<(i64, i64)> {
         self.row(
-            "SELECT coalesce(sum(non_english), 0), coalesce(sum(messages), 0) FROM language_counts
+            "SELECT CAST(coalesce(sum(non_english), 0) AS BIGINT), CAST(coalesce(sum(messages), 0) AS BIGINT)
+             FROM language_counts
              WHERE role = 'user' OR NOT EXISTS (SELECT 1 FROM language_counts WHERE role = 'user' AND messages > 0)",
             [],
             |row| Ok((row.get(0)?, row.get(1)?)),
@@ -48,14 +48,14 @@ impl Writer<'_> {
     /// Records the model. If it is another one, every vector goes and every chunk is queued again.
     pub fn set_model(&self, model: &ModelChoice) -> Result<()> {
         if self.model()?.is_some_and(|old| old.name != model.name) {
-            self.sql.execute_batch(
-                "INSERT OR IGNORE INTO embed_queue (chunk, priority)
-                    SELECT k.id, coalesce(c.updated, 0) FROM chunks k
-                    JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat;
-                 UPDATE embed_queue SET lease = NULL WHERE lease IS NOT NULL;
-                 DELETE FROM vectors;
-                 UPDATE store SET vector_epoch = random()",
+            self.run(
+                "INSERT INTO embed_queue (chunk, priority) SELECT k.id, coalesce(c.updated, 0) FROM chunks k
+                 JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat WHERE TRUE ON CONFLICT DO NOTHING",
+                [],
             )?;
+            self.run("UPDATE embed_queue SET lease = NULL WHERE lease IS NOT NULL", [])?;
+            self.run("DELETE FROM vectors", [])?;
+            self.run("UPDATE store SET vector_epoch = ?1", [random()])?;
         }
         self.run("UPDATE store SET model = ?1, model_chosen = ?2", params![model.name, model.by_user]).map(drop)
     }

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use rusqlite::{Params, Row, params};
+use rustc_hash::FxHashMap;
 
 use super::record::{Detail, Setting};
+use super::row::{Row, count, micros, time};
 use super::scope::VISIBLE;
-use super::values::{count, micros, time};
+use super::sql::{Params, params};
 use super::{Reader, Viewpoint, files};
 use crate::advice;
 use crate::error::{Error, Result};
@@ -46,18 +47,24 @@ pub(crate) struct ChatFilter {
 const FILTERED: &str = "(?2 IS NULL OR c.source = ?2) AND (?3 IS NULL OR c.project = ?3)
     AND (?4 IS NULL OR c.chat_id = ?4) AND (?5 IS NULL OR c.id IN (SELECT value FROM json_each(?5)))";
 
-/// Selects the visible messages that meet `condition`, for [`stored`].
+/// The 32 columns of a message `m` in a chat `c`, for [`stored`].
+const MESSAGE: &str =
+    "m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
+    c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
+    c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open'),
+    c.repository, c.git_branch, m.files, m.file, m.page, m.heading, m.removed, m.metadata";
+
+/// Each chunk `k` in the list `?2`, with its message and its chat.
+const LISTED_CHUNKS: &str =
+    "FROM chunks k CROSS JOIN messages m ON m.id = k.message CROSS JOIN chats c ON c.id = m.chat
+    WHERE k.id IN (SELECT value FROM json_each(?2))";
+
+/// Selects the visible messages that meet `condition`.
 fn select_messages(condition: &str) -> String {
-    format!(
-        "SELECT m.id, m.chat, m.cite_key, m.is_current, c.chat_id, m.message_id, m.role, m.text, m.time, m.speaker,
-            c.title, c.project, c.source, m.seq, m.parent_id, m.branch, m.kind, c.mode, m.revision, c.url, c.folder,
-            c.forked_from, m.masked, (SELECT mode FROM projects WHERE name = c.project AND mode != 'open'),
-            c.repository, c.git_branch, m.files, m.file, m.page, m.heading, m.removed, m.metadata
-         FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}"
-    )
+    format!("SELECT {MESSAGE} FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}")
 }
 
-fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
+fn stored(row: &Row<'_>) -> Result<Stored> {
     let message = Message {
         chat_id: row.get(4)?,
         message_id: row.get(5)?,
@@ -81,14 +88,14 @@ fn stored(row: &Row<'_>) -> rusqlite::Result<Stored> {
         project_mode: row.get(23)?,
         repository: row.get(24)?,
         git_branch: row.get(25)?,
-        files: files::split(row.get_ref(26)?.as_str_or_null()?),
+        files: files::split(row.text_or_null(26)?),
         file: row.get(27)?,
         page: row.get(28)?,
         heading: row.get(29)?,
         removed: row.get(30)?,
         metadata: row.get(31)?,
     };
-    let key = row.get::<_, i64>(2)?.cast_unsigned();
+    let key = row.get::<i64>(2)?.cast_unsigned();
     Ok(Stored { row: row.get(0)?, chat: row.get(1)?, key, is_current: row.get(3)?, message })
 }
 
@@ -97,30 +104,35 @@ impl Reader<'_> {
         Ok(self.rows(&select_messages("m.id = ?2"), params![from, row], stored)?.pop())
     }
 
-    /// A chunk's message and range, unless an edit has since replaced it.
-    pub fn chunk(&self, from: &Viewpoint, chunk: i64) -> Result<Option<(Stored, Range<usize>)>> {
-        let sql = "SELECT message, start_byte, end_byte FROM chunks WHERE id = ?1";
-        let Some((message, start, end)) = self.rows::<(i64, u32, u32)>(sql, [chunk], |row| row.try_into())?.pop()
-        else {
-            return Ok(None);
-        };
-        Ok(self.message(from, message)?.map(|stored| (stored, start as usize..end as usize)))
+    /// The message and the range of each of these chunks, by its id, unless an edit has since replaced it.
+    pub fn chunks(&self, from: &Viewpoint, chunks: &[i64]) -> Result<FxHashMap<i64, (Stored, Range<usize>)>> {
+        static SQL: LazyLock<String> =
+            LazyLock::new(|| format!("SELECT {MESSAGE}, k.id, k.start_byte, k.end_byte {LISTED_CHUNKS} AND {VISIBLE}"));
+        let found = self.rows(&SQL, params![from, chunks], |row| {
+            let bytes = row.get::<u32>(33)? as usize..row.get::<u32>(34)? as usize;
+            Ok((row.get(32)?, (stored(row)?, bytes)))
+        })?;
+        Ok(found.into_iter().collect())
     }
 
     pub fn first_chunk(&self, message: i64) -> Result<Option<i64>> {
         self.value("SELECT min(id) FROM chunks WHERE message = ?1", [message])
     }
 
-    /// A chunk's own text, at a fraction of the cost of its message.
-    pub fn chunk_text(&self, from: &Viewpoint, chunk: i64) -> Result<Option<String>> {
+    /// The own text of each of these chunks, at a fraction of the cost of its message. One that is gone has none.
+    pub fn chunk_texts(&self, from: &Viewpoint, chunks: &[i64]) -> Result<Vec<String>> {
+        if chunks.is_empty() {
+            return Ok(Vec::new());
+        }
         static SQL: LazyLock<String> = LazyLock::new(|| {
             format!(
-                "SELECT CAST(substr(CAST(m.text AS BLOB), k.start_byte + 1, k.end_byte - k.start_byte) AS TEXT)
-                 FROM chunks k JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat
-                 WHERE k.id = ?2 AND {VISIBLE}"
+                "SELECT k.id, substr(CAST(m.text AS BLOB), CAST(k.start_byte + 1 AS INTEGER),
+                    CAST(k.end_byte - k.start_byte AS INTEGER)) {LISTED_CHUNKS} AND {VISIBLE}"
             )
         });
-        Ok(self.rows(&SQL, params![from, chunk], |row| row.get(0))?.pop())
+        let text = |row: &Row<'_>| Ok((row.get(0)?, String::from_utf8_lossy(row.bytes(1)?).into_owned()));
+        let mut texts: FxHashMap<i64, String> = self.rows(&SQL, params![from, chunks], text)?.into_iter().collect();
+        Ok(chunks.iter().map(|chunk| texts.remove(chunk).unwrap_or_default()).collect())
     }
 
     pub fn cited(&self, from: &Viewpoint, cite: Cite) -> Result<Stored> {
@@ -160,11 +172,15 @@ impl Reader<'_> {
         from: &Viewpoint,
         mut visit: impl FnMut(Stored) -> Result<(), E>,
     ) -> Result<Result<(), E>> {
-        let mut statement =
-            self.sql.prepare(&select_messages("1 ORDER BY c.id, m.seq, m.is_current, m.removed, m.id"))?;
-        for found in statement.query_map([from], stored)? {
-            if let Err(stop) = visit(found?) {
-                return Ok(Err(stop));
+        let sql = select_messages("c.id = ?2 ORDER BY m.seq, m.is_current, m.removed, m.id");
+        for chat in self.rows("SELECT id FROM chats ORDER BY id", [], |row| row.get::<i64>(0))? {
+            let mut outcome = Ok(());
+            self.each(&sql, params![from, chat], |row| {
+                outcome = visit(stored(row)?);
+                Ok(outcome.is_ok())
+            })?;
+            if outcome.is_err() {
+                return Ok(outcome);
             }
         }
         Ok(Ok(()))
@@ -174,7 +190,8 @@ impl Reader<'_> {
     pub fn find_chat(&self, from: &Viewpoint, chat_id: &str, source: Option<&str>) -> Result<i64> {
         let found: Vec<(i64, String)> = self.rows(
             &format!(
-                "SELECT id, source FROM chats c WHERE {VISIBLE} AND chat_id = ?2 AND source = coalesce(?3, source)"
+                "SELECT id, source FROM chats c WHERE {VISIBLE} AND chat_id = ?2 AND source = coalesce(?3, source)
+                 ORDER BY source"
             ),
             params![from, chat_id, source],
             |row| row.try_into(),
@@ -209,13 +226,13 @@ impl Reader<'_> {
         self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id, rows], |row| row.get(0)).map(Some)
     }
 
-    /// As a JSON list, the rows of the chats with a message that edited the filter's file, and one with its metadata.
-    fn chats_by_message(&self, from: &Viewpoint, filter: &ChatFilter) -> Result<Option<String>> {
+    /// The rows of the chats with a message that edited the filter's file, and one with its metadata.
+    fn chats_by_message(&self, from: &Viewpoint, filter: &ChatFilter) -> Result<Option<Vec<i64>>> {
         let edits = filter.file.as_ref().map(|file| self.edits_of(from, file)).transpose()?;
         let editing = edits.map(|edits| edits.into_iter().map(|(chat, _)| chat).collect::<BTreeSet<i64>>());
         let tagged = self.tagged(&filter.metadata)?.map(|tagged| tagged.iter().map(|one| one.chat).collect());
         let chats = editing.into_iter().chain(tagged).reduce(|editing, tagged| &editing & &tagged);
-        Ok(chats.map(|chats| format!("{:?}", Vec::from_iter(chats))))
+        Ok(chats.map(Vec::from_iter))
     }
 
     /// One page of the chats that were active in `period`, the most recent first.
@@ -234,13 +251,14 @@ impl Reader<'_> {
              AND (?10 IS NULL OR ?10 = CASE source
                 WHEN '{FILE}' THEN 'document' WHEN '{MAIL}' THEN 'mail' WHEN '{CALENDAR}' THEN 'event' ELSE 'chat' END)
              AND (?4 IS NOT NULL OR EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current))
-             ORDER BY updated DESC, id DESC LIMIT max(?9 - ?8, 0) OFFSET ?8"
+             ORDER BY updated DESC NULLS LAST, id DESC LIMIT ?9 OFFSET ?8"
         );
         let ChatFilter { source, project, chat_id, .. } = filter;
         let rows = self.chats_by_message(from, filter)?;
         let (after, before) = (micros(period.start), micros(period.end));
         let kind = kind.or((source.is_none() && chat_id.is_none()).then_some(SourceKind::Chat)).map(SourceKind::as_str);
-        let params = params![from, source, project, chat_id, rows, after, before, page.start, page.end, kind];
+        let limit = page.end.saturating_sub(page.start);
+        let params = params![from, source, project, chat_id, rows, after, before, page.start, limit, kind];
         self.select_chats(&condition, params, Detail::Record)
     }
 
@@ -255,7 +273,7 @@ impl Reader<'_> {
             let chat = Chat {
                 chat_id: row.get(0)?,
                 source: row.get(1)?,
-                kind: SourceKind::of_source(row.get_ref(1)?.as_str()?),
+                kind: SourceKind::of_source(row.text(1)?),
                 title: row.get(2)?,
                 project: row.get(3)?,
                 mode: row.get(4)?,

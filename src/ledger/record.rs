@@ -63,12 +63,14 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT cite_key, text FROM messages WHERE {SPOKEN} AND role = 'user' ORDER BY seq, id LIMIT {OPENING_PROMPTS}"
         );
-        let mut statement = self.sql.prepare_cached(&sql)?;
-        for prompt in statement.query_map([chat], |row| <(i64, String)>::try_from(row))? {
-            let (key, text) = prompt?;
-            if let Some(bytes) = request(&text) {
-                return Ok(Some(quotation(key, &text, bytes)));
-            }
+        let mut asked = None;
+        self.each(&sql, [chat], |row| {
+            let (key, text) = (row.get(0)?, row.text(1)?);
+            asked = request(text).map(|bytes| quotation(key, text, bytes));
+            Ok(asked.is_none())
+        })?;
+        if asked.is_some() {
+            return Ok(asked);
         }
         let sql = "SELECT cite_key, text FROM messages WHERE chat = ?1 AND is_current AND role = 'user'
                    AND branch IS NULL ORDER BY seq, id LIMIT 1";

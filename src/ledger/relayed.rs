@@ -24,8 +24,8 @@ impl Reader<'_> {
         let prefix = if is_copy { "" } else { CopyNamer::PREFIX };
         let stored: Vec<String> = self.rows(
             "SELECT message_id FROM messages WHERE chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)
-                AND message_id > ?3 AND message_id < ?3 || char(1114111)",
-            [&*head.chat_id, &head.source, prefix],
+                AND message_id > ?3 AND message_id < ?4",
+            [&*head.chat_id, &head.source, prefix, &format!("{prefix}{}", char::MAX)],
             |row| row.get(0),
         )?;
         let forgotten = self.forgotten_of(&head.source, &head.chat_id)?.into_iter().map(|(message, _)| message);

@@ -1,7 +1,7 @@
 //! Gives each repository its project. A name, once given, stays, and nothing leaves a closed project.
 
-use rusqlite::params;
-
+use super::row::Row;
+use super::sql::params;
 use super::{Reader, Writer};
 use crate::error::Result;
 use crate::types::{ProjectMode, Repository, id_hash};
@@ -76,7 +76,7 @@ impl Reader<'_> {
 
     fn known(&self, kind: &str, text: Option<&str>) -> Result<Option<Known>> {
         let sql = "SELECT project, is_under_git FROM repositories WHERE key = ?1";
-        let read = |row: &rusqlite::Row<'_>| Ok(Known { project: row.get(0)?, is_under_git: row.get(1)? });
+        let read = |row: &Row<'_>| Ok(Known { project: row.get(0)?, is_under_git: row.get(1)? });
         Ok(self.rows(sql, [text.map(|text| key(kind, text))], read)?.pop())
     }
 
@@ -100,9 +100,10 @@ impl Reader<'_> {
                 "SELECT project FROM (
                     SELECT DISTINCT project FROM chats WHERE repository > ?1 || '/' AND repository < ?1 || '0'
                     UNION SELECT project FROM repositories WHERE key = ?2
-                 ) found WHERE NOT EXISTS (SELECT 1 FROM repositories WHERE project = found.project AND NOT is_gone)",
+                 ) found WHERE NOT EXISTS (SELECT 1 FROM repositories WHERE project = found.project AND NOT is_gone)
+                 ORDER BY project",
                 params![path, (!repository.is_gone).then(|| key("path", path))],
-                |row| row.get::<_, String>(0),
+                |row| row.get::<String>(0),
             )?);
         }
         Ok(strays)
@@ -165,9 +166,9 @@ impl Writer<'_> {
                 )?;
             }
             self.run(
-                "INSERT INTO repositories VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
-                 SET is_under_git = max(is_under_git, ?4), is_gone = min(is_gone, ?5)
-                 WHERE project = ?2 AND (is_under_git < ?4 OR is_gone > ?5)",
+                "INSERT INTO repositories AS was VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (key) DO UPDATE
+                 SET is_under_git = was.is_under_git OR ?4, is_gone = was.is_gone AND ?5
+                 WHERE was.project = ?2 AND (was.is_under_git < ?4 OR was.is_gone > ?5)",
                 params![key, project, is_remote, is_under_git, *is_gone && !is_remote],
             )?;
         }
@@ -176,13 +177,15 @@ impl Writer<'_> {
 
     /// Gives a project a mode, unless it has one. Returns whether it did.
     pub(super) fn adopt_mode(&self, project: &str, mode: ProjectMode) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO projects VALUES (?1, ?2, NOT EXISTS (SELECT 1 FROM repositories WHERE project = ?1))";
+        let sql = "INSERT INTO projects VALUES (?1, ?2, NOT EXISTS (SELECT 1 FROM repositories WHERE project = ?1))
+                   ON CONFLICT DO NOTHING";
         Ok(self.run(sql, params![project, mode])? > 0)
     }
 
     /// All chats of a project carry one address, so that an export keeps them together. A remote replaces a path.
     fn address(&self, project: &str, repository: &Repository) -> Result<Option<String>> {
-        let sql = "SELECT (SELECT repository FROM chats WHERE project = ?1 AND repository IS NOT NULL)";
+        let sql =
+            "SELECT (SELECT repository FROM chats WHERE project = ?1 AND repository IS NOT NULL ORDER BY id LIMIT 1)";
         let stored: Option<String> = self.value(sql, [project])?;
         let is_own = self.known("remote", repository.remote.as_deref())?.is_some_and(|known| known.project == project);
         let has_remote = stored.as_deref().and_then(crate::types::plain_remote).is_some();
@@ -205,9 +208,9 @@ impl Writer<'_> {
             return Ok(());
         }
         for sql in [
-            "UPDATE chats SET project = ?2, repository = iif(repository IS NULL, NULL, coalesce(
-                (SELECT repository FROM chats WHERE project = ?2 AND repository IS NOT NULL), repository))
-             WHERE project = ?1",
+            "UPDATE chats SET project = ?2, repository = CASE WHEN repository IS NOT NULL THEN coalesce(
+                (SELECT repository FROM chats WHERE project = ?2 AND repository IS NOT NULL ORDER BY id LIMIT 1), repository)
+             END WHERE project = ?1",
             "UPDATE evidence SET project = ?2 WHERE project = ?1",
             "UPDATE repositories SET project = ?2 WHERE project = ?1",
         ] {
@@ -218,9 +221,10 @@ impl Writer<'_> {
 
     /// A project of which nothing is left loses its name too.
     pub(super) fn erase_unused_repositories(&self) -> Result<()> {
-        let sql = "DELETE FROM repositories WHERE project NOT IN (
-            SELECT project FROM chats WHERE project IS NOT NULL
-            UNION SELECT project FROM evidence WHERE project IS NOT NULL UNION SELECT name FROM projects)";
+        let sql =
+            "DELETE FROM repositories WHERE NOT (EXISTS (SELECT 1 FROM chats WHERE project = repositories.project)
+            OR EXISTS (SELECT 1 FROM evidence WHERE project = repositories.project)
+            OR EXISTS (SELECT 1 FROM projects WHERE name = repositories.project))";
         self.run(sql, []).map(drop)
     }
 }

@@ -1,10 +1,8 @@
 //! Which chats can be seen from where. Every read of a chat passes this one condition.
 
-use rusqlite::params;
-use rusqlite::types::{Assign, Null, ToSql};
-
 use super::record::Detail;
-use super::values::count;
+use super::row::count;
+use super::sql::{Param, Value, params};
 use super::{Authority, Reader, Writer};
 use crate::advice;
 use crate::error::{Error, Result};
@@ -23,18 +21,23 @@ pub(crate) enum Viewpoint {
 
 /// Holds for a chat `c` that can be seen from the viewpoint bound to `?1`.
 pub(super) const VISIBLE: &str = "(CASE
-    WHEN ?1 IS 1 THEN 1
-    WHEN ?1 IN (SELECT name FROM projects WHERE mode != 'open') THEN c.project IS ?1
-    ELSE c.project IS NULL OR c.project NOT IN (SELECT name FROM projects WHERE mode != 'open')
+    WHEN ?1 = '' THEN TRUE
+    WHEN EXISTS (SELECT 1 FROM projects WHERE name = ?1 AND mode != 'open') THEN c.project IS NOT DISTINCT FROM ?1
+    ELSE c.project IS NULL OR NOT EXISTS (SELECT 1 FROM projects WHERE name = c.project AND mode != 'open')
 END)";
 
-impl ToSql for Viewpoint {
-    fn to_sql(&self, parameter: Assign) -> rusqlite::Result<()> {
-        match self {
-            Self::Outside => Null.to_sql(parameter),
-            Self::Project(name) => name.to_sql(parameter),
-            Self::Owner => 1.to_sql(parameter),
-        }
+/// The empty name stands for the owner, so a project that is given it must not be bound by it.
+impl Param for Viewpoint {
+    fn value(&self) -> Value<'_> {
+        Value::Text(match self {
+            Self::Outside => None,
+            Self::Project(name) => Some(name.as_str()).filter(|name| !name.is_empty()),
+            Self::Owner => Some(""),
+        })
+    }
+
+    fn null() -> Value<'static> {
+        Value::Text(None)
     }
 }
 
@@ -56,7 +59,7 @@ impl Reader<'_> {
         let sql = format!(
             "SELECT name, coalesce((SELECT mode FROM projects p WHERE p.name = named.name), 'open'), sum(chats) FROM (
                 SELECT project AS name, 1 AS chats FROM chats c WHERE project IS NOT NULL AND {VISIBLE}
-                UNION ALL SELECT name, 0 FROM projects WHERE ?1 IS 1 OR ?1 IS name
+                UNION ALL SELECT name, 0 FROM projects WHERE ?1 IN ('', name)
              ) named GROUP BY name ORDER BY name"
         );
         self.rows(&sql, [from], |row| Ok(Project { name: row.get(0)?, mode: row.get(1)?, chats: count(row, 2)? }))
@@ -83,7 +86,7 @@ impl Reader<'_> {
     }
 
     pub fn closed_projects(&self) -> Result<Vec<String>> {
-        self.rows("SELECT name FROM projects WHERE mode != 'open'", [], |row| row.get(0))
+        self.rows("SELECT name FROM projects WHERE mode != 'open' ORDER BY name", [], |row| row.get(0))
     }
 
     pub fn is_in_sight(&self, from: &Viewpoint, chat: i64) -> Result<bool> {
@@ -98,7 +101,9 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub fn set_project_mode(&self, project: &str, mode: ProjectMode) -> Result<()> {
         let is_by_name = !self.has_repository(project)?;
-        self.run("REPLACE INTO projects VALUES (?1, ?2, ?3)", params![project, mode, is_by_name]).map(drop)
+        let sql =
+            "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET mode = ?2, is_by_name = ?3";
+        self.run(sql, params![project, mode, is_by_name]).map(drop)
     }
 
     pub fn set_chat_project(&self, chat: i64, project: Option<&str>) -> Result<()> {

@@ -1,9 +1,9 @@
 //! Applies today's masking rules to what older rules let through.
 
-use rusqlite::params;
 use serde::Serialize;
 
 use super::answers::Reply;
+use super::sql::params;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
 use crate::secrets::{self, Answer, Secret, masked, starred};
@@ -95,7 +95,7 @@ impl Writer<'_> {
             let values: Vec<&str> = secrets.iter().map(|secret| &text[secret.bytes.clone()]).collect();
             self.mask_in_memories(message, &values)?;
             let text = starred(&text, secrets);
-            self.run("UPDATE messages SET text = ?2, masked = 1 WHERE id = ?1", params![message, text])?;
+            self.run("UPDATE messages SET text = ?2, masked = TRUE WHERE id = ?1", params![message, text])?;
             self.run("DELETE FROM chunks WHERE message = ?1", [message])?;
             self.run("DELETE FROM candidates WHERE message = ?1", [message])?;
             if is_current {

@@ -4,11 +4,11 @@
 
 use std::path::Path;
 
-use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::row::micros;
 use super::scope::VISIBLE;
-use super::values::micros;
+use super::sql::params;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
 use crate::text::sentences;
@@ -32,7 +32,7 @@ impl Reader<'_> {
     /// The paths of the documents that have any section left.
     pub fn document_paths(&self) -> Result<Vec<String>> {
         let sql = "SELECT chat_id FROM chats c INDEXED BY documents WHERE source = 'file'
-                   AND EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current)";
+                   AND EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current) ORDER BY chat_id";
         self.rows(sql, [], |row| row.get(0))
     }
 
@@ -44,8 +44,8 @@ impl Reader<'_> {
             "SELECT c.id, c.chat_id FROM messages m INDEXED BY sections_by_id CROSS JOIN chats c ON c.id = m.chat
              WHERE {SECTION} AND m.message_id = ?1 AND c.chat_id != ?2 ORDER BY m.id DESC LIMIT 8"
         );
-        let buried =
-            "SELECT (SELECT chat FROM tombstones WHERE message = ?1 AND source = 'file' AND (?3 OR time = ?2))";
+        let buried = "SELECT (SELECT chat FROM tombstones WHERE message = ?1 AND source = 'file' AND (?3 OR time = ?2)
+             ORDER BY chat LIMIT 1)";
         for section in sections.iter().filter(|_| head.source == FILE && head.is_whole) {
             self.rows(&twins, [&section.message_id, &head.chat_id], |row| {
                 *shared.entry((row.get(0)?, row.get(1)?)).or_default() += 1;
@@ -71,7 +71,8 @@ impl Reader<'_> {
     /// Adds to `doomed` what its sections were before an edit or a move, which is kept only for citations.
     pub(super) fn mark_former_sections(&self, from: &Viewpoint, takes_whole: bool) -> Result<()> {
         let sql = format!(
-            "SELECT m.chat, m.cite_key, m.text FROM doomed d CROSS JOIN messages m ON m.id = d.message WHERE {SECTION}"
+            "SELECT m.chat, m.cite_key, m.text FROM doomed d CROSS JOIN messages m ON m.id = d.message
+             WHERE {SECTION} ORDER BY d.message"
         );
         let doomed: Vec<(i64, i64, String)> = self.rows(&sql, [], |row| row.try_into())?;
         let Some(&(chat, key, _)) = doomed.first() else { return Ok(()) };
@@ -81,10 +82,10 @@ impl Reader<'_> {
             "SELECT c.id FROM messages own CROSS JOIN messages m INDEXED BY sections_by_id ON m.message_id = own.message_id
              CROSS JOIN chats c ON c.id = m.chat WHERE own.chat = ?2 AND {SECTION} AND {VISIBLE} GROUP BY c.id
              HAVING c.id = ?2 OR (NOT EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current)
-                AND 2 * count(*) >= min((SELECT count(*) FROM messages WHERE chat = c.id),
-                                        (SELECT count(*) FROM messages WHERE chat = ?2 AND is_current)))"
+                AND (2 * count(*) >= (SELECT count(*) FROM messages WHERE chat = c.id)
+                     OR 2 * count(*) >= (SELECT count(*) FROM messages WHERE chat = ?2 AND is_current)))"
         );
-        for place in self.rows(&places, params![from, chat], |row| row.get::<_, i64>(0))? {
+        for place in self.rows(&places, params![from, chat], |row| row.get::<i64>(0))? {
             let removed: Vec<(i64, String)> =
                 self.rows("SELECT id, text FROM messages WHERE chat = ?1 AND removed", [place], |row| row.try_into())?;
             for (row, text) in removed {
@@ -93,7 +94,7 @@ impl Reader<'_> {
                         || doomed.iter().any(|(.., doomed)| *doomed == text)
                 };
                 if takes_whole || is_alike() {
-                    self.sql.prepare_cached("INSERT OR IGNORE INTO doomed VALUES (?1, ?2)")?.execute([row, key])?;
+                    self.doom("INSERT INTO doomed VALUES (?1, ?2) ON CONFLICT DO NOTHING", [row, key])?;
                 }
             }
         }
@@ -116,13 +117,14 @@ impl Writer<'_> {
     pub(super) fn remove_all_but(&self, head: &ChatHead, kept: &FxHashSet<String>) -> Result<u64> {
         let current: Vec<(i64, String)> = self.rows(
             "SELECT m.id, m.message_id FROM chats c JOIN messages m ON m.chat = c.id
-             WHERE c.chat_id = ?1 AND c.source = ?2 AND m.is_current AND NOT coalesce(?3 < c.as_of, 0)",
+             WHERE c.chat_id = ?1 AND c.source = ?2 AND m.is_current AND NOT coalesce(?3 < c.as_of, FALSE)
+             ORDER BY m.seq, m.id",
             params![head.chat_id, head.source, micros(head.as_of)],
             |row| row.try_into(),
         )?;
         let mut removed = 0;
         for (row, _) in current.iter().filter(|(_, id)| !kept.contains(id)) {
-            self.run("UPDATE messages SET removed = 1 WHERE id = ?1", [row])?;
+            self.run("UPDATE messages SET removed = TRUE WHERE id = ?1", [row])?;
             self.retire(*row)?;
             removed += 1;
         }
@@ -146,7 +148,7 @@ impl Writer<'_> {
              CROSS JOIN messages twin ON twin.chat = ?2 AND twin.message_id = own.message_id AND twin.text = own.text
              CROSS JOIN chunks k ON k.message = own.id
              CROSS JOIN chunks t ON t.message = twin.id AND (t.start_byte, t.end_byte) = (k.start_byte, k.end_byte)
-             CROSS JOIN vectors v ON v.chunk = t.id WHERE own.id = ?1",
+             CROSS JOIN vectors v ON v.chunk = t.id WHERE own.id = ?1 ORDER BY k.id",
             [message, origin],
         )?;
         let sql = "DELETE FROM embed_queue WHERE chunk IN
@@ -161,7 +163,7 @@ impl Writer<'_> {
         let erased: Vec<String> = self.rows(sql, [chat], |row| row.get(0))?;
         let erased: Vec<&str> = erased.iter().map(String::as_str).collect();
         let sql = "SELECT DISTINCT heading FROM messages WHERE chat = ?1 AND heading IS NOT NULL";
-        for heading in self.rows(sql, [chat], |row| row.get::<_, String>(0))? {
+        for heading in self.rows(sql, [chat], |row| row.get::<String>(0))? {
             if is_heading_from(&heading, &erased) {
                 self.run(
                     "UPDATE messages SET heading = NULL WHERE chat = ?1 AND heading = ?2",

@@ -1,8 +1,8 @@
 //! Remembers which files `sync` has read, and in what state.
 
-use rusqlite::params;
 use rustc_hash::FxHashMap;
 
+use super::sql::params;
 use super::{Reader, Writer};
 use crate::error::Result;
 
@@ -29,7 +29,8 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn mark_synced(&self, path: i64, file: &Synced) -> Result<()> {
-        let sql = "REPLACE INTO synced VALUES (?1, ?2, ?3, ?4, ?5)";
+        let sql = "INSERT INTO synced VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT (path) DO UPDATE SET size = ?2, modified = ?3, tools = ?4, exclusions = ?5";
         self.run(sql, params![path, file.size, file.modified, file.tools, file.exclusions]).map(drop)
     }
 

@@ -1,7 +1,8 @@
 //! What an import has to know of stored mail and events, to go on with a thread or a series.
 
 use super::Reader;
-use super::values::time;
+use super::row::time;
+use super::sql::params;
 use crate::error::Result;
 use crate::import::MailVisitor;
 use crate::types::{ChatHead, ImportedMessage, Kind, MAIL, Transcript};
@@ -10,16 +11,16 @@ impl Reader<'_> {
     /// Calls `each` with every mail's chat id, message id and parent id.
     pub fn each_mail(&self, each: &mut MailVisitor<'_>) -> Result<()> {
         let sql = "SELECT chat_id, message_id, parent_id FROM chats c CROSS JOIN messages m ON m.chat = c.id
-                   WHERE source = ?1 AND m.kind = ?2 AND is_current";
-        self.rows(sql, (MAIL, Kind::Mail), |row| {
-            each(row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str_or_null()?);
+                   WHERE source = ?1 AND m.kind = ?2 AND is_current ORDER BY c.id, m.seq, m.id";
+        self.rows(sql, params![MAIL, Kind::Mail], |row| {
+            each(row.text(0)?, row.text(1)?, row.text_or_null(2)?);
             Ok(())
         })
         .map(drop)
     }
 
     pub fn has_forgotten_mail(&self, id: i64) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND source = ?2)", (id, MAIL))
+        self.value("SELECT EXISTS (SELECT 1 FROM tombstones WHERE message = ?1 AND source = ?2)", params![id, MAIL])
     }
 
     /// A thread's mails or an event's occurrences, under its title. Empty if it is not stored.
@@ -30,7 +31,7 @@ impl Reader<'_> {
                    FROM chats c CROSS JOIN messages m ON m.chat = c.id
                    WHERE chat_id = ?1 AND source = ?2 AND is_current AND m.kind IN (?3, ?4)
                    ORDER BY seq, m.id";
-        let turns = self.rows(sql, (chat_id, source, Kind::Mail, Kind::Event), |row| {
+        let turns = self.rows(sql, params![chat_id, source, Kind::Mail, Kind::Event], |row| {
             Ok(ImportedMessage {
                 time: time(row, 3)?,
                 speaker: row.get(4)?,
@@ -38,7 +39,7 @@ impl Reader<'_> {
                 parent_id: row.get(6)?,
                 kind: row.get(7)?,
                 masked: row.get(8)?,
-                ..ImportedMessage::new(row.get::<_, String>(0)?, row.get(1)?, row.get::<_, String>(2)?)
+                ..ImportedMessage::new(row.get::<String>(0)?, row.get(1)?, row.get::<String>(2)?)
             })
         })?;
         Ok(Transcript { head: ChatHead { title, ..ChatHead::default() }, turns })

@@ -1,17 +1,13 @@
 //! Remembers what was forgotten, by hashes of its identity alone.
 
-use std::path::PathBuf;
-use std::{fs, io};
-
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::erase::Forget;
-use super::values::micros;
-use super::{Ledger, Reader, Viewpoint, Writer};
-use crate::error::{AtPath, Error, Result};
+use super::row::micros;
+use super::sql::params;
+use super::{Reader, Viewpoint, Writer};
+use crate::error::Result;
 use crate::types::{ChatHead, ImportedMessage, id_hash};
-use crate::util::files;
 
 pub(super) const WHOLE_CHAT: i64 = -1;
 pub(super) const TITLE: i64 = -2;
@@ -84,7 +80,9 @@ impl Reader<'_> {
     }
 
     pub(super) fn tombstones(&self) -> Result<Vec<Tombstone>> {
-        self.rows("SELECT message, chat, source, cite_key, project, time, copy_of FROM tombstones", [], |row| {
+        let sql = "SELECT message, chat, source, cite_key, project, time, copy_of FROM tombstones
+                   ORDER BY message, chat, source, cite_key";
+        self.rows(sql, [], |row| {
             let (message, chat, source, cite_key, project, time, copy_of) = row.try_into()?;
             Ok(Tombstone { message, chat, source, cite_key, project, time, copy_of })
         })
@@ -94,7 +92,8 @@ impl Reader<'_> {
 impl Writer<'_> {
     pub(super) fn bury(&self, tombstone: &Tombstone) -> Result<()> {
         let Tombstone { message, chat, source, cite_key, project, time, copy_of } = tombstone;
-        let sql = "REPLACE INTO tombstones VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)";
+        let sql = "INSERT INTO tombstones VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+                   ON CONFLICT (message, chat, source, cite_key) DO UPDATE SET project = ?5, time = ?6, copy_of = ?7";
         self.run(sql, params![message, chat, source, cite_key, project, time, copy_of]).map(drop)
     }
 
@@ -139,40 +138,5 @@ impl Writer<'_> {
             }
         }
         Ok(freed)
-    }
-}
-
-impl Ledger {
-    /// A copy of the tombstones, for the day that a restore has to replace a ledger which cannot be read.
-    fn tombstone_copy(&self) -> PathBuf {
-        self.dir.join("forgotten.json")
-    }
-
-    pub fn copy_tombstones(&self) -> Result<()> {
-        let (_steady, path) = (self.take_turn()?, self.tombstone_copy());
-        let json = serde_json::to_vec(&self.read(|reader| reader.tombstones())?);
-        files::replace(&path, &json.map_err(io::Error::from).at(&path)?)
-    }
-
-    pub(super) fn copied_tombstones(&self) -> Result<Vec<Tombstone>> {
-        let path = self.tombstone_copy();
-        if !path.exists() {
-            return Ok(Vec::new());
-        }
-        serde_json::from_slice(&fs::read(&path).at(&path)?).map_err(|_| {
-            let advice = "Delete it to go on, and afterwards forget again whatever the backup brings back";
-            Error::input(path.display(), "this list of what was forgotten is damaged", advice)
-        })
-    }
-
-    /// After a write that may have taken a tombstone away.
-    pub fn mend_tombstone_copy(&self) -> Result<()> {
-        if self.tombstone_copy_is_whole()? { Ok(()) } else { self.copy_tombstones() }
-    }
-
-    pub fn tombstone_copy_is_whole(&self) -> Result<bool> {
-        let _steady = self.take_turn()?;
-        let stored: i64 = self.read(|reader| reader.value("SELECT count(*) FROM tombstones", []))?;
-        Ok(self.copied_tombstones().is_ok_and(|copied| copied.len() as i64 == stored))
     }
 }

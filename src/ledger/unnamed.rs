@@ -2,9 +2,8 @@
 //!
 //! Some callers send only what is new, and others the whole chat each time. Both must store each turn once.
 
-use rusqlite::params;
-
 use super::Writer;
+use super::sql::params;
 use crate::error::Result;
 use crate::secrets;
 use crate::types::{ImportedMessage, Role, Transcript, derived_id};
@@ -62,7 +61,8 @@ impl Writer<'_> {
         let (chat, reach) = ("chat = (SELECT id FROM chats WHERE chat_id = ?1 AND source = ?2)", 2 * turns.len() + 8);
         let mut last = self.rows(
             &format!(
-                "SELECT message_id, role, text FROM messages WHERE {chat} AND is_current ORDER BY seq DESC LIMIT ?3"
+                "SELECT message_id, role, text FROM messages WHERE {chat} AND is_current
+                 ORDER BY seq DESC, id DESC LIMIT ?3"
             ),
             params![head.chat_id, head.source, reach as i64],
             |row| Ok(StoredTurn { id: row.get(0)?, role: row.get(1)?, text: row.get(2)? }),

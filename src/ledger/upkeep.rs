@@ -1,8 +1,7 @@
-//! Checks the ledger's file, and clears it of deleted bytes.
+//! Checks the ledger, and notes that files have to be cleared of deleted bytes.
 
-use std::time::Duration;
-
-use super::{Ledger, PATIENCE, Reader, Writer};
+use super::sql::random;
+use super::{Reader, Writer};
 use crate::error::Result;
 
 impl Reader<'_> {
@@ -13,19 +12,18 @@ impl Reader<'_> {
 
     /// The first thing that is wrong with the ledger, from a read of all of it.
     pub fn fault(&self) -> Result<Option<String>> {
-        let structure: String = self.value("PRAGMA integrity_check(1)", [])?;
-        if structure != "ok" {
-            return Ok(Some(structure));
+        if let Some(flaw) = self.sql.flaw()? {
+            return Ok(Some(flaw));
         }
         let broken_rules = [
-            ("a row refers to one that is missing", "SELECT 1 FROM pragma_foreign_key_check"),
             (
                 "a message has no chunks",
                 "SELECT 1 FROM messages m WHERE is_current AND NOT EXISTS (SELECT 1 FROM chunks WHERE message = m.id)",
             ),
             (
                 "a chunk has neither a vector nor a place in the queue",
-                "SELECT 1 FROM chunks WHERE id NOT IN (SELECT chunk FROM vectors) AND id NOT IN (SELECT chunk FROM embed_queue)",
+                "SELECT 1 FROM chunks k WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE chunk = k.id)
+                    AND NOT EXISTS (SELECT 1 FROM embed_queue WHERE chunk = k.id)",
             ),
         ];
         for (fault, sql) in broken_rules {
@@ -49,40 +47,12 @@ impl Writer<'_> {
     pub(super) fn demand_purge(&self) -> Result<()> {
         self.erase_summaries()?;
         self.erase_unused_repositories()?;
-        self.run("UPDATE store SET unpurged = unpurged + 1, text_epoch = random(), vector_epoch = random()", [])
+        let sql = "UPDATE store SET unpurged = unpurged + 1, text_epoch = ?1, vector_epoch = ?2";
+        self.run(sql, [random(), random()]).map(drop)
+    }
+
+    pub(super) fn mark_purged(&self, deletions: i64) -> Result<()> {
+        self.run("UPDATE store SET unpurged = CASE WHEN unpurged > ?1 THEN unpurged - ?1 ELSE 0 END", [deletions])
             .map(drop)
-    }
-}
-
-impl Ledger {
-    /// Writes the file anew, since SQLite leaves parts of deleted rows in pages that stay in use.
-    ///
-    /// Returns false if a reader kept the old pages in the log for longer than `wait`.
-    pub fn purge(&self, deletions: i64, wait: Duration) -> Result<bool> {
-        let turn = self.take_turn()?;
-        self.remove_draft(&turn)?;
-        // Rewriting is wasted while a reader holds the log.
-        if !self.empty_log(wait)? {
-            return Ok(false);
-        }
-        self.connected(|sql| Ok(sql.execute_batch("VACUUM")?))?;
-        fail_point!("vacuumed");
-        if !self.empty_log(wait)? {
-            return Ok(false);
-        }
-        self.write_in_turn(&turn, |writer| {
-            writer.run("UPDATE store SET unpurged = max(unpurged - ?1, 0)", [deletions])
-        })?;
-        Ok(true)
-    }
-
-    fn empty_log(&self, wait: Duration) -> Result<bool> {
-        self.connected(|sql| {
-            sql.busy_timeout(wait)?;
-            // Being blocked is reported as a row, not as an error.
-            let blocked = sql.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
-            sql.busy_timeout(PATIENCE)?;
-            Ok(!blocked?)
-        })
     }
 }

@@ -34,21 +34,28 @@ pub(crate) struct Blocks {
     landmarks: [OnceLock<Landmarks>; 2],
 }
 
+fn bad(name: &Path, problem: impl ToString) -> Error {
+    Error::input(name.display(), problem, "Name `personal`, `coding`, or a file of [[block]] tables")
+}
+
 impl Blocks {
+    /// The store's own.
+    pub const FILE: &str = "blocks.toml";
+
     /// `personal`, `coding`, or the path of a file.
     pub fn load(name: &Path) -> Result<Self> {
-        let bad = |problem: String| {
-            Error::input(name.display(), problem, "Name `personal`, `coding`, or a file of [[block]] tables")
-        };
-        let shipped = SHIPPED.iter().find(|(shipped, _)| name == Path::new(shipped));
-        let text = match shipped {
-            Some((_, text)) => (*text).to_owned(),
-            None => std::fs::read_to_string(name).map_err(|error| bad(error.to_string()))?,
-        };
-        let blocks: Self = toml::from_str(&text).map_err(|error| bad(error.to_string().trim().to_owned()))?;
+        match SHIPPED.iter().find(|(shipped, _)| name == Path::new(shipped)) {
+            Some((_, text)) => Ok(Self { are_custom: false, ..Self::parse(name, text.as_bytes())? }),
+            None => Self::parse(name, &std::fs::read(name).map_err(|error| bad(name, error))?),
+        }
+    }
+
+    /// The user's own, from a file that errors call `name`.
+    pub fn parse(name: &Path, contents: &[u8]) -> Result<Self> {
+        let blocks: Self = toml::from_slice(contents).map_err(|error| bad(name, error.to_string().trim()))?;
         match blocks.all.iter().find(|block| block.name.trim().is_empty()) {
-            Some(_) => Err(bad("a block needs a name".into())),
-            None => Ok(Self { are_custom: shipped.is_none(), ..blocks }),
+            Some(_) => Err(bad(name, "a block needs a name")),
+            None => Ok(Self { are_custom: true, ..blocks }),
         }
     }
 

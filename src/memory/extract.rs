@@ -87,10 +87,13 @@ pub(crate) struct Extractor<'a> {
 impl<'a> Extractor<'a> {
     /// Without `chosen` blocks, the store's own, or else those that ship with ibid.
     pub fn new(memories: &'a Memories<'a>, chosen: Option<&Path>) -> Result<Self> {
-        let own = memories.dir.join("blocks.toml");
-        let chosen = chosen.or(own.exists().then_some(&own));
+        let own = |contents: Vec<u8>| Blocks::parse(&memories.ledger.place_of(Blocks::FILE), &contents);
+        let chosen = match chosen {
+            Some(name) => Some(Blocks::load(name)?),
+            None => memories.ledger.file(Blocks::FILE)?.map(own).transpose()?,
+        };
         let coding_blocks = chosen.is_none().then(|| Blocks::load(Path::new("coding"))).transpose()?;
-        Ok(Self { memories, blocks: Blocks::load(chosen.unwrap_or(Path::new("personal")))?, coding_blocks })
+        Ok(Self { memories, blocks: chosen.map_or_else(|| Blocks::load(Path::new("personal")), Ok)?, coding_blocks })
     }
 
     pub fn blocks_for(&self, chat: &ChatPart) -> &Blocks {

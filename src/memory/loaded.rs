@@ -27,6 +27,16 @@ pub(crate) struct MemoryCache {
     pub readings: Mutex<FxHashMap<(u64, usize), SensitiveBytes>>,
 }
 
+impl MemoryCache {
+    /// Drops the memories, unless they were read at this stamp or are being read.
+    #[cfg(feature = "postgres")]
+    pub fn let_go_unless_at(&self, stamp: Option<i64>) {
+        if let Ok(mut loaded) = self.loaded.try_lock() {
+            loaded.take_if(|loaded| Some(loaded.key.stamp) != stamp);
+        }
+    }
+}
+
 /// All that decides how memories read, but for the time.
 #[derive(PartialEq)]
 struct Key {

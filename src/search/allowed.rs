@@ -11,6 +11,8 @@ use crate::index::{Catalog, Keywords};
 use crate::ledger::{ChatFilter, Reader, Viewpoint};
 use crate::types::{SourceKind, Withheld};
 
+const MESSAGES_AT_ONCE: usize = 64;
+
 #[derive(Clone, Default)]
 pub(super) struct Allowed {
     /// `None` admits every turn.
@@ -74,12 +76,16 @@ impl Allowed {
         }
         if !phrases.is_empty() {
             // The index knows stems, so only the text can tell.
-            allowed.narrow(catalog, |turn| {
-                let found = ledger.chunk(from, catalog.chunk(catalog.turn(turn).chunks().start).id)?;
-                Ok(found.is_some_and(|(stored, _)| {
-                    phrases.iter().all(|phrase| phrase.find(&stored.message.text).is_some())
-                }))
-            })?;
+            let first_chunk = |turn| catalog.chunk(catalog.turn(turn).chunks().start).id;
+            let turns = (0..catalog.turn_limit() as u32).filter(|&turn| allowed.admits(turn));
+            let chunks: Vec<i64> = turns.map(first_chunk).collect();
+            let mut holding = FxHashSet::default();
+            for chunks in chunks.chunks(MESSAGES_AT_ONCE) {
+                let mut found = ledger.chunks(from, chunks)?;
+                found.retain(|_, (stored, _)| phrases.iter().all(|phrase| phrase.find(&stored.message.text).is_some()));
+                holding.extend(found.into_keys());
+            }
+            allowed.narrow(catalog, |turn| Ok(holding.contains(&first_chunk(turn))))?;
         }
         Ok(allowed)
     }

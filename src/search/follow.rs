@@ -41,12 +41,11 @@ impl Trail {
         let leaders = Top::of(LEADERS, scored);
         let odds = |score: f32| (STEEPNESS * (score - leaders[0].1)).exp();
         let all: f32 = leaders.iter().map(|&(_, score)| odds(score)).sum();
-        for &(leader, score) in &leaders {
-            let say = odds(score) / all;
-            if say >= LEAST_SAY && evidence.catalog.turn(leader).length <= LONGEST_LEADER {
-                let text = passages.text(evidence.passage(leader))?;
-                trail.follow(evidence, leader, &text, say)?;
-            }
+        let mut says: Vec<(u32, f32)> = leaders.iter().map(|&(leader, score)| (leader, odds(score) / all)).collect();
+        says.retain(|&(leader, say)| say >= LEAST_SAY && evidence.catalog.turn(leader).length <= LONGEST_LEADER);
+        let texts = passages.texts(&Vec::from_iter(says.iter().map(|&(leader, _)| evidence.passage(leader))))?;
+        for ((leader, say), text) in says.into_iter().zip(texts) {
+            trail.follow(evidence, leader, &text, say)?;
         }
         Ok(trail)
     }

@@ -9,7 +9,7 @@ use super::explain::{Signal, Understood};
 use super::rank::Ranked;
 use super::terms::Term;
 use crate::error::Result;
-use crate::ledger::{Reader, Stored, Viewpoint};
+use crate::ledger::{Reader, Reply, Stored};
 use crate::text::asks;
 use crate::text::chunk::chunks;
 use crate::text::tokens::Token;
@@ -155,43 +155,53 @@ impl Hit {
         }
     }
 
-    /// Its `matches` are left to the caller.
+    /// Its `matches` and its `answer` are left to the caller.
     pub(super) fn new(
-        ledger: &Reader<'_>,
-        from: &Viewpoint,
         (stored, range): (Stored, Range<usize>),
         Ranked { turn, score, signals, .. }: Ranked,
         evidence: &Evidence<'_>,
-    ) -> Result<Self> {
-        let answer = answer(ledger, from, &stored)?;
+    ) -> Self {
         let hit = Self::plain(stored, range);
         let (coverage, cosine) =
             (evidence.lexical.coverage(turn..turn + 1), evidence.probe.and_then(|probe| evidence.cosine(probe, turn)));
-        Ok(Self { score, coverage, cosine, answer, signals, ..hit })
+        Self { score, coverage, cosine, signals, ..hit }
+    }
+}
+
+/// A hit's message, if it may have an answer.
+pub(super) struct Prompt {
+    row: i64,
+    asks: bool,
+}
+
+impl Prompt {
+    pub fn of(Stored { row, message, .. }: &Stored) -> Option<Self> {
+        (message.role == Role::User && message.file.is_none()).then(|| Self { row: *row, asks: asks(&message.text) })
     }
 }
 
 /// Whatever a user says to an assistant is a question. Between people, it takes a question mark.
-fn answer(ledger: &Reader<'_>, from: &Viewpoint, question: &Stored) -> Result<Option<Answer>> {
-    if question.message.role != Role::User || question.message.file.is_some() {
-        return Ok(None);
-    }
-    let mut following = ledger.beside(from, question, true, ANSWER_REACH)?.into_iter();
-    let reply = following.find(|next| {
-        next.message.branch == question.message.branch && next.message.kind.is_none() && next.message.role != Role::Tool
-    });
-    let answers = |reply: &Stored| {
-        reply.message.role == Role::Assistant
-            || (reply.message.speaker != question.message.speaker && asks(&question.message.text))
+pub(super) fn with_answers(ledger: &Reader<'_>, hits: Vec<(Hit, Option<Prompt>)>) -> Result<Vec<Hit>> {
+    let rows: Vec<i64> = hits.iter().filter_map(|(_, prompt)| Some(prompt.as_ref()?.row)).collect();
+    // One more character tells whether the reply goes on.
+    let replies = ledger.replies(&rows, ANSWER_REACH, ANSWER_BYTES as u32 + 4)?;
+    let answered = |(hit, prompt): (Hit, Option<Prompt>)| {
+        let reply = prompt.and_then(|Prompt { row, asks }| {
+            let answers =
+                |reply: &&Reply| reply.role == Role::Assistant || (reply.speaker != hit.message.speaker && asks);
+            replies.get(&row).filter(answers)
+        });
+        Hit { answer: reply.map(answer), ..hit }
     };
-    Ok(reply.filter(answers).map(|reply| {
-        let text = &reply.message.text;
-        let mut end = text.floor_char_boundary(ANSWER_BYTES);
-        if end < text.len() {
-            end = text[..end].rfind(char::is_whitespace).filter(|&space| space > end / 2).unwrap_or(end);
-        }
-        Answer { cite: reply.cite(0..end), text: text[..end].to_owned() }
-    }))
+    Ok(hits.into_iter().map(answered).collect())
+}
+
+fn answer(Reply { key, opening: text, .. }: &Reply) -> Answer {
+    let mut end = text.floor_char_boundary(ANSWER_BYTES);
+    if end < text.len() {
+        end = text[..end].rfind(char::is_whitespace).filter(|&space| space > end / 2).unwrap_or(end);
+    }
+    Answer { cite: Cite::new(*key, 0..end), text: text[..end].to_owned() }
 }
 
 /// Adds a token to a passage's `matches` if it is one of `terms`.

@@ -16,6 +16,7 @@ mod lexical;
 mod matches;
 mod matching;
 mod occurrences;
+mod opening;
 mod passages;
 mod phrase;
 mod query;
@@ -38,10 +39,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
-use rustc_hash::FxHashSet;
 
 use self::allowed::Allowed;
-use self::copies::Wording;
+
 pub(crate) use self::copies::is_near_copy;
 use self::evidence::Evidence;
 pub use self::explain::{Signal, Understood};
@@ -66,12 +66,10 @@ use crate::error::{Error, Result};
 use crate::index::{Catalog, Probe, Snapshot};
 use crate::ledger::{Reader, Viewpoint};
 use crate::types::{Cite, SourceKind};
-use crate::util::with_helper;
 
 /// How many turns each index offers at first. The lists grow while copies or one chat fill them.
 const DEPTH: usize = 100;
-/// Copies are compared with this many of the hits above them.
-const COPY_REACH: usize = 50;
+
 /// Past this depth, a list of copies is taken to be all there is.
 const DEEPEST_FOR_COPIES: usize = 6400;
 
@@ -185,7 +183,8 @@ impl Search<'_> {
         let mut candidates = Vec::new();
         let scorer = Scorer::new(&evidence, &lists);
         for one in scorer.shortlist(DEPTH, self)?.0 {
-            if let Some((stored, range)) = self.ledger.chunk(self.from, self.catalog().chunk(one.passage).id)? {
+            let id = self.catalog().chunk(one.passage).id;
+            if let Some((stored, range)) = self.ledger.chunks(self.from, &[id])?.remove(&id) {
                 let (score, signals) = (
                     scorer.effects(&one).map(|signal| signal.effect).sum(),
                     scorer.weights(one.turn).by_key(&one.signals),
@@ -266,59 +265,6 @@ impl Search<'_> {
         Evidence::new(self.snapshot, &asked.question, allowed, &asked.timing, probe)
     }
 
-    /// The best hits, with near copies only after all the others, and how many copies it took to fill the list.
-    fn hits(
-        &self,
-        evidence: &[(SourceKind, Evidence<'_>)],
-        query: &Query,
-        phrases: &[Phrase],
-        ranked: Vec<Ranked>,
-    ) -> Result<(Vec<Hit>, usize)> {
-        let catalog = self.catalog();
-        let (mut hits, mut copies, mut shown) = (Vec::<Hit>::new(), Vec::new(), Vec::<Wording>::new());
-        let (mut texts, mut chats) = (FxHashSet::default(), FxHashSet::default());
-        let open = |ranked: &Ranked| -> Result<Option<(Hit, Wording)>> {
-            let on_shelf = evidence.iter().find(|(_, evidence)| evidence.allowed.is_on_shelf(ranked.turn));
-            let found = self.ledger.chunk(self.from, catalog.chunk(ranked.chunk).id)?;
-            let Some(((_, evidence), (stored, range))) = on_shelf.zip(found) else { return Ok(None) };
-            let terms = &evidence.question.terms;
-            let range = Phrase::passage(phrases, &stored.message.text, range);
-            let (passage, mut matches) =
-                (stored.message.text.get(range.clone()).unwrap_or_default().to_owned(), Vec::new());
-            let (hit, wording) = with_helper(
-                || Hit::new(self.ledger, self.from, (stored, range), ranked.clone(), evidence),
-                || Wording::new(&passage, terms, |token| hit::note_match(&mut matches, token, terms)),
-            );
-            Ok(Some((Hit { matches, ..hit? }, wording)))
-        };
-        for ranked in ranked {
-            let turn = catalog.turn(ranked.turn);
-            if hits.len() == query.limit {
-                break;
-            } else if query.by == By::Chat && !chats.insert(turn.chat) {
-                continue;
-            } else if !texts.insert(turn.fingerprint) {
-                copies.push(ranked);
-            } else if let Some((hit, wording)) = open(&ranked)? {
-                // Two chats in which much the same was said once are still two, and so are two dates of an event.
-                let may_be_copy = query.by == By::Message && hit.source_kind != SourceKind::Event;
-                if may_be_copy && shown.iter().take(COPY_REACH).any(|shown| wording.repeats(shown)) {
-                    copies.push(ranked);
-                } else {
-                    shown.push(wording);
-                    hits.push(hit);
-                }
-            }
-        }
-        let distinct = hits.len();
-        for mut copy in copies.into_iter().take(query.limit - distinct) {
-            copy.adjust("copy", hits.last().map_or(copy.score, |last| last.score.min(copy.score)));
-            hits.extend(open(&copy)?.map(|(hit, _)| hit));
-        }
-        let copies = hits.len() - distinct;
-        Ok((hits, copies))
-    }
-
     fn understood(&self, asked: &Asked, phrases: &[Phrase], parts: Vec<String>) -> Understood {
         let Asked { question, timing, .. } = asked;
         let mut speakers = question.speakers.clone();
@@ -335,8 +281,8 @@ impl Search<'_> {
 }
 
 impl Passages for Search<'_> {
-    fn text(&self, chunk: u32) -> Result<String> {
-        Ok(self.ledger.chunk_text(self.from, self.catalog().chunk(chunk).id)?.unwrap_or_default())
+    fn texts(&self, chunks: &[u32]) -> Result<Vec<String>> {
+        self.ledger.chunk_texts(self.from, &Vec::from_iter(chunks.iter().map(|&chunk| self.catalog().chunk(chunk).id)))
     }
 
     fn resemblances(&self, words: &[&str], texts: &[&str]) -> Option<Vec<Vec<f32>>> {

@@ -27,15 +27,21 @@ impl Searcher<'_> {
     }
 
     fn on_agreeing_views<T>(&self, from: &Viewpoint, work: impl Fn(Search<'_>) -> Result<T>) -> Result<T> {
+        // The last snapshot mostly still holds, which spares a transaction.
+        let mut last = self.indexes.last();
         loop {
-            let snapshot = self.indexes.snapshot(self.ledger)?;
+            let is_fresh = last.is_none();
+            let snapshot = last.take().map_or_else(|| self.indexes.snapshot(self.ledger), Ok)?;
             let _helper = engage();
             let answer = self.ledger.read(|ledger| {
                 let (now, then) = (ledger.heads()?, snapshot.heads);
                 // A restore or a change of model came in between. An empty snapshot holds no row to misread.
-                if then.text.seq > 0 && (now.text.epoch, now.vectors.epoch) != (then.text.epoch, then.vectors.epoch) {
+                let is_of_the_past =
+                    then.text.seq > 0 && (now.text.epoch, now.vectors.epoch) != (then.text.epoch, then.vectors.epoch);
+                if is_of_the_past || (!is_fresh && now != then) {
                     return Ok(None);
                 }
+                self.indexes.follow(&ledger.settings()?);
                 let model = ledger.model()?.filter(|_| !snapshot.vectors.is_empty());
                 let embed = |text: &str| {
                     let Some(model) = &model else { return Ok(None) };

@@ -98,7 +98,7 @@ fn add_similar_words(evidence: &Evidence<'_>, read: &mut [Candidate], passages: 
     chunks.sort_unstable();
     chunks.dedup();
     let resemblances = if evidence.probe.is_some() && !words.is_empty() {
-        let texts = chunks.iter().map(|&chunk| passages.text(chunk)).collect::<Result<Vec<_>>>()?;
+        let texts = passages.texts(&chunks)?;
         passages.resemblances(&words, &texts.iter().map(String::as_str).collect::<Vec<_>>())
     } else {
         None

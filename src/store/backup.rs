@@ -8,9 +8,8 @@ use serde::Serialize;
 use super::Store;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
-use crate::ledger::{check_backup, is_in_a_store, is_ledger};
+use crate::ledger::{Duty, Ledger, Restored, check_backup, is_in_a_store, is_ledger};
 use crate::util::RealPath;
-use crate::util::files;
 
 /// Lists the folders that restores have put ledgers in.
 const SET_ASIDE: &str = "replaced.json";
@@ -29,8 +28,8 @@ pub struct RestoreReport {
     pub settings: Vec<String>,
 }
 
-pub(crate) fn set_aside_from(dir: &Path) -> Vec<PathBuf> {
-    let json = std::fs::read(dir.join(SET_ASIDE)).unwrap_or_default();
+pub(crate) fn set_aside_from(ledger: &Ledger) -> Vec<PathBuf> {
+    let json = ledger.file(SET_ASIDE).ok().flatten().unwrap_or_default();
     let mut folders: Vec<PathBuf> = serde_json::from_slice(&json).unwrap_or_default();
     folders.retain(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()));
     folders
@@ -47,7 +46,9 @@ impl Store {
         }
         let folder = std::path::absolute(target).at(target)?.parent().map(Path::real_path).transpose().at(target)?;
         if is_in_a_store(target)
-            || folder.is_some_and(|folder| self.home().is_ok_and(|home| folder.starts_with(home.join("users"))))
+            || folder.is_some_and(|folder| {
+                self.home().is_ok_and(|home| ["users", "cache"].iter().any(|own| folder.starts_with(home.join(own))))
+            })
         {
             return Err(Error::Invalid(format!("{} is inside a store. Put the backup elsewhere", target.display())));
         }
@@ -63,8 +64,8 @@ impl Store {
     pub fn restore(&self, backup: &Path) -> Result<RestoreReport> {
         check_backup(backup)?;
         // A purge that is under way would otherwise count the restored ledger as cleared.
-        let purging = self.wait_to_purge()?;
-        let (forgotten, enclosed, replaced) =
+        let purging = self.ledger.turn(Duty::Purge)?;
+        let Restored { forgotten, enclosed, aside: replaced } =
             self.ledger.restore(backup, || self.folder_aside(backup).and_then(|folder| self.note_set_aside(folder)))?;
         fail_point!("restored");
         drop(purging);
@@ -76,7 +77,7 @@ impl Store {
         }
         let restore = |(name, contents): (String, Vec<u8>)| {
             let failed = |error| Some(format!("The backup's {name} was not restored: {error}"));
-            self.restore_settings_file(&name, &contents).unwrap_or_else(failed)
+            self.restore_settings_file(backup, &name, &contents).unwrap_or_else(failed)
         };
         let settings = enclosed.into_iter().filter_map(restore).collect();
         Ok(RestoreReport {
@@ -89,7 +90,7 @@ impl Store {
 
     /// The folders that still hold a ledger which a restore replaced.
     pub(super) fn set_aside(&self) -> Vec<PathBuf> {
-        set_aside_from(&self.dir)
+        set_aside_from(&self.ledger)
     }
 
     pub(super) fn name_what_is_set_aside(&self) {
@@ -104,7 +105,7 @@ impl Store {
     fn note_set_aside(&self, folder: PathBuf) -> Result<PathBuf> {
         let folders = self.set_aside().into_iter().chain([folder.clone()]);
         let json = serde_json::Value::from_iter(folders.map(|folder| folder.to_string_lossy().into_owned()));
-        files::replace(&self.dir.join(SET_ASIDE), json.to_string().as_bytes()).map(|()| folder)
+        self.ledger.put_file(SET_ASIDE, json.to_string().as_bytes()).map(|()| folder)
     }
 
     /// A new private folder beside the home, or failing that beside the backup.
@@ -121,6 +122,8 @@ impl Store {
     }
 
     fn home(&self) -> Result<PathBuf> {
-        self.dir.join("../..").real_path().at(&self.dir)
+        let home = self.dir.ancestors().nth(2).unwrap_or(&self.dir);
+        // A cache need not exist.
+        home.real_path().or_else(|_| std::path::absolute(home)).at(home)
     }
 }

@@ -1,8 +1,6 @@
 //! The settings that the user writes by hand: `config.toml` and `blocks.toml` in the store's folder.
 
-use std::fs;
-use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -11,10 +9,11 @@ use serde_json::{Map, Value, json};
 use super::Store;
 use crate::error::{AtPath, Error, Result};
 use crate::llm::Llm;
+use crate::memory::Blocks;
 use crate::util::files;
 
 const CONFIG: &str = "config.toml";
-const BLOCKS: &str = "blocks.toml";
+const BLOCKS: &str = Blocks::FILE;
 
 /// Every key is optional. An unknown one is refused, since a mistyped exclusion would otherwise pass unseen.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -40,7 +39,7 @@ pub(crate) struct SyncConfig {
 
 impl Store {
     pub fn config_path(&self) -> PathBuf {
-        self.dir.join(CONFIG)
+        self.ledger.place_of(CONFIG)
     }
 
     /// The settings as they are now. Without a file, the defaults.
@@ -73,51 +72,65 @@ impl Store {
     }
 
     pub(super) fn settings_files(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let file = |name: &str| Some(self.contents(name).transpose()?.map(|contents| (name.to_owned(), contents)));
+        let file = |name: &str| Some(self.ledger.file(name).transpose()?.map(|contents| (name.to_owned(), contents)));
         [CONFIG, BLOCKS].into_iter().filter_map(file).collect()
     }
 
     /// Puts a backup's file in place, and says what it did. It replaces no file and switches on no language model:
     /// then the backup's goes beside the store's own, for the user to take.
-    pub(super) fn restore_settings_file(&self, name: &str, contents: &[u8]) -> Result<Option<String>> {
+    pub(super) fn restore_settings_file(&self, backup: &Path, name: &str, contents: &[u8]) -> Result<Option<String>> {
         if ![CONFIG, BLOCKS].contains(&name) {
             return Ok(None);
         }
-        let path = self.dir.join(name);
         let mut table: toml::Table = toml::from_slice(contents).unwrap_or_default();
-        let outcome = match self.contents(name)? {
+        let outcome = match self.ledger.file(name)? {
             Some(own) if own == contents => return Ok(None),
             Some(_) => format!("Kept this store's {name}, which differs from the backup's"),
             None if table.remove("llm").is_some() => {
-                files::replace(&path, table.to_string().as_bytes())?;
+                self.ledger.put_file(name, table.to_string().as_bytes())?;
                 format!("Restored {name} without its [llm] table, which would send chats to a language model")
             }
-            None => return files::replace(&path, contents).map(|()| Some(format!("Restored {name}."))),
+            None => return self.ledger.put_file(name, contents).map(|()| Some(format!("Restored {name}."))),
+        };
+        let (path, next) = match self.is_in_a_database() {
+            true => (backup.with_file_name(name), ", and load it"),
+            false => (self.ledger.place_of(name), ""),
         };
         let beside = path.with_extension(format!("restored-{:08x}.toml", crc32fast::hash(contents)));
         if !beside.exists() {
             files::replace(&beside, contents)?;
         }
-        Ok(Some(format!("{outcome}. To use the backup's, rename {} to {name}", beside.display())))
+        Ok(Some(format!("{outcome}. To use the backup's, rename {} to {name}{next}", beside.display())))
     }
 
-    fn contents(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.dir.join(name);
-        match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).at(&path),
-        }
+    /// Checks a file of settings, and makes it the store's.
+    pub fn load_settings(&self, path: &Path) -> Result<()> {
+        let contents = std::fs::read(path).at(path)?;
+        let name = [CONFIG, BLOCKS].into_iter().find(|name| path.ends_with(name));
+        match name {
+            Some(CONFIG) => parse::<Config>(path, &contents).map(drop),
+            Some(_) => Blocks::parse(path, &contents).map(drop),
+            None => Err(Error::input(
+                path.display(),
+                "its name does not say what it sets",
+                format!("Call it {CONFIG} or {BLOCKS}"),
+            )),
+        }?;
+        name.into_iter().try_for_each(|name| self.ledger.put_file(name, &contents))
     }
 
     fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        let path = self.dir.join(name);
-        let text = String::from_utf8(self.contents(name)?.unwrap_or_default())
-            .map_err(|_| Error::input(path.display(), "it is not UTF-8 text", "Save it as UTF-8"))?;
-        toml::from_str(&text).map_err(|error| {
-            let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
-            Error::input(path.display(), format!("line {line}: {}", error.message()), "Correct that line")
-        })
+        parse(&self.ledger.place_of(name), &self.ledger.file(name)?.unwrap_or_default())
     }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path, contents: &[u8]) -> Result<T> {
+    let text = str::from_utf8(contents)
+        .map_err(|_| Error::input(path.display(), "it is not UTF-8 text", "Save it as UTF-8"))?;
+    toml::from_str(text).map_err(|error| {
+        let line = 1 + text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|&b| b == b'\n').count();
+        Error::input(path.display(), format!("line {line}: {}", error.message()), "Correct that line")
+    })
 }
 
 /// A path as written in the settings, where a leading `~` is the user's home folder.

@@ -1,6 +1,5 @@
 //! Works through the embedding queue, beside any other process that does.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -10,9 +9,9 @@ use super::Store;
 use crate::embed::{Embedder, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{encode, wanted_model};
-use crate::ledger::Writer;
+use crate::ledger::{Duty, Ledger, Writer};
 use crate::progress::Progress;
-use crate::util::files::{self, Lock};
+
 use crate::util::unless_cancelled;
 
 /// Chunks in a lease, and so the most work that an interruption loses.
@@ -33,20 +32,6 @@ pub struct EmbedReport {
     pub pending: u64,
     /// The store's model, once it has one.
     pub model: Option<String>,
-}
-
-/// Marks chunks in the queue as this worker's, for as long as it holds the lock.
-struct Lease {
-    id: i64,
-    path: PathBuf,
-    _lock: Lock,
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        // A file that stays behind is unlocked, which means the same.
-        let _ = files::remove(&self.path);
-    }
 }
 
 impl Store {
@@ -114,18 +99,21 @@ impl Store {
         total: u64,
         mut claim: impl FnMut(&Writer<'_>, i64, u64) -> Result<Vec<(i64, String)>>,
     ) -> Result<u64> {
-        let lease = self.lease()?;
+        // The process id keeps apart workers whose generators were seeded alike.
+        let lease = fastrand::i64(..) ^ i64::from(std::process::id());
+        // The chunks that are marked with it are this worker's for as long as it has the turn.
+        let _held = self.ledger.turn(Duty::Lease(lease))?;
         let (mut done, mut indexed, mut codes) = (0, 0, Vec::<(i64, Vec<u8>)>::new());
         loop {
             let claimed = self.ledger.write(|writer| {
                 if writer.model()?.is_none_or(|model| model.name != embedder.name()) {
                     return Ok(Vec::new());
                 }
-                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(lease.id, *chunk, code))?;
+                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(lease, *chunk, code))?;
                 if done == 0 {
-                    self.end_dead_leases(writer)?;
+                    end_dead_leases(&self.ledger, writer)?;
                 }
-                claim(writer, lease.id, done)
+                claim(writer, lease, done)
             })?;
             if done > 0 || !claimed.is_empty() {
                 (self.models.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });
@@ -144,28 +132,15 @@ impl Store {
             done += claimed.len() as u64;
         }
     }
+}
 
-    fn lease(&self) -> Result<Lease> {
-        // The process id keeps apart workers whose generators were seeded alike.
-        let id = fastrand::i64(..) ^ i64::from(std::process::id());
-        let path = self.lease_path(id);
-        Ok(Lease { id, _lock: Lock::wait(&path)?, path })
-    }
-
-    fn lease_path(&self, id: i64) -> PathBuf {
-        self.dir.join(format!("locks/lease-{id:016x}"))
-    }
-
-    fn end_dead_leases(&self, writer: &Writer<'_>) -> Result<()> {
-        for id in writer.leases()? {
-            let path = self.lease_path(id);
-            if let Some(lock) = Lock::if_free(&path)? {
-                writer.release(id)?;
-                drop(Lease { id, path, _lock: lock });
-            }
+fn end_dead_leases(ledger: &Ledger, writer: &Writer<'_>) -> Result<()> {
+    for id in writer.leases()? {
+        if let Some(_unheld) = ledger.turn_if_free(Duty::Lease(id))? {
+            writer.release(id)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// Each chunk's code. A text that repeats is embedded once.

@@ -8,11 +8,9 @@ use serde::Serialize;
 use super::Store;
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::ledger::{Erasure, Exposure, Forget, Viewpoint};
+use crate::ledger::{Duty, Erasure, Exposure, Forget, Turn, Viewpoint};
 use crate::types::{Chat, Cite};
-use crate::util::files::Lock;
 
-const PURGE_LOCK: &str = "locks/purge";
 /// A search is over in far less. Whoever reads for longer, such as a stalled export, defers the purge.
 const WAIT_FOR_READERS: Duration = Duration::from_secs(5);
 const WAIT_ON_OPENING: Duration = Duration::from_millis(100);
@@ -97,7 +95,7 @@ impl Store {
             return Ok(0);
         }
         // Sync passed over what was forgotten, so it must read its files again.
-        let _between_syncs = self.sync_lock()?;
+        let _between_syncs = self.ledger.turn(Duty::Sync)?;
         let freed = self.ledger.write(|writer| writer.clear_synced().and_then(|()| writer.lift(from, what)))?;
         self.ledger.copy_tombstones()?;
         Ok(freed)
@@ -129,7 +127,7 @@ impl Store {
 
     /// Clears every file of what was deleted. Returns false if a reader prevents it for now.
     pub(super) fn purge(&self) -> Result<bool> {
-        self.purge_holding(&self.wait_to_purge()?, WAIT_FOR_READERS)
+        self.purge_holding(&self.ledger.turn(Duty::Purge)?, WAIT_FOR_READERS)
     }
 
     pub fn purge_or_say_so(&self) -> Result<()> {
@@ -142,16 +140,7 @@ impl Store {
         Ok(())
     }
 
-    /// Held while sync reads files and marks them.
-    pub fn sync_lock(&self) -> Result<Lock> {
-        Lock::wait(&self.dir.join("locks/sync"))
-    }
-
-    pub(super) fn wait_to_purge(&self) -> Result<Lock> {
-        Lock::wait(&self.dir.join(PURGE_LOCK))
-    }
-
-    fn purge_holding(&self, _: &Lock, wait: Duration) -> Result<bool> {
+    fn purge_holding(&self, _: &Turn, wait: Duration) -> Result<bool> {
         let deletions = self.ledger.read(|reader| reader.unpurged())?;
         if deletions == 0 {
             return Ok(true);
@@ -174,7 +163,7 @@ impl Store {
             Ok(0) | Err(_) => return Ok(()),
             Ok(_) => {}
         }
-        let free = Lock::if_free(&self.dir.join(PURGE_LOCK));
+        let free = self.ledger.turn_if_free(Duty::Purge);
         match free.and_then(|lock| lock.map(|lock| self.purge_holding(&lock, WAIT_ON_OPENING)).transpose()) {
             Ok(None) => {}
             Ok(Some(true)) => self.notice("Finished an erasure that had been held up."),

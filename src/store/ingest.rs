@@ -420,7 +420,7 @@ impl Store {
 
     /// A new store gets empty indexes before its first message, so that a missing index always means damage.
     fn prepare_for_writing(&self) -> Result<()> {
-        if self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
+        if !self.is_in_a_database() && self.ledger.read(|reader| reader.heads())?.text.seq == 0 {
             self.ledger.write(|_| Ok(()))?;
             self.indexes.keyword.catch_up(&self.ledger)?;
             self.indexes.vector.catch_up(&self.ledger)?;

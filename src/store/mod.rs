@@ -1,7 +1,11 @@
 //! One user's store: its parts, and the work that spans them.
 
 mod backup;
+#[cfg(feature = "postgres")]
+mod cache;
 mod config;
+#[cfg(feature = "postgres")]
+mod database;
 mod doctor;
 mod embedding;
 mod forgetting;
@@ -22,7 +26,11 @@ use jiff::ZonedDateTime;
 pub use self::backup::RestoreReport;
 #[cfg(feature = "http")]
 pub(crate) use self::backup::set_aside_from;
+#[cfg(feature = "postgres")]
+pub(crate) use self::cache::{Cache, cached_dir};
 pub(crate) use self::config::expand_home;
+#[cfg(feature = "postgres")]
+pub use self::database::Database;
 pub use self::doctor::{Diagnosis, Finding};
 pub use self::embedding::EmbedReport;
 pub use self::forgetting::{ForgetReport, ScrubReport};
@@ -46,11 +54,32 @@ pub(crate) struct Store {
     judge: TunedJudge,
     memory_cache: MemoryCache,
     retained: Mutex<retention::Retained>,
+    /// Set where a database holds the ledger, and `dir` only a cache.
+    #[cfg(feature = "postgres")]
+    cache: Option<Arc<Cache>>,
 }
 
 impl Store {
     pub fn new(dir: PathBuf, models: Models) -> Self {
-        let (ledger, indexes) = (Ledger::new(&dir), Indexes::new(&dir, &models.observer));
+        let (ledger, indexes) = (Ledger::in_folder(&dir), Indexes::new(&dir, &models.observer));
+        Self::of(dir, ledger, indexes, models)
+    }
+
+    #[cfg(feature = "postgres")]
+    pub fn in_database(
+        database: &Database,
+        home: &std::path::Path,
+        user: &str,
+        models: Models,
+    ) -> crate::Result<Arc<Self>> {
+        let (cache, dir) = (database.cache(home)?, cached_dir(home, user));
+        let (ledger, indexes) = (Ledger::on_server(&database.server, user)?, Indexes::cached(&dir, &models.observer));
+        let store = Arc::new(Self { cache: Some(Arc::clone(&cache)), ..Self::of(dir, ledger, indexes, models) });
+        cache.note_open(&store);
+        Ok(store)
+    }
+
+    fn of(dir: PathBuf, ledger: Ledger, indexes: Indexes, models: Models) -> Self {
         let models = Arc::new(models);
         Self {
             dir,
@@ -60,10 +89,21 @@ impl Store {
             models,
             memory_cache: MemoryCache::default(),
             retained: Mutex::default(),
+            #[cfg(feature = "postgres")]
+            cache: None,
         }
     }
 
+    fn is_in_a_database(&self) -> bool {
+        #[cfg(feature = "postgres")]
+        return self.cache.is_some();
+        #[cfg(not(feature = "postgres"))]
+        false
+    }
+
     pub fn searcher(&self) -> Searcher<'_> {
+        #[cfg(feature = "postgres")]
+        self.cache.iter().for_each(|_| self.note_use());
         Searcher { ledger: &self.ledger, indexes: &self.indexes, models: &self.models }
     }
 

@@ -22,18 +22,18 @@ impl Store {
         let due = [settings.oldest_chat(), settings.oldest_memory()];
         // Other threads wait, so that none of them reads what is about to go.
         let mut retained = self.retained.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut *retained, due) != due || lags {
-            self.apply_retention_or_say_so();
+        if (*retained != due || lags) && self.apply_retention_or_say_so() {
+            *retained = due;
         }
     }
 
-    /// After something has come in that may be old already.
-    pub fn apply_retention_or_say_so(&self) {
-        if let Err(error) = self.apply_retention()
-            && !matches!(error, Error::Damaged { .. })
-        {
+    /// After something has come in that may be old already. Returns false if it is worth trying again soon.
+    pub fn apply_retention_or_say_so(&self) -> bool {
+        let outcome = self.apply_retention();
+        if let Some(error) = outcome.as_ref().err().filter(|error| !matches!(error, Error::Damaged { .. })) {
             self.notice(&format!("The retention period could not be applied: {error}"));
         }
+        !matches!(outcome, Err(Error::Unavailable { .. }))
     }
 
     /// With whether the store has yet to follow the organisation's policy.

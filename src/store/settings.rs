@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Store;
+use crate::advice;
 use crate::error::{Error, Result};
 use crate::ledger::{Closure, Forget, Record, Viewpoint};
 use crate::memory::{erase_unasked_sensitive, is_unasked_sensitive, is_untouched_since};
@@ -66,7 +67,10 @@ fn spelled(key: &str, value: &str) -> Result<String> {
     match (value.as_str(), days) {
         _ if key == "blocks" || key.starts_with("sync.") || key.starts_with("llm.") => {
             let file = if key == "blocks" { "blocks.toml" } else { "config.toml" };
-            Err(Error::Invalid(format!("that is set in a file. Edit {file} in the store's folder")))
+            Err(Error::Invalid(format!(
+                "that is set in a file. Edit {file} in the store's folder, or {}",
+                advice::LOAD_SETTINGS
+            )))
         }
         _ if !is_switch && !PERIODS.contains(&key) => Err(Error::Invalid(format!(
             "{key:?} is not a setting. Use one of: {}, {}",

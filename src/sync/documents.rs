@@ -10,7 +10,7 @@ use super::places::Layout;
 use super::{Plan, Syncer};
 use crate::error::Result;
 use crate::import::{Sink, document_id};
-use crate::ledger::{Synced, Viewpoint};
+use crate::ledger::{Duty, Synced, Viewpoint};
 use crate::store::Intake;
 use crate::types::{ChatHead, FILE, Transcript};
 
@@ -40,7 +40,7 @@ impl Syncer<'_> {
         if gone.is_empty() {
             return Ok(0);
         }
-        let _alone = self.store.sync_lock()?;
+        let _alone = self.store.ledger.turn(Duty::Sync)?;
         // First, so that a file which comes back unchanged is read again, however this ends.
         let unmark = |writer: &crate::ledger::Writer<'_>| {
             gone.iter().try_for_each(|id| writer.unmark_synced(document_key(Path::new(id))))

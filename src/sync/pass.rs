@@ -11,7 +11,7 @@ use super::places::Layout;
 use super::{Plan, SyncFolder, SyncOptions, SyncReport, Syncer};
 use crate::error::{AtPath, Error, Result};
 use crate::import::{self, ReadOptions, Sink, Tally};
-use crate::ledger::Synced;
+use crate::ledger::{Duty, Synced};
 use crate::store::{Intake, Store};
 use crate::types::{ChatHead, FILE, Transcript, id_hash};
 use crate::util::files::without_waiting;
@@ -188,7 +188,7 @@ impl Syncer<'_> {
         sieve: &mut Sieve<'_>,
         tally: &mut Tally,
     ) -> Result<Vec<Listed>> {
-        let _alone = self.store.sync_lock()?;
+        let _alone = self.store.ledger.turn(Duty::Sync)?;
         // Another sync may have read them while this one waited.
         let (known, heads) = self.store.ledger.read(|reader| Ok((reader.synced()?, reader.heads()?)))?;
         files.retain(|file| !known.get(&file.key).is_some_and(|then| plan.has_read(file, then)));

@@ -43,10 +43,7 @@ impl Mark {
     pub fn check(&self) -> Result<()> {
         match read(self.path.as_deref()) {
             now if now == self.contents && !self.is_deleted() => Ok(()),
-            Some(now) if !now.starts_with(DELETED) => {
-                Err(Error::NotFound("this user was deleted, and then created anew. Open the store again".into()))
-            }
-            _ => Err(Error::NotFound(format!("an administrator has deleted this user. {}", advice::CREATE_USER))),
+            now => Err(gone(now.is_some_and(|now| !now.starts_with(DELETED)))),
         }
     }
 
@@ -57,6 +54,14 @@ impl Mark {
         super::files::replace(path, contents.as_bytes())?;
         super::files::sync_dir(super::files::folder_of(path))
     }
+}
+
+/// The error for a store whose user has been deleted.
+pub(crate) fn gone(is_made_anew: bool) -> Error {
+    Error::NotFound(match is_made_anew {
+        true => "this user was deleted, and then created anew. Open the store again".into(),
+        false => format!("an administrator has deleted this user. {}", advice::CREATE_USER),
+    })
 }
 
 fn read(path: Option<&Path>) -> Option<String> {

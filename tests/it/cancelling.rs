@@ -20,7 +20,7 @@ fn cancelled<T: Debug>(
             switch.cancel();
         }
     };
-    let ibid = Ibid::options().home(home.path()).on_progress(observer).open().unwrap();
+    let ibid = home.options().on_progress(observer).open().unwrap();
     let outcome = cancel.run(|| work(&ibid));
     assert!(matches!(outcome, Err(Error::Cancelled)), "{outcome:?}");
     let diagnosis = ibid.doctor().unwrap();

@@ -1,6 +1,6 @@
 //! A closed project is closed on every path.
 
-use ibid::{Ibid, Note};
+use ibid::Note;
 use serde_json::{Value, json};
 
 use crate::home::{Home, said, stderr, text, with};
@@ -112,7 +112,7 @@ fn a_change_does_not_reach_the_same_memory_in_a_scope_that_is_closed_off() {
     home.close("den", "isolated");
     let id = home.memory_with(DEN, "Pickle");
     assert_eq!(id, home.memory_with(&[], "Pickle"));
-    let assistant = Ibid::open(home.path()).unwrap().within("den").assistant();
+    let assistant = home.open().within("den").assistant();
     assistant.mute(&id).unwrap();
     assert_eq!([home.states(DEN), home.states(&[])], [[format!("muted {DOG}")], [format!("current {DOG}")]]);
 

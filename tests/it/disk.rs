@@ -19,6 +19,21 @@ impl Home {
         Connection::open(self.stored("ledger.sqlite")).unwrap()
     }
 
+    /// Changes the default user's ledger behind ibid's back.
+    pub fn plant(&self, sql: &str) {
+        match &self.database {
+            Some(database) => drop(database.sql(sql)),
+            None => self.sql().execute_batch(sql).unwrap(),
+        }
+    }
+
+    pub fn number(&self, sql: &str) -> i64 {
+        match &self.database {
+            Some(database) => database.sql(sql).trim().parse().unwrap(),
+            None => self.sql().query_row(sql, [], |row| row.get(0)).unwrap(),
+        }
+    }
+
     /// Every file of the home, by its path in there.
     pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let files = walkdir::WalkDir::new(self.path()).into_iter().flatten().filter(|file| file.file_type().is_file());
@@ -38,8 +53,10 @@ impl Home {
         home
     }
 
+    /// In a file of the home, or a row of its database.
     pub fn has_on_disk(&self, bytes: impl AsRef<[u8]>) -> bool {
-        self.contents().values().any(|file| memchr::memmem::find(file, bytes.as_ref()).is_some())
+        let dump = self.database.iter().map(|database| database.dump().into_bytes());
+        self.contents().into_values().chain(dump).any(|file| memchr::memmem::find(&file, bytes.as_ref()).is_some())
     }
 
     /// The keyword index's terms, which its files compress beyond the reach of a byte search.

@@ -4,18 +4,23 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
+use ibid::{Ibid, Options};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+use crate::both::Scratch;
 
 pub struct Home {
     scratch: TempDir,
     home: PathBuf,
+    /// Only in the second run.
+    pub database: Option<Scratch>,
 }
 
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        Self { home: scratch.path().join("home"), scratch }
+        Self { home: scratch.path().join("home"), scratch, database: Scratch::if_wanted() }
     }
 
     /// A home that holds these messages, found by keyword alone.
@@ -27,6 +32,17 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.home
+    }
+
+    pub fn options(&self) -> Options {
+        let options = Ibid::options().home(&self.home);
+        #[cfg(feature = "postgres")]
+        let options = self.database.iter().fold(options, |it, own| it.database(ibid::Database::new(&own.url).unwrap()));
+        options
+    }
+
+    pub fn open(&self) -> Ibid {
+        self.options().open().unwrap()
     }
 
     /// Writes a file beside the home, and returns its path.
@@ -62,6 +78,8 @@ impl Home {
         command
             .env("TZ", "UTC")
             .env_remove("IBID_USER")
+            .env_remove("IBID_DATABASE")
+            .envs(self.database.iter().map(|database| ("IBID_DATABASE", &database.url)))
             .env_remove("IBID_LLM_KEY")
             .env_remove("CLICOLOR_FORCE")
             .stdin(Stdio::null());

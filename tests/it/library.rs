@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use ibid::jiff::tz::TimeZone;
 use ibid::jiff::{SignedDuration, Timestamp};
-use ibid::{Embedder, Error, Filter, Ibid, ImportOptions, Message, Mode, Purpose, Query, Role};
+use ibid::{Embedder, Error, Filter, ImportOptions, Message, Mode, Purpose, Query, Role};
 use serde_json::json;
 
 use crate::home::{Home, jsonl, said, with};
@@ -48,7 +48,7 @@ fn embedding_goes_newest_first_and_carries_on_after_a_failure() {
     let messages: Vec<_> =
         (0..600).map(|n| with(said(&n.to_string(), &day(n).to_string()), json!({ "time": day(n) }))).collect();
     let (home, model) = (Home::new(), Watched::failing_after(1));
-    let ibid = Ibid::options().home(home.path()).embedder(model.clone()).open().unwrap();
+    let ibid = home.options().embedder(model.clone()).open().unwrap();
     let report = ibid.import_from("test", jsonl(&messages).as_bytes(), &ImportOptions::default()).unwrap();
     assert!(report.pending > 0 && report.pending < 600 && report.warnings.len() == 1);
 
@@ -62,7 +62,7 @@ fn embedding_goes_newest_first_and_carries_on_after_a_failure() {
 #[test]
 fn live_turns_are_found_at_once_by_every_handle_and_thread() {
     let home = Home::new();
-    let (writer, reader) = (Ibid::open(home.path()).unwrap(), Ibid::open(home.path()).unwrap());
+    let (writer, reader) = (home.open(), home.open());
     assert!(reader.search("anything").unwrap().hits.is_empty());
     std::thread::scope(|threads| {
         for (chat, words, query) in
@@ -82,7 +82,7 @@ fn live_turns_are_found_at_once_by_every_handle_and_thread() {
 #[test]
 fn a_live_turn_gets_its_own_vector_ahead_of_a_newer_backlog() {
     let home = Home::new();
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let backlog = jsonl(&[with(said("1", "I baked rye bread"), json!({ "time": "2030-01-01T00:00:00Z" }))]);
     ibid.import_from("test", backlog.as_bytes(), &ImportOptions::default().embed(false)).unwrap();
     let mut turn = Message::new("old", "1", Role::User, "My bicycle has a flat tyre");
@@ -95,16 +95,16 @@ fn a_live_turn_gets_its_own_vector_ahead_of_a_newer_backlog() {
 #[test]
 fn errors_are_typed() {
     let home = Home::new();
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     assert!(matches!(ibid.import(home.path().join("absent.zip")), Err(Error::Input { .. })));
     assert!(matches!(ibid.show_chat("absent", None), Err(Error::NotFound(_))));
-    assert!(matches!(Ibid::options().home(home.path()).model("no-such-model").open(), Err(Error::Invalid(_))));
+    assert!(matches!(home.options().model("no-such-model").open(), Err(Error::Invalid(_))));
 }
 
 #[test]
 fn a_live_turn_gets_the_present_time_once() {
     let (home, before) = (Home::new(), Timestamp::now() - SignedDuration::from_secs(1));
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let turn = |id, text| [Message::new("today", id, Role::User, text)];
     let found_after = |time| ibid.search(Query::new("barrel").filter(Filter::default().after(time))).unwrap().hits;
     ibid.add(turn("1", "The barrel is drained.")).unwrap();
@@ -122,7 +122,7 @@ fn a_live_turn_gets_the_present_time_once() {
 fn only_the_command_line_names_its_commands_and_flags() {
     let from = |source| with(said("1", "Hello"), json!({ "source": source }));
     let home = Home::with(&[from("alpha"), from("beta")]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let refusal =
         ibid.add([Message::new("chat", "1", Role::User, "Forget that I keep bees.")]).unwrap().memory.remove(0);
     for (message, args, advice) in [
@@ -138,7 +138,7 @@ fn only_the_command_line_names_its_commands_and_flags() {
 #[test]
 fn an_assistant_keeps_to_the_switches_and_leaves_what_is_the_users() {
     let home = Home::with(&[said("1", "The kiln reached cone six.")]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let (assistant, reader) = (ibid.assistant(), ibid.assistant().read_only(true));
     ibid.set_instructions("Use metric units.").unwrap();
     let instructions = ibid.instructions().unwrap().remove(0).id;

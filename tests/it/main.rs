@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod both;
 mod building;
 mod cancelling;
 mod closed;

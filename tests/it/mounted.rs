@@ -1,6 +1,5 @@
 //! The router and the MCP handler, inside a program that is not ibid's binary.
 
-use ibid::Ibid;
 use ibid::mcp::Handler;
 use ibid::mcp::rmcp::ServiceExt;
 use serde_json::{Value, json};
@@ -65,7 +64,7 @@ fn an_error_over_http_names_no_path_and_no_command() {
 #[tokio::test]
 async fn the_handler_answers_over_a_transport_of_ones_own() {
     let home = Home::with(&[said("1", "The kiln reached cone six.")]);
-    let handler = Handler::new(Ibid::open(home.path()).unwrap().assistant());
+    let handler = Handler::new(home.open().assistant());
     let (ours, theirs) = tokio::io::duplex(1 << 16);
     tokio::spawn(async { handler.serve(theirs).await.unwrap().waiting().await });
     let me = json!({ "name": "test", "version": "1" });

@@ -48,7 +48,7 @@ fn a_live_answer_is_masked_and_makes_no_memory() {
     let added = home.json(&["add", "--chat", "c", PASSWORD]);
     assert!(!added.to_string().contains("kettle") && !home.has_on_disk("kettle"));
     assert_eq!(texts(&home), [REQUEST, "*************"]);
-    assert_eq!(home.sql().query_row("SELECT count(*) FROM memories", [], |row| row.get(0)), Ok(0));
+    assert_eq!(home.number("SELECT count(*) FROM memories"), 0);
 }
 
 #[test]
@@ -57,10 +57,10 @@ fn scrub_masks_an_old_answer_and_the_memory_that_quotes_it() {
     let home = Home::with(&chat);
     home.json(&["remember", PASSWORD]);
     let plant = format!(
-        "UPDATE messages SET text = '{PASSWORD}', masked = 0 WHERE message_id = '2'; UPDATE store SET text_epoch = 1;
+        "UPDATE messages SET text = '{PASSWORD}', masked = FALSE WHERE message_id = '2'; UPDATE store SET text_epoch = 1;
          UPDATE evidence SET message = (SELECT id FROM messages WHERE message_id = '2')"
     );
-    home.sql().execute_batch(&plant).unwrap();
+    home.plant(&plant);
     assert_eq!(home.store(&chat)["added"], 0);
     let preview = home.json(&["scrub"]);
     assert_eq!(preview["secrets"].as_array().unwrap().len(), 1);

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::process::{Child, Stdio};
 use std::time::Instant;
 
-use ibid::{Forget, Ibid, Mode, Query};
+use ibid::{Forget, Mode, Query};
 use serde_json::{Value, json};
 
 use crate::home::{Home, jsonl, parsed, said, with};
@@ -71,7 +71,7 @@ fn readers_never_fail_during_a_forget_a_rebuild_or_a_restore() {
     let home = Home::new();
     home.import(&history(0..50));
     home.json(&["backup", "backup"]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| {
             for chat in ["1", "2", "3"] {

@@ -242,7 +242,7 @@ fn a_store_of_format_7_is_sorted_out_and_what_was_closed_stays_closed() {
     let expected = ["1:backend", "2:hobby/backend", "3:gone/backend", "4:backend", "5:mill", "6:mill", "7:chores"];
     assert_eq!(filed(&home), expected);
     assert_eq!(seen_from_outside(&home), ["7", "6", "5"]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let isolated = ibid.projects().unwrap().into_iter().filter(|project| project.mode == ProjectMode::Isolated);
     assert_eq!(isolated.count(), 3);
     let ids = |ibid: Ibid| ibid.memories().unwrap().into_iter().map(|memory| memory.id).collect::<Vec<_>>();
@@ -254,7 +254,7 @@ fn a_store_of_format_7_is_sorted_out_and_what_was_closed_stays_closed() {
 fn what_an_assistant_saves_stays_with_the_repository_unless_it_is_about_the_user() {
     let home = Home::new();
     let [acme, hobby] = namesakes(&home);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     assert_eq!(ibid.project_of(&hobby).unwrap().as_deref(), Some("backend"));
     assert!(!home.path().exists() && ibid.project_of(Path::new("/home/robin")).unwrap().is_none());
     let at = |folder: &Path| ibid.within_folder(folder).unwrap().assistant();
@@ -290,9 +290,8 @@ fn a_pack_holds_its_repositorys_rules_and_no_others_and_labels_what_is_from_else
     work(&home, "tls", &folders[1], "The TLS handshake fails with an unknown issuer behind the proxy.");
     home.json(&["embed"]);
     home.json(&["dream"]);
-    let pack = |at: usize, question: &str| {
-        Ibid::open(home.path()).unwrap().within_folder(&folders[at]).unwrap().recall(question).unwrap().text
-    };
+    let pack =
+        |at: usize, question: &str| home.open().within_folder(&folders[at]).unwrap().recall(question).unwrap().text;
     for question in ["add a dependency for parsing dates", "which database did we decide to use?", "commit and push"] {
         for at in 0..2 {
             let pack = pack(at, question);

@@ -1,6 +1,6 @@
 //! The record of each chat, and the files that it edited.
 
-use ibid::{Filter, Ibid, Query, request};
+use ibid::{Filter, Query, request};
 use serde_json::{Value, json};
 
 use crate::home::{Home, said, stdout, text, with};
@@ -56,7 +56,7 @@ fn a_chat_has_a_title_and_a_record_whose_citations_open() {
     }
     let page = stdout(&home.run(&["chats"]));
     assert!(page.contains("left open The refresh path") && page.contains("src/auth.rs, ledgerbook.toml"), "{page}");
-    let brief = Ibid::open(home.path()).unwrap().chat("login", None).unwrap().brief();
+    let brief = home.open().chat("login", None).unwrap().brief();
     assert!(brief.starts_with("  outcome: «I raised the session timeout to an hour.» "), "{brief}");
     assert!(home.lines(&["export"]).iter().all(|message| message["title"].is_null()));
 }
@@ -76,7 +76,7 @@ fn a_file_finds_the_chat_that_edited_it() {
     for query in ["which chat touched auth.rs?", "auth.rs 수정한 대화", "哪个对话改过 auth.rs"] {
         assert_eq!(home.found(&[query])[0], "login-3");
     }
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let hits = ibid.search(Query::new("").filter(Filter::default().file("auth.rs"))).unwrap().hits;
     assert_eq!(hits[0].message.text, text(&history()[3]["text"]));
 
@@ -130,7 +130,7 @@ fn an_assistant_gets_no_record_of_what_is_hidden() {
         [("Draft a letter about my divorce", &[]), ("I wrote it, with the custody dates.", &["custody.md"])];
     let home = Home::with(&[chat("letter", 3, &turns), history()].concat());
     home.json(&["add", "--chat", "live", "Don't bring up my divorce again."]);
-    let list = Ibid::open(home.path()).unwrap().assistant().list_chats(&request::Chats::default()).unwrap();
+    let list = home.open().assistant().list_chats(&request::Chats::default()).unwrap();
     let told = serde_json::to_string(&list).unwrap();
     assert!(!told.contains("divorce") && !told.contains("custody") && told.contains("session timeout"), "{told}");
 }

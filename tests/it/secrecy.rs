@@ -26,9 +26,9 @@ fn a_secret_in_a_text_or_a_title_never_reaches_the_disk() {
 fn scrub_previews_and_then_masks_what_older_rules_let_through() {
     let message = said("a", "my password is Plum7kettle9 for the router");
     let home = Home::with(std::slice::from_ref(&message));
-    let plant = "UPDATE messages SET text = replace(text, '************', 'Plum7kettle9'), masked = 0;
+    let plant = "UPDATE messages SET text = replace(text, '************', 'Plum7kettle9'), masked = FALSE;
         UPDATE chats SET title = 'password: Fig3teapot8'; UPDATE store SET text_epoch = 1";
-    home.sql().execute_batch(plant).unwrap();
+    home.plant(plant);
     let cite = home.hits(&["Plum7kettle9"])[0]["cite"].clone();
 
     let preview = home.json(&["scrub"]);

@@ -117,7 +117,7 @@ impl Model {
 fn the_store_agrees_with_a_simple_model_under_every_scope() {
     for seed in 0..3 {
         let (home, mut random, mut model) = (Home::new(), Rng::with_seed(seed), Model::default());
-        let open = || Ibid::open(home.path()).unwrap();
+        let open = || home.open();
         let mut handles = [open(), open()];
         for step in 0..50 {
             println!("seed {seed}, step {step}");

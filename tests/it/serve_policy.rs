@@ -1,6 +1,5 @@
 //! The organisation's policy, which binds every way into a store.
 
-use ibid::Ibid;
 use serde_json::{Value, json};
 
 use crate::home::{Home, said, text};
@@ -36,7 +35,7 @@ fn switching_memory_off_erases_it_once_confirmed_and_nobody_can_switch_it_on() {
     home.json(&["memory", "instructions", "Answer briefly."]);
     let backup = home.file("backup", "") + ".ibid";
     home.json(&["backup", &backup]);
-    let elsewhere = Ibid::open(home.path()).unwrap();
+    let elsewhere = home.open();
     let (server, admin) = administering(&home);
     let off = json!({ "memory_available": false });
 

@@ -76,7 +76,7 @@ fn idle_chats_are_dreamed_over_and_a_live_one_is_left() {
 fn retention_reaches_a_store_that_nobody_opens() {
     let home = Home::with(&[old("1"), said("2", "otter")]);
     // As if the days had passed since it was set.
-    home.sql().execute("INSERT INTO settings VALUES ('keep-chats', '30')", []).unwrap();
+    home.plant("INSERT INTO settings VALUES ('keep-chats', '30')");
     let server = Server::keeping_up(&home, &["--no-embed", "--no-dream"]);
     let metrics = server.client(&token(&home, &["--metrics"]));
     let counts = || String::from_utf8(metrics.send("GET /metrics", "").unwrap().into_body()).unwrap();

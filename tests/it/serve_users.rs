@@ -63,7 +63,7 @@ fn nothing_brings_a_deleted_user_back() {
     let server = Server::keeping_up(&home, &["--no-dream"]);
     let (admin, service) = (server.client(&token(&home, &["--admin"])), token(&home, &["--service"]));
     let (own, folder) = (sign_up(&admin, "ana"), home.path().join("users/ana"));
-    let open = || Ibid::options().home(home.path()).user("ana").open();
+    let open = || home.options().user("ana").open();
     // As `ibid mcp` and `ibid sync --watch` hold it, in another process.
     let elsewhere = open().unwrap();
     store(&elsewhere, "1").unwrap();
@@ -99,7 +99,7 @@ fn a_user_who_is_deleted_amid_writes_leaves_no_folder() {
     let client = server.client(&service).with("ibid-user", "ana");
     for round in 0..3 {
         sign_up(&admin, "ana");
-        let elsewhere = Ibid::options().home(home.path()).user("ana").open().unwrap();
+        let elsewhere = home.options().user("ana").open().unwrap();
         let (wrote, written) = mpsc::channel();
         std::thread::scope(|scope| {
             for writer in 0..3 {

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::Stdio;
 
-use ibid::{Ibid, SyncOptions, WatchEvent};
+use ibid::{SyncOptions, WatchEvent};
 use serde_json::{Value, json};
 
 use crate::home::{Home, jsonl, said, stdout, text, with};
@@ -166,7 +166,7 @@ fn watching_follows_a_late_folder_past_a_bad_file_and_embeds() {
     let home = Home::new();
     let folder = home.path().with_file_name("late");
     let line = |id| jsonl(&[with(said(id, &format!("Firing number {id}.")), json!({ "chat_id": "kiln" }))]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let (mut passes, mut ticks) = (Vec::new(), 0);
     let watched = ibid.watch(&SyncOptions::default().agents(false).folder(&folder), |event| {
         let WatchEvent::Synced(report) = event else {
@@ -214,7 +214,7 @@ fn one_log_is_synced_with_the_settings_and_without_waiting() {
     let log = home.file(SESSION, kiln("u1", "The glaze cracked."));
     let excluded = home.file("person/.claude/projects/-code-loom/s2.jsonl", turn("s2", "/code/loom", "u2", "It jams."));
     configure(&home, "[sync]\nexclude_projects = ['loom']");
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let added = |path: &str| ibid.sync_log(path).unwrap().map(|report| report.import.added);
     assert_eq!([added(&log), added(&log), added(&excluded)], [Some(1), Some(0), Some(0)]);
     assert_eq!(sync(&home, &[]), (0, 0));
@@ -243,7 +243,7 @@ fn watching_outlives_broken_settings_and_a_store_that_cannot_be_written() {
     let obstacle = home.path().join("users/default/locks/sync");
     fs::create_dir_all(&obstacle).unwrap();
     let (tell, notices) = std::sync::mpsc::channel();
-    let options = Ibid::options().home(home.path()).on_progress(move |progress| {
+    let options = home.options().on_progress(move |progress| {
         if let ibid::Progress::Notice(text) = progress {
             tell.send(text.to_owned()).unwrap();
         }

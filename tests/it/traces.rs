@@ -1,6 +1,6 @@
 //! Forgetting says what is true: of memories, titles, replies and replaced ledgers. Retention holds in any process.
 
-use ibid::{Ibid, Mode, Query, SyncOptions};
+use ibid::{Mode, Query, SyncOptions};
 use serde_json::{Value, json};
 
 use crate::closed::{DOG, JOB};
@@ -70,11 +70,11 @@ fn a_ledger_that_was_set_aside_is_named_until_it_is_deleted() {
 fn retention_holds_in_a_store_that_stays_open() {
     let old = |id, words| -> Value { with(said(id, words), json!({ "time": "2020-01-01T00:00:00Z" })) };
     let home = Home::with(&[old("old", "an old walrus"), said("new", "a new walrus")]);
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     let hits = || ibid.search(Query::new("walrus").mode(Mode::Keyword)).unwrap().hits.len();
     assert_eq!(hits(), 2);
     // This moves the cut-off under the open store, as a new day does.
-    home.sql().execute("INSERT INTO settings VALUES ('keep-chats', '30')", []).unwrap();
+    home.plant("INSERT INTO settings VALUES ('keep-chats', '30')");
     assert!(hits() == 1 && !home.has_on_disk("old walrus"));
 
     let file = home.file("history/chat.jsonl", jsonl(&[old("synced", "a synced walrus")]));

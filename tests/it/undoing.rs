@@ -22,7 +22,7 @@ fn a_forgotten_memory_is_in_no_log_and_never_comes_back() {
         assert_eq!(home.states(&[]), [format!("current {JOB}")]);
     }
     let sql = "SELECT count(*) FROM memory_versions WHERE body LIKE '%Pickle%'";
-    assert_eq!(home.sql().query_row(sql, [], |row| row.get::<_, i64>(0)).unwrap(), 0);
+    assert_eq!(home.number(sql), 0);
 }
 
 #[test]

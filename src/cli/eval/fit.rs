@@ -105,7 +105,7 @@ pub fn run(cx: &mut Context, args: &FitArgs) -> Finished {
 }
 
 fn fit_ranker(cx: &mut Context, args: &FitArgs) -> Finished {
-    let (mut stores, mut examples) = (Stores::new(cx.options.clone(), &args.stores)?, Examples::default());
+    let (mut stores, mut examples) = (Stores::new(cx.scratch_options.clone(), &args.stores)?, Examples::default());
     let mut random = fastrand::Rng::with_seed(1);
     for Part { name, set, path, .. } in &args.sets {
         sets::read(*set, path, None, |history| {

@@ -58,7 +58,7 @@ pub fn run(cx: &mut Context, path: &Path, budget: usize) -> Finished {
     let (mut beside, mut items, mut packs) = (0, 0, 0);
     for folder in histories(path)? {
         let (probes, home) = (read_probes(&folder.join(PROBES))?, tempfile::tempdir()?);
-        let ibid = cx.options.clone().home(home.path()).open()?;
+        let ibid = cx.scratch_options.clone().home(home.path()).open()?;
         ibid.import(folder.join("messages.jsonl"))?;
         ibid.dream(&DreamOptions::default())?;
         let mut chats = BTreeMap::new();

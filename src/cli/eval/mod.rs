@@ -84,7 +84,7 @@ pub fn run(cx: &mut Context, args: &EvalArgs) -> Finished {
     let modes: BTreeSet<Mode> = args.modes.iter().copied().collect();
     let needs_vectors = modes.iter().any(|&mode| mode != Mode::Keyword);
     let mut trials: Vec<(Mode, Vec<Trial>)> = modes.into_iter().map(|mode| (mode, Vec::new())).collect();
-    let mut stores = Stores::new(cx.options.clone(), &args.stores)?;
+    let mut stores = Stores::new(cx.scratch_options.clone(), &args.stores)?;
     let mut trec = args.trec.as_deref().map(Trec::new).transpose()?;
     let mut searcher = Searcher { depth: metrics.depth(), warned: BTreeSet::new() };
     let mut histories = 0;

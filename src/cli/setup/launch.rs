@@ -49,6 +49,11 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(cx: &Context, client: Client, args: &SetupArgs) -> Result<Self> {
+        if cx.has_database && !args.undo {
+            let advice = "a database's address may hold a password, so it is not written to a client's settings. \
+                          Connect the client to `ibid serve` at /mcp, or run setup without a database";
+            return Err(Error::Invalid(advice.into()));
+        }
         let program = std::env::current_exe()
             .map_err(|error| Error::Invalid(format!("ibid cannot find its own file ({error}). Install it again")))?;
         let (program, home) = (as_text(program.as_os_str())?, cx.options.home_dir()?);

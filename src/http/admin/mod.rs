@@ -12,6 +12,7 @@ use axum::response::Response;
 
 use super::Shared;
 use super::auth::{grant, receive};
+use super::lookups::look_up;
 use super::problem::{Answer, Problem};
 use super::route::Access::{Reads, Writes};
 use super::route::{Asker, Route, route};
@@ -52,7 +53,8 @@ pub fn routes() -> Vec<Route> {
 
 pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Request, next: Next) -> Answer<Response> {
     let (mut head, body) = request.into_parts();
-    let grant = grant(&server, &head.headers)?;
+    let headers = head.headers.clone();
+    let grant = look_up(&server, move |server| grant(server, &headers)).await?;
     if grant.kind != TokenKind::Admin {
         return Err(Problem::forbidden("this needs an administrator's token. The server's operator makes those"));
     }

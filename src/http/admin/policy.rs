@@ -14,11 +14,11 @@ use crate::http::problem::{Answer, Problem};
 use crate::http::route::Nothing;
 use crate::store::Store;
 use crate::types::Policy;
-use crate::util::files::{self, Lock};
-use crate::{Loss, Result};
+
+use crate::{Error, Loss, Result};
 
 pub fn read(Admin { server, .. }: &Admin, _: Nothing, _: Nothing, _: Nothing) -> Answer<Json<Policy>> {
-    Ok(Json(Policy::of(&server.users.home)?))
+    Ok(Json(server.registry.policy()?))
 }
 
 /// What is left out stays as it is.
@@ -77,7 +77,7 @@ pub fn preview(
     _: Nothing,
     change: PolicyChange,
 ) -> Answer<Json<PolicyEffect>> {
-    Ok(Json(effect(server, change.applied_to(Policy::of(&server.users.home)?))?))
+    Ok(Json(effect(server, change.applied_to(server.registry.policy()?))?))
 }
 
 pub fn change(
@@ -86,9 +86,8 @@ pub fn change(
     _: Nothing,
     change: PolicyChange,
 ) -> Answer<Json<PolicyEffect>> {
-    let home = &server.users.home;
-    let _one_at_a_time = Lock::wait(&home.join("locks/policy"))?;
-    let old = Policy::of(home)?;
+    let _one_at_a_time = server.registry.turn_at_policy()?;
+    let old = server.registry.policy()?;
     let new = change.applied_to(old);
     let mut effect = match is_stricter(new, old) {
         true => effect(server, new)?,
@@ -101,8 +100,7 @@ pub fn change(
     if is_stricter(old, new) {
         each_store(server, Store::apply_retention)?;
     }
-    files::replace(&Policy::path(home), &serde_json::to_vec_pretty(&new).map_err(io::Error::from)?)?;
-    files::sync_dir(home)?;
+    server.registry.set_policy(&serde_json::to_string_pretty(&new).map_err(io::Error::from)?)?;
     if is_stricter(new, old) {
         effect.failed = each_store(server, Store::apply_retention)?;
     }
@@ -117,10 +115,15 @@ fn effect(server: &Shared, policy: Policy) -> Result<PolicyEffect> {
 
 /// Returns the users for whom it failed. One damaged store holds up no other.
 fn each_store(server: &Shared, mut visit: impl FnMut(&Store) -> Result<()>) -> Result<Vec<String>> {
-    let mut fails = |user: &String| {
-        server.stores.borrow(user).and_then(|ibid| visit(&ibid.store)).is_err() && !server.users.is_deleted(user)
-    };
-    Ok(server.users.with_folders()?.into_iter().filter(&mut fails).collect())
+    let mut failed = Vec::new();
+    for user in server.agenda.everyone()? {
+        match server.stores.borrow(&user).and_then(|ibid| visit(&ibid.store)) {
+            Err(error @ Error::Unavailable { .. }) => return Err(error),
+            Err(_) if server.registry.life(&user)?.is_some() => failed.push(user),
+            _ => {}
+        }
+    }
+    Ok(failed)
 }
 
 impl PolicyEffect {

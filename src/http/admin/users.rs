@@ -1,5 +1,7 @@
 //! Users and their tokens.
 
+use std::sync::Arc;
+
 use axum::Json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,9 +10,9 @@ use super::Admin;
 use crate::Error;
 use crate::http::acting::check_new_name;
 use crate::http::problem::{Answer, Problem, bounded};
+use crate::http::registry::no_such_user;
 use crate::http::route::Nothing;
-use crate::http::tokens::{Grant, Token, TokenKind, Tokens};
-use crate::http::users::no_such_user;
+use crate::http::tokens::{Grant, Token, TokenKind, Tokens, oldest_first};
 
 const MAX_PAGE: u32 = 1000;
 const DEFAULT_PAGE: u32 = 100;
@@ -21,7 +23,7 @@ pub struct User {
     name: String,
     /// Why the server's upkeep of this store fails, if it does, as a word such as `damaged` or `model`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    failing: Option<&'static str>,
+    failing: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -42,10 +44,12 @@ pub struct Users {
 }
 
 pub fn list(Admin { server, .. }: &Admin, _: Nothing, asked: WhichUsers, _: Nothing) -> Answer<Json<Users>> {
-    let limit = bounded("limit", asked.limit.unwrap_or(DEFAULT_PAGE), 1..=MAX_PAGE)? as usize;
-    let mut names = server.users.all()?.into_iter().skip(asked.offset as usize);
-    let users = names.by_ref().take(limit).map(|name| User { failing: server.rota.failing(&name), name }).collect();
-    Ok(Json(Users { users, more: names.next().is_some() }))
+    let limit = bounded("limit", asked.limit.unwrap_or(DEFAULT_PAGE), 1..=MAX_PAGE)?;
+    let mut names = server.registry.users(asked.offset, limit + 1)?;
+    let more = names.len() > limit as usize;
+    names.truncate(limit as usize);
+    let users = server.agenda.failures(&names)?.into_iter().zip(names).map(|(failing, name)| User { name, failing });
+    Ok(Json(Users { users: users.collect(), more }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -58,12 +62,11 @@ pub struct NewUser {
 
 pub fn create(Admin { server, .. }: &Admin, _: Nothing, _: Nothing, NewUser { name }: NewUser) -> Answer<Json<User>> {
     check_new_name(&name)?;
-    let changing = server.users.change()?;
     // Otherwise two people who sign up under one name would share a store.
-    if server.users.exists(&name)? {
+    if !server.registry.create_user(&name)? {
         return Err(Problem::exists("there is such a user already. Choose another name"));
     }
-    changing.create(&name)?;
+
     Ok(Json(User { name, failing: None }))
 }
 
@@ -77,10 +80,7 @@ pub struct DeletedUser {
 }
 
 pub fn delete(Admin { server, .. }: &Admin, user: String, _: Nothing, _: Nothing) -> Answer<Json<DeletedUser>> {
-    let changing = server.users.change()?;
-    let folders = changing.mark_deleted(&user)?;
-    server.stores.close(&user);
-    let tokens = changing.finish_deleting(&user)?;
+    let (tokens, folders) = server.registry.delete_user(&user, &|| server.stores.close(&user))?;
     let set_aside = folders.iter().filter_map(|folder| Some(folder.file_name()?.to_string_lossy().into())).collect();
     Ok(Json(DeletedUser { deleted: user, tokens, set_aside }))
 }
@@ -92,8 +92,8 @@ pub struct TokenList {
 }
 
 pub fn tokens(Admin { server, .. }: &Admin, user: String, _: Nothing, _: Nothing) -> Answer<Json<TokenList>> {
-    let tokens = Tokens::under(&server.users.home).of(&user)?;
-    if !server.users.exists(&user)? && tokens.is_empty() {
+    let tokens = oldest_first(server.registry.tokens_of(&user)?);
+    if server.registry.life(&user)?.is_none() && tokens.is_empty() {
         return Err(no_such_user().into());
     }
     Ok(Json(TokenList { tokens }))
@@ -129,12 +129,9 @@ pub fn create_token(
     if name.iter().chain(&project).any(|label| label.trim().is_empty() || label.len() > LONGEST_LABEL) {
         return Err(Problem::invalid("`name` or `project` is blank, or over 4 KiB. Give a short one, or omit it"));
     }
-    let _changing = server.users.change()?;
-    if !server.users.exists(&user)? {
-        return Err(no_such_user().into());
-    }
+
     let grant = Grant { project, read_only, ..Grant::new(user) };
-    let (token, record) = Tokens::under(&server.users.home).store(grant, name)?;
+    let (token, record) = Tokens(Arc::clone(&server.registry)).store(grant, name, false)?;
     Ok(Json(CreatedToken { token, record }))
 }
 
@@ -145,9 +142,8 @@ pub struct Revoked {
 
 /// The other kinds are made and ended only on the server itself.
 pub fn revoke(Admin { server, .. }: &Admin, id: String, _: Nothing, _: Nothing) -> Answer<Json<Revoked>> {
-    let tokens = Tokens::under(&server.users.home);
-    if !tokens.list()?.iter().any(|token| token.id == id && token.grant.kind == TokenKind::User) {
+    if !server.registry.tokens(&id)?.iter().any(|token| token.id == id && token.grant.kind == TokenKind::User) {
         return Err(Error::NotFound("no user has such a token. /admin/users/NAME/tokens has their ids".into()).into());
     }
-    Ok(Json(Revoked { revoked: tokens.revoke(&id)? }))
+    Ok(Json(Revoked { revoked: Tokens(Arc::clone(&server.registry)).revoke(&id)? }))
 }

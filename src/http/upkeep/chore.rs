@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::ledger::{Undreamed, Viewpoint};
-use crate::util::files::Lock;
+use crate::ledger::{Duty, Undreamed, Viewpoint};
+
 use crate::{DreamOptions, Error, Ibid, Result};
 
 const CHUNKS_PER_STEP: u64 = 64;
@@ -58,7 +58,12 @@ impl Chore {
                 store.apply_retention()?;
                 // Retention moves on at midnight, UTC.
                 let seconds = DAY - Timestamp::now().as_second().rem_euclid(DAY);
-                Ok(Step { again_in: Some(Duration::from_secs(seconds.unsigned_abs())), ..Step::default() })
+                let settings = store.ledger.read(|reader| reader.settings())?;
+                let again_in = settings
+                    .oldest_chat()
+                    .or(settings.oldest_memory())
+                    .map(|_| Duration::from_secs(seconds.unsigned_abs()));
+                Ok(Step { again_in, ..Step::default() })
             }
             Self::Embed => {
                 let done = store.embed_slice(CHUNKS_PER_STEP)?;
@@ -75,7 +80,7 @@ fn dream(ibid: &Ibid, idle_after: Duration, with_llm: bool) -> Result<Step> {
     }
     let (due, again_in) = due_chats(ibid, idle_after, with_llm)?;
     // Waiting for another dream of this user's would hold up everyone else.
-    if Lock::if_free(&ibid.store.dir.join("locks/dream"))?.is_none() {
+    if ibid.store.ledger.turn_if_free(Duty::Dream)?.is_none() {
         return Ok(Step { left: due.len() as u64, again_in: Some(Duration::ZERO), ..Step::default() });
     }
     let most = if with_llm { CHATS_PER_LLM_STEP } else { CHATS_PER_STEP };
@@ -113,6 +118,7 @@ pub fn cause(error: &Error) -> &'static str {
         Error::NewerFormat { .. } => "newer_format",
         Error::Input { .. } | Error::Invalid(_) => "settings",
         Error::Io { .. } => "disk",
+        Error::Unavailable { .. } => "database",
         _ => "internal",
     }
 }

@@ -1,17 +1,19 @@
 //! Embeds backlogs, dreams over idle chats and applies retention, one short step for each user in turn.
 
+mod agenda;
 mod chore;
+#[cfg(feature = "postgres")]
+mod in_database;
+mod in_home;
 mod rota;
 
-use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub(super) use self::agenda::Agenda;
 pub(super) use self::chore::Chore;
 use self::chore::{Step, cause};
-pub(super) use self::rota::Rota;
-use self::rota::Stamp;
 use super::stores::is_live;
 use super::{Server, Shared};
 use crate::{Error, Ibid, Result};
@@ -59,7 +61,7 @@ pub struct Tended {
 }
 
 impl Server {
-    /// Looks after every store of the home on threads of its own, until [`finish`](Self::finish). Call it once.
+    /// Looks after every store on threads of its own, until [`finish`](Self::finish). Call it once.
     pub fn keep_up(&self, upkeep: Upkeep) -> Result<()> {
         let dreams = upkeep.dream_after.is_some();
         let local = [Some(Chore::Retain), upkeep.embed.then_some(Chore::Embed), dreams.then_some(Chore::Dream)];
@@ -90,18 +92,11 @@ struct Worker {
 }
 
 impl Worker {
-    fn run(mut self) {
-        let (mut busy, mut looked) = (BTreeSet::new(), Instant::now());
-        while !self.server.stopping.is_cancelled() {
-            if busy.is_empty() {
-                self.held = None;
-                self.rest(self.upkeep.every.max(NAP).saturating_sub(looked.elapsed()));
-            }
-            if looked.elapsed() >= self.upkeep.every {
-                looked = Instant::now();
-                busy = self.everyone();
-            }
-            busy.retain(|user| self.give_turn(user));
+    fn run(self) {
+        match &Arc::clone(&self.server).agenda {
+            Agenda::Home(home, rota) => self.run_in(home, rota),
+            #[cfg(feature = "postgres")]
+            Agenda::Database { server, .. } => self.run_on(server),
         }
     }
 
@@ -112,51 +107,30 @@ impl Worker {
         }
     }
 
-    fn everyone(&self) -> BTreeSet<String> {
-        let users = self.server.users.with_folders();
-        let users = users.inspect(|users| self.server.rota.keep_only(users));
-        users.inspect_err(|error| self.report(self.chores[0], Err(cause(error)), Instant::now())).unwrap_or_default()
+    /// One step, or the cause of its failure. `None` if the server has begun to stop.
+    fn attempt(&mut self, user: &str, chore: Chore) -> Option<Result<Step, &'static str>> {
+        Some(match catch_unwind(AssertUnwindSafe(|| self.step(user, chore))) {
+            _ if self.server.stopping.is_cancelled() => return None,
+            Ok(Ok(step)) if step.is_stuck => Err(if chore == Chore::DreamWithLlm { "llm" } else { "model" }),
+            Ok(Ok(step)) => Ok(step),
+            // A user who is deleted in the middle of a step is no failure.
+            Ok(Err(_)) if self.server.registry.life(user).is_ok_and(|life| life.is_none()) => Ok(Step::default()),
+            Ok(Err(error)) => Err(cause(&error)),
+            Err(_) => Err("bug"),
+        })
     }
 
-    /// One step of each chore that is due. Returns whether the user has more to be done at once.
-    fn give_turn(&mut self, user: &str) -> bool {
-        let Ok(dir) = self.server.users.dir(user) else { return false };
-        let (stamp, mut has_more) = (Stamp::of(&self.server.users.home, &dir), false);
-        for chore in self.chores.clone() {
-            let can_apply =
-                chore != Chore::DreamWithLlm || stamp.has_config() || self.server.rota.failing(user).is_some();
-            let is_due = can_apply && self.server.rota.is_due(user, chore, &stamp);
-            if !is_due || self.server.stopping.is_cancelled() {
-                continue;
-            }
-            let started = Instant::now();
-            let step = match catch_unwind(AssertUnwindSafe(|| self.step(user, chore))) {
-                _ if self.server.stopping.is_cancelled() => return false,
-                Ok(Ok(step)) if step.is_stuck => Err(if chore == Chore::DreamWithLlm { "llm" } else { "model" }),
-                Ok(Ok(step)) => Ok(step),
-                // A user who is deleted in the middle of a step is no failure.
-                Ok(Err(_)) if self.server.users.is_deleted(user) && !dir.exists() => Ok(Step::default()),
-                Ok(Err(error)) => Err(cause(&error)),
-                Err(_) => Err("bug"),
-            };
-            let step = step.as_ref().map_err(|&cause| cause);
-            self.server.rota.record(user, chore, &stamp, step);
-            self.report(chore, step, started);
-            has_more |= step.is_ok_and(|step| step.done > 0 && step.left > 0);
-            // While requests are in hand, they have the processors at least half of the time.
-            if self.server.queue.in_hand() > 0 {
-                self.rest(started.elapsed().min(LONGEST_PAUSE));
-            }
+    /// Reports a step, and makes way. Returns whether there is more of it to be done at once.
+    fn wind_up(&self, chore: Chore, step: &Result<Step, &'static str>, started: Instant) -> bool {
+        self.report(chore, step.as_ref().map_err(|&cause| cause), started);
+        // While requests are in hand, they have the processors at least half of the time.
+        if self.server.queue.in_hand() > 0 {
+            self.rest(started.elapsed().min(LONGEST_PAUSE));
         }
-        has_more
+        step.as_ref().is_ok_and(|step| step.done > 0 && step.left > 0)
     }
 
     fn step(&mut self, user: &str, chore: Chore) -> Result<Step> {
-        if self.server.users.is_deleted(user) {
-            self.held = None;
-            self.server.stores.close(user);
-            return self.server.users.change()?.finish_deleting(user).map(|_| Step::default());
-        }
         let ibid = match &self.held {
             Some((held, ibid)) if held == user && is_live(ibid) => ibid.clone(),
             _ => self.server.stores.borrow(user)?,

@@ -15,6 +15,11 @@ const AT_LEAST_EVERY: Duration = Duration::from_secs(60 * 60);
 const FIRST_REST: Duration = Duration::from_secs(60);
 const FRESH_FOR: Duration = Duration::from_secs(3);
 
+/// How long a chore that has just failed waits, after so many `earlier` failures in a row.
+pub fn rest_after(earlier: u32) -> Duration {
+    AT_LEAST_EVERY.min(FIRST_REST * 2u32.pow(earlier.min(6)))
+}
+
 /// The time and size of each file whose change may bring work.
 #[derive(PartialEq, Clone)]
 pub struct Stamp {
@@ -76,7 +81,7 @@ impl Rota {
         let (wait, left, failure) = match outcome {
             Ok(step) if step.left > 0 => (Duration::ZERO, step.left, None),
             Ok(step) => (step.again_in.unwrap_or(AT_LEAST_EVERY), 0, None),
-            Err(cause) => (FIRST_REST * 2u32.pow(failures.min(6)), left, Some((cause, failures + 1))),
+            Err(cause) => (rest_after(failures), left, Some((cause, failures + 1))),
         };
         let next = Instant::now() + wait.min(AT_LEAST_EVERY);
         entries.insert(chore, Entry { stamp: stamp.clone(), next, left, failure });

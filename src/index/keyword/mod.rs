@@ -70,6 +70,11 @@ impl Derived for KeywordIndex {
         Ok((position, KeywordFiles::new(dir, segments)?))
     }
 
+    fn position(dir: &Path) -> Option<Position> {
+        let meta: serde_json::Value = serde_json::from_slice(&std::fs::read(dir.join("meta.json")).ok()?).ok()?;
+        payload(meta["payload"].as_str()).ok().map(|payload| payload.position)
+    }
+
     fn is_intact(dir: &Path, files: &Self::Files) -> Result<bool> {
         let index = Index::open_in_dir(dir)?;
         let segments_hold = checksums_hold(dir, &index, &index.load_metas()?, |_| true)?;

@@ -81,6 +81,10 @@ impl Derived for VectorIndex {
         Ok((files.manifest.position, files))
     }
 
+    fn position(dir: &Path) -> Option<Position> {
+        read_manifest(dir).ok().map(|manifest| manifest.position)
+    }
+
     fn is_intact(_: &Path, files: &VectorFiles) -> Result<bool> {
         let mut checksum = crc32fast::Hasher::new();
         for row in 0..files.manifest.rows {
@@ -154,7 +158,10 @@ pub(super) fn map(path: &Path, bytes: usize) -> io::Result<Mmap> {
 /// Opens a file for appending, dropping what an interrupted writer left past `length`.
 pub(super) fn append_at(path: &Path, length: usize) -> Result<BufWriter<File>> {
     let mut file = files::open_private(path)?;
-    if file.metadata().at(path)?.len() > length as u64 {
+    let found = file.metadata().at(path)?.len();
+    if found < length as u64 {
+        return Err(damaged(VectorIndex::NAME));
+    } else if found > length as u64 {
         // Windows refuses while the file is mapped. No manifest counts those bytes, so they can be written over.
         file.set_len(length as u64).or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) }).at(path)?;
     }

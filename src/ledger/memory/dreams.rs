@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rusqlite::params;
 
 use super::{Body, parse};
 use crate::error::Result;
+use crate::ledger::row::time;
 use crate::ledger::scope::VISIBLE;
-use crate::ledger::values::time;
+use crate::ledger::sql::params;
 use crate::ledger::{Reader, Viewpoint, Writer};
 use crate::types::{Cite, Role};
 
@@ -53,12 +53,13 @@ impl Reader<'_> {
     /// Follows the change sequence, so its cost does not grow with the history. With `all`, every chat counts as new.
     pub fn undreamed(&self, from: &Viewpoint, all: bool) -> Result<Vec<Undreamed>> {
         let sql = format!(
-            "SELECT m.chat, max(ch.seq), min(ch.seq), iif(?2, 0, coalesce(x.last_message, 0)), c.updated, {VISIBLE}
+            "SELECT c.id, max(ch.seq), min(ch.seq), CASE WHEN ?2 THEN 0 ELSE coalesce(max(x.last_message), 0) END,
+                c.updated, {VISIBLE}
              FROM changes ch CROSS JOIN messages m ON m.id = ch.message CROSS JOIN chats c ON c.id = m.chat
              LEFT JOIN extractions x ON x.chat = m.chat
-             WHERE ch.seq > iif(?2, 0, (SELECT dreamed FROM store)) AND (?2 OR ch.seq > coalesce(x.last_change, 0))
-                AND c.mode = 'normal' AND m.role != 'other'
-             GROUP BY m.chat ORDER BY c.updated, c.id"
+             WHERE ch.seq > CASE WHEN ?2 THEN 0 ELSE (SELECT dreamed FROM store) END
+                AND (?2 OR ch.seq > coalesce(x.last_change, 0)) AND c.mode = 'normal' AND m.role != 'other'
+             GROUP BY c.id, c.updated, c.project ORDER BY c.updated NULLS FIRST, c.id"
         );
         self.rows(&sql, params![from, all], |row| {
             let (chat, last_change, first_change, read_up_to) = (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
@@ -77,10 +78,10 @@ impl Reader<'_> {
     pub fn candidates(&self, from: &Viewpoint, limit: u32) -> Result<Vec<Proposal>> {
         let sql = format!(
             "SELECT k.id, message, start_byte, end_byte, details {CANDIDATES} WHERE {VISIBLE}
-             ORDER BY m.time, m.chat, m.seq, start_byte LIMIT ?2"
+             ORDER BY m.time NULLS FIRST, m.chat, m.seq, start_byte, k.id LIMIT ?2"
         );
         self.rows(&sql, params![from, limit], |row| {
-            let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
+            let bytes = row.get::<u32>(2)? as usize..row.get::<u32>(3)? as usize;
             Ok(Proposal { row: row.get(0)?, message: row.get(1)?, bytes, details: row.get(4)? })
         })
     }
@@ -96,7 +97,7 @@ impl Reader<'_> {
 
     /// The row of the first message that a person typed in a chat.
     pub fn opening_of_chat(&self, chat: i64) -> Result<Option<i64>> {
-        Ok(self.rows(&format!("SELECT id {TYPED} ORDER BY seq LIMIT 1"), [chat], |row| row.get(0))?.pop())
+        Ok(self.rows(&format!("SELECT id {TYPED} ORDER BY seq, id LIMIT 1"), [chat], |row| row.get(0))?.pop())
     }
 
     /// How many people type in a chat. All without a name count as one.
@@ -144,7 +145,8 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Records that a chat was read up to the row `last_message`.
     pub fn add_extraction(&self, chat: &Undreamed, last_message: i64) -> Result<()> {
-        let sql = "REPLACE INTO extractions SELECT id, ?2, ?3 FROM chats WHERE id = ?1";
+        let sql = "INSERT INTO extractions SELECT id, ?2, ?3 FROM chats WHERE id = ?1
+                   ON CONFLICT (chat) DO UPDATE SET last_change = ?2, last_message = ?3";
         self.run(sql, [chat.chat, chat.last_change, last_message]).map(drop)
     }
 
@@ -157,7 +159,7 @@ impl Writer<'_> {
     }
 
     pub fn set_judged_by(&self, version: u32) -> Result<()> {
-        self.run("UPDATE store SET judged_by = ?1", [version]).map(drop)
+        self.run("UPDATE store SET judged_by = ?1 WHERE judged_by IS DISTINCT FROM ?1", [version]).map(drop)
     }
 
     pub fn set_dreamed(&self, change: i64) -> Result<()> {
@@ -177,10 +179,7 @@ impl Writer<'_> {
     }
 
     pub fn begin_dream(&self, time: Timestamp, dreamer: &str) -> Result<i64> {
-        self.value(
-            "INSERT INTO dreams (time, dreamer) VALUES (?1, ?2) RETURNING id",
-            params![time.as_microsecond(), dreamer],
-        )
+        self.insert("INSERT INTO dreams (time, dreamer) VALUES (?1, ?2)", params![time.as_microsecond(), dreamer])
     }
 
     /// A dream that changed nothing leaves no trace. Returns whether this one stays.
@@ -192,7 +191,7 @@ impl Writer<'_> {
 
     /// Marks what a dream did to a memory, from the version `first` on.
     pub fn mark_undone(&self, dream: i64, memory: i64, first: u32) -> Result<()> {
-        let sql = "UPDATE memory_versions SET undone = 1 WHERE dream = ?1 AND memory = ?2 AND version >= ?3";
+        let sql = "UPDATE memory_versions SET undone = TRUE WHERE dream = ?1 AND memory = ?2 AND version >= ?3";
         self.run(sql, [dream, memory, first.into()]).map(drop)
     }
 

@@ -1,12 +1,12 @@
 //! How forgetting and scrubbing reach memories.
 
 use jiff::Timestamp;
-use rusqlite::params;
 use rustc_hash::FxHashSet;
 
 use super::write::{masked_json, texts_of};
 use super::{Body, Edit, Record, StoredEvidence, parse};
 use crate::error::Result;
+use crate::ledger::sql::params;
 use crate::ledger::tombstones::Tombstone;
 use crate::ledger::{Forget, Reader, Viewpoint, Writer};
 use crate::secrets;
@@ -69,12 +69,13 @@ impl Reader<'_> {
             what => (what == Some(&Forget::Everything), None),
         };
         self.rows(
-            "SELECT e.memory, e.cite_key FROM doomed CROSS JOIN evidence e USING (message)
+            "SELECT e.memory, e.cite_key FROM doomed d CROSS JOIN evidence e ON e.message = d.message
              UNION SELECT memory, cite_key FROM evidence WHERE ?2 AND message IS NULL AND chat IS NULL
-                AND (?1 IS 1 OR project = ?1) AND (?3 IS NULL OR project = ?3)
+                AND ?1 IN ('', project) AND (?3 IS NULL OR project = ?3)
              UNION SELECT e.memory, e.cite_key FROM evidence e CROSS JOIN chats c ON c.id = e.chat
              WHERE e.chat IS NOT NULL AND (?2 OR c.mode = 'no-memory')
-                AND NOT EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))",
+                AND NOT EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))
+             ORDER BY 1, 2",
             params![from, takes_own_words, project],
             |row| row.try_into(),
         )

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use rusqlite::params;
-
 use super::Record;
 use crate::error::Result;
 use crate::ledger::scope::VISIBLE;
+use crate::ledger::sql::params;
 use crate::ledger::{Reader, Viewpoint, Writer};
 use crate::types::{Cite, id_hash};
 
@@ -40,15 +39,15 @@ impl Reader<'_> {
     /// Of each cause, the widest first.
     pub fn hidden(&self, from: &Viewpoint) -> Result<Vec<HiddenRow>> {
         let sql = format!(
-            "SELECT cause, m.cite_key, start_byte, end_byte, reach, iif(reach = 2, '', m.text)
+            "SELECT cause, m.cite_key, start_byte, end_byte, reach, CASE WHEN reach = 2 THEN '' ELSE m.text END
              FROM hidden CROSS JOIN messages m ON m.id = message CROSS JOIN chats c ON c.id = m.chat
              WHERE {VISIBLE} ORDER BY cause, reach, message"
         );
         self.rows(&sql, [from], |row| {
-            let bytes = row.get::<_, u32>(2)? as usize..row.get::<_, u32>(3)? as usize;
-            let words = row.get::<_, String>(5)?.get(bytes.clone()).unwrap_or_default().to_owned();
-            let reach = [Reach::Subject, Reach::Statement].get(usize::from(row.get::<_, u8>(4)?)).copied();
-            let cite = Cite::new(row.get::<_, i64>(1)?.cast_unsigned(), bytes);
+            let bytes = row.get::<u32>(2)? as usize..row.get::<u32>(3)? as usize;
+            let words = row.get::<String>(5)?.get(bytes.clone()).unwrap_or_default().to_owned();
+            let reach = [Reach::Subject, Reach::Statement].get(usize::from(row.get::<u8>(4)?)).copied();
+            let cite = Cite::new(row.get::<i64>(1)?.cast_unsigned(), bytes);
             Ok(HiddenRow { cause: row.get(0)?, cite, reach: reach.unwrap_or(Reach::Message), words })
         })
     }
@@ -72,7 +71,8 @@ impl Reader<'_> {
 impl Writer<'_> {
     /// Does nothing if the message has been forgotten meanwhile.
     pub fn hide(&self, cause: i64, cite: Cite, reach: Reach) -> Result<()> {
-        let sql = "INSERT OR IGNORE INTO hidden SELECT ?1, id, ?3, ?4, ?5 FROM messages WHERE cite_key = ?2";
+        let sql =
+            "INSERT INTO hidden SELECT ?1, id, ?3, ?4, ?5 FROM messages WHERE cite_key = ?2 ON CONFLICT DO NOTHING";
         let Range { start, end } = cite.range();
         self.run(sql, params![cause, cite.key.cast_signed(), start as i64, end as i64, reach as u8]).map(drop)
     }
@@ -90,7 +90,8 @@ impl Writer<'_> {
         readings.iter().try_for_each(|(message, bytes)| {
             let (start, end) = bytes.as_ref().map(|bytes| (bytes.start as i64, bytes.end as i64)).unzip();
             self.run(
-                "REPLACE INTO readings SELECT id, ?2, ?3 FROM messages WHERE id = ?1",
+                "INSERT INTO readings SELECT id, ?2, ?3 FROM messages WHERE id = ?1
+                 ON CONFLICT (message) DO UPDATE SET start_byte = ?2, end_byte = ?3",
                 params![message, start, end],
             )
             .map(drop)

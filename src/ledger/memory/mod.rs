@@ -11,7 +11,6 @@ mod write;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rusqlite::params;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,9 +19,10 @@ pub(crate) use self::hidden::{HiddenRow, Reach};
 pub(crate) use self::settings::Closure;
 pub(crate) use self::summaries::ChatSummary;
 pub(crate) use self::write::{Edit, Quote};
-use super::values::time;
+use super::row::time;
 use super::{Reader, Viewpoint};
 use crate::error::{Error, Result};
+use crate::ledger::sql::params;
 use crate::types::{Cite, Evidence, MemoryKind, MemoryStatus, Metadata, Origin, Pin, ProjectMode, Role, Subject};
 
 /// All of a memory that can change. It is stored as JSON, so a new field needs a default.
@@ -197,8 +197,8 @@ impl Record {
 }
 
 /// The [`EvidenceScope`] of a chat `c`, as three columns.
-const SETTING: &str =
-    "c.project, coalesce(c.project IN (SELECT name FROM projects WHERE mode != 'open'), 0), c.mode IS 'no-memory'";
+const SETTING: &str = "c.project, EXISTS (SELECT 1 FROM projects WHERE name = c.project AND mode != 'open'),
+    c.mode IS NOT DISTINCT FROM 'no-memory'";
 
 fn parse(json: &str) -> Result<Body> {
     serde_json::from_str(json)
@@ -207,7 +207,7 @@ fn parse(json: &str) -> Result<Body> {
 
 impl Reader<'_> {
     pub fn memory_scope<'v>(&self, from: &'v Viewpoint) -> Result<MemoryScope<'v>> {
-        let sql = "SELECT NOT EXISTS (SELECT 1 FROM projects WHERE name IS ?1 AND mode = ?2)";
+        let sql = "SELECT NOT EXISTS (SELECT 1 FROM projects WHERE name = ?1 AND mode = ?2)";
         Ok(MemoryScope { from, reads_account: self.value(sql, params![from, ProjectMode::Isolated])? })
     }
 
@@ -235,42 +235,43 @@ impl Reader<'_> {
 
     /// The bytes of a message that state something which stays with its project.
     pub fn project_statements(&self, message: i64) -> Result<Vec<std::ops::Range<usize>>> {
-        self.rows(
-            "SELECT start_byte, start_byte + length(CAST(quote AS BLOB)) FROM evidence e JOIN memories m ON m.id = e.memory
-             JOIN memory_versions v ON v.memory = m.id AND v.version = m.version
-             WHERE e.message = ?1 AND json_extract(body, '$.subject') IN ('project', 'team')",
-            [message],
-            |row| Ok(row.get::<_, u32>(0)? as usize..row.get::<_, u32>(1)? as usize),
-        )
+        let sql = "SELECT start_byte, quote, body FROM evidence e JOIN memories m ON m.id = e.memory
+                   JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE e.message = ?1 ORDER BY e.id";
+        let statements = self.rows(sql, [message], |row| {
+            let (start, length) = (row.get::<u32>(0)? as usize, row.text(1)?.len());
+            Ok(matches!(parse(row.text(2)?)?.subject, Subject::Project | Subject::Team)
+                .then_some(start..start + length))
+        })?;
+        Ok(statements.into_iter().flatten().collect())
     }
 
     fn records_between(&self, first: i64, last: i64) -> Result<Vec<Record>> {
         let mut by_memory = FxHashMap::<i64, Vec<StoredEvidence>>::default();
         let sql = format!(
-            "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, iif(m.id IS NULL, 'memory', c.chat_id),
+            "SELECT e.memory, e.cite_key, e.start_byte, e.quote, e.time, CASE WHEN m.id IS NULL THEN 'memory' ELSE c.chat_id END,
                 coalesce(m.message_id, (SELECT key FROM memories WHERE id = e.memory)), c.id, m.id, e.project, {SETTING},
                 coalesce((SELECT votes FROM feedback WHERE message = m.id), 0),
-                coalesce(NOT m.is_current OR m.branch IS 'abandoned', 0), e.dream,
+                coalesce(NOT m.is_current OR m.branch = 'abandoned', FALSE), e.dream,
                 NOT e.is_personal OR e.project IN (SELECT name FROM projects WHERE mode != 'open'), m.metadata
              FROM evidence e LEFT JOIN messages m ON m.id = e.message LEFT JOIN chats c ON c.id = coalesce(m.chat, e.chat)
-             WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time, e.id"
+             WHERE e.memory BETWEEN ?1 AND ?2 ORDER BY e.time NULLS FIRST, e.id"
         );
         self.rows(&sql, [first, last], |row| {
             let (start, quote): (u32, String) = (row.get(2)?, row.get(3)?);
-            let cite = Cite::new(row.get::<_, i64>(1)?.cast_unsigned(), start as usize..start as usize + quote.len());
+            let cite = Cite::new(row.get::<i64>(1)?.cast_unsigned(), start as usize..start as usize + quote.len());
             let cited = Evidence { cite, quote, time: time(row, 4)?, chat_id: row.get(5)?, message_id: row.get(6)? };
             let chat: Option<i64> = row.get(7)?;
             let scope = match chat {
                 Some(_) => EvidenceScope { project: row.get(10)?, stays: row.get(11)?, is_barred: row.get(12)? },
                 None => EvidenceScope {
                     project: row.get(9)?,
-                    stays: row.get::<_, Option<bool>>(16)?.unwrap_or(true),
+                    stays: row.get::<Option<bool>>(16)?.unwrap_or(true),
                     is_barred: false,
                 },
             };
             by_memory.entry(row.get(0)?).or_default().push(StoredEvidence {
                 cited,
-                place: chat.zip(row.get::<_, Option<i64>>(8)?),
+                place: chat.zip(row.get::<Option<i64>>(8)?),
                 chat,
                 scope,
                 votes: row.get(13)?,
@@ -284,7 +285,7 @@ impl Reader<'_> {
             "SELECT id, key, origin, attributed_to, m.version, time, body FROM memories m
              JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
             [first, last],
-            |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?), time(row, 5)?, row.get::<_, String>(6)?)),
+            |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?), time(row, 5)?, row.get::<String>(6)?)),
         )?;
         let record = |((row, key, origin, attributed_to, version), updated, body): (_, Option<Timestamp>, String)| {
             let (updated, evidence) = (updated.unwrap_or_default(), by_memory.remove(&row).unwrap_or_default());
@@ -297,7 +298,7 @@ impl Reader<'_> {
     pub fn versions(&self, memory: i64) -> Result<Vec<(u32, Timestamp, String, Body)>> {
         let sql = "SELECT version, time, reason, body FROM memory_versions WHERE memory = ?1 ORDER BY version";
         let rows =
-            self.rows(sql, [memory], |row| Ok((row.get(0)?, time(row, 1)?, row.get(2)?, row.get::<_, String>(3)?)))?;
+            self.rows(sql, [memory], |row| Ok((row.get(0)?, time(row, 1)?, row.get(2)?, row.get::<String>(3)?)))?;
         rows.into_iter()
             .map(|(version, time, reason, body)| Ok((version, time.unwrap_or_default(), reason, parse(&body)?)))
             .collect()
@@ -317,8 +318,8 @@ impl Reader<'_> {
 
     /// The first chunk of each message that has feedback, with its votes.
     pub fn votes(&self) -> Result<Vec<(i64, i32)>> {
-        let sql =
-            "SELECT min(k.id), votes FROM feedback CROSS JOIN chunks k USING (message) GROUP BY message ORDER BY 1";
+        let sql = "SELECT min(k.id), votes FROM feedback f CROSS JOIN chunks k ON k.message = f.message
+                   GROUP BY f.message, votes ORDER BY 1";
         self.rows(sql, [], |row| row.try_into())
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rusqlite::params;
 
 use crate::error::Result;
-use crate::ledger::values::micros;
+use crate::ledger::row::micros;
+use crate::ledger::sql::params;
 use crate::ledger::{Reader, Viewpoint, Writer};
 use crate::types::Settings;
 
@@ -33,7 +33,7 @@ impl Reader<'_> {
             self.rows("SELECT key, value FROM settings", [], |row| row.try_into())?.into_iter().collect();
         let switch = |key: &str, default| stored.get(key).map_or(default, |value| value == "on");
         let days = |key: &str| stored.get(key).and_then(|value| value.parse().ok());
-        let policy = self.policy()?;
+        let policy = self.sql.policy()?;
         Ok(policy.bind(Settings {
             memory: switch("memory", !self.starts_off(&policy)?),
             chat_search: switch("chat-search", true),
@@ -78,7 +78,8 @@ impl Reader<'_> {
 
 impl Writer<'_> {
     pub fn set_setting(&self, key: &str, value: &str) -> Result<()> {
-        self.run("REPLACE INTO settings VALUES (?1, ?2)", [key, value]).map(drop)
+        self.run("INSERT INTO settings VALUES (?1, ?2) ON CONFLICT (key) DO UPDATE SET value = ?2", [key, value])
+            .map(drop)
     }
 
     /// A pause closes what comes from now on. The other closes all that came before, too.
@@ -93,7 +94,7 @@ impl Writer<'_> {
 
     /// Closes to memory what a project's chats hold so far, or for the owner what all of them do.
     pub fn reset_chats(&self, of: &Viewpoint) -> Result<()> {
-        self.run("UPDATE chats SET reset_up_to = ?2 WHERE ?1 IS 1 OR project = ?1", params![of, self.last_message()?])
+        self.run("UPDATE chats SET reset_up_to = ?2 WHERE ?1 IN ('', project)", params![of, self.last_message()?])
             .map(drop)
     }
 

@@ -20,9 +20,10 @@ impl Writer<'_> {
             return Ok(());
         }
         let twin = self.add_memory(None, (&record.origin, record.attributed_to), &record.body, edit)?;
+        self.run("DELETE FROM memory_versions WHERE memory = ?1", [twin])?;
         self.run(
-            "REPLACE INTO memory_versions
-             SELECT ?2, version, time, reason, dream, body, undone FROM memory_versions WHERE memory = ?1",
+            "INSERT INTO memory_versions SELECT ?2, version, time, reason, dream, body, undone
+             FROM memory_versions WHERE memory = ?1 ORDER BY version",
             [row, twin],
         )?;
         self.run("UPDATE memories SET version = ?2 WHERE id = ?1", [twin, record.version.into()])?;

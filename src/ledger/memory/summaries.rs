@@ -1,8 +1,7 @@
 //! Prose that a language model wrote, each piece under the hash of its exact inputs.
 
-use rusqlite::params;
-
 use crate::error::{Error, Result};
+use crate::ledger::sql::params;
 use crate::ledger::{Reader, Stored, Viewpoint, Writer};
 use crate::secrets;
 use crate::types::{Role, Section, Summary, id_hash};
@@ -49,7 +48,7 @@ impl Reader<'_> {
     pub fn chat_summary(&self, turns: &[Stored]) -> Result<Option<ChatSummary>> {
         let sql = "SELECT turns, inputs, text FROM chat_summaries WHERE chat = ?1";
         let mut found = self.rows(sql, [turns.first().map(|turn| turn.chat)], |row| {
-            Ok(ChatSummary { turns: row.get::<_, u32>(0)? as usize, inputs: row.get(1)?, text: row.get(2)? })
+            Ok(ChatSummary { turns: row.get::<u32>(0)? as usize, inputs: row.get(1)?, text: row.get(2)? })
         })?;
         Ok(found.pop().filter(|summary| summary.fits(turns)))
     }
@@ -67,7 +66,9 @@ impl Writer<'_> {
     pub fn set_chat_summary(&self, chat: i64, summary: &ChatSummary) -> Result<()> {
         if summary.fits(&self.spoken_turns(&Viewpoint::Owner, chat)?) {
             let values = params![chat, summary.turns as i64, summary.inputs, secrets::masked(&summary.text)];
-            self.run("REPLACE INTO chat_summaries VALUES (?1, ?2, ?3, ?4)", values)?;
+            let sql = "INSERT INTO chat_summaries VALUES (?1, ?2, ?3, ?4)
+                       ON CONFLICT (chat) DO UPDATE SET turns = ?2, inputs = ?3, text = ?4";
+            self.run(sql, values)?;
         }
         Ok(())
     }
@@ -80,13 +81,17 @@ impl Writer<'_> {
                 secrets::mask(text);
             }
             let json = serde_json::to_string(&sections).map_err(|error| Error::Storage(error.to_string()))?;
-            self.run("DELETE FROM memory_summaries WHERE project IS ?1", [project])?;
-            self.run("REPLACE INTO memory_summaries VALUES (?1, ?2, ?3)", params![inputs, project, json])?;
+            self.run(
+                "DELETE FROM memory_summaries WHERE project IS NOT DISTINCT FROM ?1 OR inputs = ?2",
+                params![project, inputs],
+            )?;
+            self.run("INSERT INTO memory_summaries VALUES (?1, ?2, ?3)", params![inputs, project, json])?;
         }
         Ok(())
     }
 
     pub(in crate::ledger) fn erase_summaries(&self) -> Result<()> {
-        Ok(self.sql.execute_batch("DELETE FROM memory_summaries; DELETE FROM chat_summaries")?)
+        self.run("DELETE FROM memory_summaries", [])?;
+        self.run("DELETE FROM chat_summaries", []).map(drop)
     }
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rusqlite::params;
 
 use super::{Body, Record};
 use crate::error::{Error, Result};
-use crate::ledger::values::micros;
+use crate::ledger::row::micros;
+use crate::ledger::sql::params;
 use crate::ledger::{Stored, Writer};
 use crate::secrets;
 use crate::types::{Cite, MemoryStatus, Origin, Role, derived_id, message_key};
@@ -98,16 +98,15 @@ impl Writer<'_> {
         });
         // An id of letters alone would pass for a word, and be counted as fewer tokens than it takes.
         let fresh = fresh.filter(|key| key.contains(|c: char| c.is_ascii_digit()));
+        let sql =
+            "INSERT INTO memories (key, origin, attributed_to, version) VALUES (?1, ?2, ?3, 0) ON CONFLICT DO NOTHING";
         for key in key.map(str::to_owned).into_iter().chain(fresh) {
-            let sql = "INSERT OR IGNORE INTO memories (key, origin, attributed_to, version) VALUES (?1, ?2, ?3, 0)";
-            if self.run(sql, [&key, origin.as_str(), attributed_to.as_str()])? > 0 {
+            if let Some(row) = self.sql.insert(sql, params![key, origin.as_str(), attributed_to])? {
                 self.unbury_memory(&key)?;
-                break;
+                return self.add_version(row, body, edit).map(|()| row);
             }
         }
-        let row = self.sql.last_insert_rowid();
-        self.add_version(row, body, edit)?;
-        Ok(row)
+        unreachable!("the fresh keys do not end")
     }
 
     /// Makes `body` the memory's next version, unless nothing would change.
@@ -124,7 +123,7 @@ impl Writer<'_> {
     pub fn add_version(&self, memory: i64, body: &Body, edit: Edit<'_>) -> Result<()> {
         let version: u32 =
             self.value("UPDATE memories SET version = version + 1 WHERE id = ?1 RETURNING version", [memory])?;
-        let sql = "INSERT INTO memory_versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)";
+        let sql = "INSERT INTO memory_versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, FALSE)";
         self.run(sql, params![memory, version, edit.time.as_microsecond(), edit.reason, edit.dream, masked_json(body)?])
             .map(drop)
     }
@@ -158,13 +157,16 @@ impl Writer<'_> {
 
     /// Does nothing if the memory has since changed or gone.
     pub fn set_memory_vector(&self, record: &Record, model: &str, code: &[u8]) -> Result<()> {
-        let sql = "REPLACE INTO memory_vectors SELECT id, ?3, ?4 FROM memories WHERE id = ?1 AND version = ?2";
+        let sql = "INSERT INTO memory_vectors SELECT id, ?3, ?4 FROM memories WHERE id = ?1 AND version = ?2
+                   ON CONFLICT (model, memory) DO UPDATE SET code = ?4";
         self.run(sql, params![record.row, record.version, model, code]).map(drop)
     }
 
     /// Returns the message's votes now.
     pub fn vote(&self, message: i64, vote: i32) -> Result<i32> {
-        let sql = "INSERT INTO feedback VALUES (?1, ?2) ON CONFLICT DO UPDATE SET votes = max(-3, min(3, votes + ?2)) RETURNING votes";
+        let sql = "INSERT INTO feedback VALUES (?1, ?2) ON CONFLICT (message) DO UPDATE
+                   SET votes = CASE WHEN abs(feedback.votes + ?2) > 3 THEN feedback.votes ELSE feedback.votes + ?2 END
+                   RETURNING votes";
         self.value(sql, params![message, vote])
     }
 }

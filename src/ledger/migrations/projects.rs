@@ -1,10 +1,9 @@
 //! Sorts out the projects of a store from before format 8, which knew a repository by its folder's name alone.
 
-use rusqlite::params;
-
 use crate::error::Result;
 use crate::import::locate;
 use crate::judge::is_personal;
+use crate::ledger::sql::params;
 use crate::ledger::{Author, Writer};
 use crate::types::{Origin, Repository, Subject, plain_path};
 

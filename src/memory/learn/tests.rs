@@ -1,5 +1,6 @@
 //! Consolidation, with a judge that needs no model and says what each test tells it to.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
@@ -7,18 +8,19 @@ use jiff::ZonedDateTime;
 use crate::embed::Models;
 use crate::error::{Error, Result};
 use crate::judge::{Belief, Judge, Language, Relation, Sensitivity, Verdict, Window};
-use crate::ledger::{Authority, Ledger, Viewpoint, Written};
+use crate::ledger::{Authority, Viewpoint, Written};
 use crate::memory::Memories;
 use crate::store::Store;
 use crate::types::{Action, MemoryKind, MemoryStatus, Message, Note, Role};
+use crate::util::files::Lock;
 
 /// A piece with "maybe" is likely, and any other is sure. Statements that share their first word repeat each other,
 /// and the newer replaces the older if it has "instead". It has no model for anything but English.
-struct Scripted<'a>(&'a Ledger);
+struct Scripted<'a>(&'a Path);
 
 impl Scripted<'_> {
     fn start(&self, language: Language) -> Result<()> {
-        assert!(!self.0.is_being_written(), "a model ran inside a write transaction");
+        assert!(Lock::if_free(&self.0.join("locks/ledger"))?.is_some(), "a model ran inside a write transaction");
         if language == Language::English { Ok(()) } else { Err(Error::model("other", "it is missing", "Fetch it")) }
     }
 }
@@ -62,7 +64,7 @@ impl Judge for Scripted<'_> {
 fn with_memories(test: impl FnOnce(&Memories<'_>)) {
     let dir = tempfile::tempdir().unwrap();
     let store = Store::new(dir.path().to_owned(), Models::new(None, Arc::new(|_| {})));
-    test(&Memories { judge: &Scripted(&store.ledger), ..store.memories(&Viewpoint::Outside, ZonedDateTime::now()) });
+    test(&Memories { judge: &Scripted(dir.path()), ..store.memories(&Viewpoint::Outside, ZonedDateTime::now()) });
 }
 
 impl Memories<'_> {

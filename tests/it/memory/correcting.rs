@@ -1,7 +1,7 @@
 //! Corrections as people give them, and what an assistant is handed afterwards.
 
 use ibid::request::Chats;
-use ibid::{Ibid, MemoryStatus, Role};
+use ibid::{MemoryStatus, Role};
 use serde_json::json;
 
 use super::each;
@@ -14,7 +14,7 @@ impl Home {
 
     /// All that an assistant gets for a question, from every tool.
     fn handed(&self, question: &str) -> String {
-        let assistant = Ibid::open(self.path()).unwrap().assistant();
+        let assistant = self.open().assistant();
         let chats = assistant.list_chats(&Chats::default()).unwrap();
         let read: Vec<_> = chats.chats.iter().map(|chat| assistant.show_chat(&chat.chat_id, None).unwrap()).collect();
         let (found, pack) = (assistant.search(question).unwrap(), assistant.recall(question).unwrap());
@@ -95,7 +95,7 @@ fn erasing_never_hides_less_than_muting() {
 fn an_assistants_correction_is_its_own_and_yields_to_the_user() {
     let home = Home::new();
     let id = home.say("a", &["I live in Paris."])[0]["id"].clone();
-    let ibid = Ibid::open(home.path()).unwrap();
+    let ibid = home.open();
     assert_eq!(ibid.assistant().correct(text(&id), "I live in Berlin.").unwrap().attributed_to, Role::Assistant);
     home.store(&[with(said("z", "I moved to Madrid."), json!({ "time": "2090-02-01T00:00:00Z" }))]);
     home.json(&["dream"]);

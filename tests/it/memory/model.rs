@@ -38,7 +38,7 @@ fn all_that_is_read(ibid: &Ibid) -> String {
 fn memories_agree_with_a_simple_model_under_every_scope() {
     for seed in 0..3 {
         let (home, mut random, mut facts) = (Home::new(), Rng::with_seed(seed), BTreeMap::<&str, Fact>::new());
-        let (outside, mut mode) = (Ibid::open(home.path()).unwrap(), ProjectMode::Open);
+        let (outside, mut mode) = (home.open(), ProjectMode::Open);
         let views = [outside.clone(), outside.within("den")];
         outside.set_project_mode("den", mode).unwrap();
         for step in 0..50 {

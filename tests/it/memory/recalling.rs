@@ -57,12 +57,12 @@ fn a_handle_that_stays_open_recalls_what_a_new_one_does_after_any_change() {
     };
     let vote = |verdict, times| (0..times).for_each(|_| drop(home.json(&["feedback", text(&cite), verdict])));
     vote("relevant", 3);
-    let open = Ibid::open(home.path()).unwrap();
+    let open = home.open();
     let mut last = recall(&open, MAY);
     let mut check = |change: &[&str], now: &str| {
         home.json(change);
         let pack = recall(&open, now);
-        assert!(pack != last && pack == recall(&Ibid::open(home.path()).unwrap(), now), "{change:?}: {pack}");
+        assert!(pack != last && pack == recall(&home.open(), now), "{change:?}: {pack}");
         last = pack;
     };
     check(&["memory", "edit", &pan, "I cook in a big wok"], MAY);

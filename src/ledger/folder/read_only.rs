@@ -2,19 +2,20 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::PoisonError;
 use std::time::SystemTime;
 
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Ledger, schema};
+use super::{Folder, schema};
 use crate::error::{Error, Result};
 
 /// The length and the time of the ledger and of its log, which someone with more rights may still change.
 pub(super) type Stamp = [Option<(u64, SystemTime)>; 2];
 
-impl Ledger {
+impl Folder {
     /// Whether `error` comes of having no right to write here.
     pub(super) fn is_read_only(&self, error: &Error) -> bool {
         let refuses_files = || {
@@ -46,22 +47,35 @@ impl Ledger {
             true if cfg!(windows) => "vfs=win32-none",
             true => "vfs=unix-none",
         };
-        let path: String = self.path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let mut ledger = Connection::open_with_flags(format!("file:{path}?{how}"), flags)?;
-        ledger.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+        let mut ledger = open_read_only(&self.path, how)?;
         match schema::accept(&mut ledger, &self.path) {
-            Err(error) if is_refusal(&error) => {
-                // An older format is migrated in a copy that has no name, and so cannot outlive the process.
-                let mut copy = Connection::open("")?;
-                let copying = Backup::new(&ledger, &mut copy)?;
-                while copying.step(-1)? != StepResult::Done {}
-                drop(copying);
-                schema::migrate(&mut copy).map(|()| copy)
-            }
+            Err(error) if is_refusal(&error) => migrated_copy(&ledger, &self.path),
             accepted => accepted.map(|()| ledger),
         }
     }
+}
+
+/// A copy of a backup, in today's format.
+#[cfg(feature = "postgres")]
+pub(in crate::ledger) fn private_copy(backup: &Path) -> Result<Connection> {
+    migrated_copy(&open_read_only(backup, "immutable=1")?, backup)
+}
+
+fn open_read_only(path: &Path, how: &str) -> Result<Connection> {
+    let path: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let ledger = Connection::open_with_flags(format!("file:{path}?{how}"), flags)?;
+    ledger.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    Ok(ledger)
+}
+
+/// The copy has no name, and so cannot outlive the process.
+fn migrated_copy(ledger: &Connection, path: &Path) -> Result<Connection> {
+    let mut copy = Connection::open("")?;
+    let copying = Backup::new(ledger, &mut copy)?;
+    while copying.step(-1)? != StepResult::Done {}
+    drop(copying);
+    schema::accept(&mut copy, path).map(|()| copy)
 }
 
 fn is_refusal(error: &Error) -> bool {

@@ -4,19 +4,20 @@ use std::path::Path;
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::{Reader, Writer};
+use super::Sqlite;
 use crate::error::{AtPath, Error, Result};
+use crate::ledger::{Reader, Writer};
 use crate::util::files;
 
 /// The first format that was released, which `BASELINE` makes from nothing.
 const OLDEST: u32 = 6;
-const BASELINE: &str = include_str!("migrations/006_baseline.sql");
+const BASELINE: &str = include_str!("../migrations/006_baseline.sql");
 /// Each leads to the next format after `OLDEST`. A released one never changes.
 const MIGRATIONS: &[&str] = &[
-    include_str!("migrations/007_judged.sql"),
-    include_str!("migrations/008_repositories.sql"),
-    include_str!("migrations/009_documents.sql"),
-    include_str!("migrations/010_metadata.sql"),
+    include_str!("../migrations/007_judged.sql"),
+    include_str!("../migrations/008_repositories.sql"),
+    include_str!("../migrations/009_documents.sql"),
+    include_str!("../migrations/010_metadata.sql"),
 ];
 pub(crate) const FORMAT: u32 = OLDEST + MIGRATIONS.len() as u32;
 /// The first format whose projects are repositories. Getting there takes a look at the disk, which SQL cannot do.
@@ -55,7 +56,7 @@ pub(super) fn accept(connection: &mut Connection, path: &Path) -> Result<()> {
     }
 }
 
-pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
+pub(in crate::ledger) fn migrate(connection: &mut Connection) -> Result<()> {
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let found = version(&transaction)?;
     if found == 0 {
@@ -65,7 +66,7 @@ pub(super) fn migrate(connection: &mut Connection) -> Result<()> {
         transaction.execute_batch(migration)?;
     }
     if (OLDEST..BY_REPOSITORY).contains(&found) {
-        Writer(Reader { sql: &transaction, home: None }).sort_out_projects()?;
+        Writer(Reader { sql: &Sqlite::new(&transaction) }).sort_out_projects()?;
     }
     transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
     transaction.pragma_update(None, "user_version", FORMAT)?;

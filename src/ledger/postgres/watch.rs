@@ -1,0 +1,133 @@
+//! Finds the primary, and tells a server that is slow from one that has gone.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+
+use super::address::Address;
+use super::link::{Backend, Link, Refusal, Step, at_most};
+use super::wire::Reply;
+use crate::error::{Error, Result};
+use crate::ledger::sql::params;
+
+/// After a failure to connect, calls fail at once for this long, so that those in a queue do not each wait in turn.
+const REST: Duration = Duration::from_millis(500);
+
+pub(super) struct Watch {
+    address: Address,
+    primary: Mutex<Primary>,
+    control: Mutex<Control>,
+}
+
+#[derive(Default)]
+struct Primary {
+    /// Which of the address's places it last was, and when that server started.
+    place: usize,
+    started: i64,
+    /// Why none was found, and until when nobody looks again.
+    away: Option<(String, Instant)>,
+}
+
+/// A connection that runs only what is answered at once. It holds this process's turns.
+#[derive(Default)]
+pub(super) struct Control {
+    link: Option<Link>,
+    /// The keys of the turns that threads believe they have. A connection never has to wait for its own locks.
+    pub held: FxHashSet<i64>,
+}
+
+impl Control {
+    pub fn backend(&self) -> Option<Backend> {
+        self.link.as_ref().map(|link| link.backend)
+    }
+}
+
+impl Watch {
+    pub fn new(address: Address) -> Self {
+        Self { address, primary: Mutex::default(), control: Mutex::default() }
+    }
+
+    fn primary(&self) -> MutexGuard<'_, Primary> {
+        self.primary.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn control(&self) -> MutexGuard<'_, Control> {
+        self.control.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn refuse_if_away(&self) -> Result<()> {
+        self.primary().away.as_ref().map_or(Ok(()), |(why, _)| Err(Error::unavailable(why)))
+    }
+
+    /// Whether a connection is to the server that answered last.
+    pub fn is_current(&self, backend: Backend) -> bool {
+        let primary = self.primary();
+        primary.away.is_none() && primary.started == backend.started
+    }
+
+    /// While the database is away, one thread at a time looks for it.
+    pub fn connect(&self) -> Result<Link, Refusal> {
+        let (places, mut primary) = (&self.address.places, self.primary());
+        match &mut primary.away {
+            Some((why, until)) if Instant::now() < *until => return Err(Refusal { why: why.clone(), is_full: false }),
+            Some((_, until)) => *until = Instant::now() + self.address.connect_within.min(Duration::from_secs(60)) * 2,
+            None => {}
+        }
+        let (first, mut reasons) = (primary.place, Vec::new());
+        drop(primary);
+        for (at, place) in places.iter().enumerate().cycle().skip(first).take(places.len()) {
+            let refusal = match Link::open(&self.address, place) {
+                Ok(link) => {
+                    *self.primary() = Primary { place: at, started: link.backend.started, away: None };
+                    return Ok(link);
+                }
+                Err(refusal) => refusal,
+            };
+            let why = format!("{}:{}: {}", place.name(), place.port, refusal.why);
+            if refusal.is_full {
+                self.primary().away = None;
+                return Err(Refusal { why, ..refusal });
+            }
+            reasons.push(why);
+        }
+        let why = reasons.join("; ");
+        self.primary().away = Some((why.clone(), Instant::now() + REST));
+        Err(Refusal { why, is_full: false })
+    }
+
+    /// Runs a statement on the control connection, or on a new one if that has broken.
+    pub fn ask(&self, control: &mut Control, step: Step<'_>) -> Result<Reply, Refusal> {
+        let bear = at_most(self.address.connect_within);
+        if let Some(link) = control.link.take() {
+            if self.is_current(link.backend)
+                && let Ok(mut replies) = link.ask(&[step], &bear)
+            {
+                control.link = Some(link);
+                return Ok(replies.remove(0));
+            }
+            link.abandon();
+        }
+        let link = self.connect()?;
+        // A worker that hangs loses its turns.
+        let mut replies = link.ask(&[("SET idle_session_timeout = '30s'", &[]), step], &bear)?;
+        control.link = Some(link);
+        Ok(replies.remove(1))
+    }
+
+    /// Fails unless the primary still has the process that a silent connection waits for.
+    pub fn confirm(&self, waited_for: Backend) -> Result<()> {
+        let sql = "SELECT EXISTS (SELECT FROM pg_stat_get_activity(?1::integer))";
+        let mut control = self.control();
+        let is_there = match self.ask(&mut control, (sql, params![waited_for.pid])) {
+            Ok(reply) => reply.row()?.get(0)?,
+            Err(Refusal { is_full: true, .. }) => true,
+            Err(Refusal { why, .. }) => return Err(Error::unavailable(why)),
+        };
+        if is_there && self.is_current(waited_for) {
+            Ok(())
+        } else {
+            Err(Error::unavailable("the connection was lost"))
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Runs the tests of the ledger's rules a second time, with a new PostgreSQL database behind each [`Home`].
+
+use std::env;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+
+#[cfg(doc)]
+use crate::home::Home;
+
+/// Set for the second run.
+const SECOND_RUN: &str = "IBID_TEST_ON_DATABASE";
+
+/// The tests that are not run again, by a part of their names.
+const LEFT_OUT: &[&str] = &[
+    // They are of the database already, or of no ledger.
+    "both::",
+    "cluster::",
+];
+
+pub fn is_on_database() -> bool {
+    env::var_os(SECOND_RUN).is_some()
+}
+
+/// A database that is dropped with it.
+pub struct Scratch {
+    name: String,
+    pub url: String,
+}
+
+fn program(name: &str, url: &str, args: &[&str]) -> String {
+    let program = Path::new(&env::var("IBID_TEST_POSTGRES").unwrap()).join(name);
+    let output = Command::new(program).args(args).args(["--dbname", url]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn psql(url: &str, sql: &str) -> String {
+    program("psql", url, &["-XqAt", "-v", "ON_ERROR_STOP=1", "-c", sql])
+}
+
+impl Scratch {
+    pub fn if_wanted() -> Option<Self> {
+        let server = env::var("IBID_TEST_DATABASE").ok().filter(|_| is_on_database())?;
+        let name = format!("both_{}_{:x}", std::process::id(), fastrand::u64(..));
+        psql(&server, &format!("CREATE DATABASE {name}"));
+        Some(Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), name })
+    }
+
+    /// Runs statements on the default user's ledger, and returns what they print.
+    pub fn sql(&self, sql: &str) -> String {
+        let enter =
+            "DO $$ BEGIN PERFORM ibid.take_turn(owner, name, FALSE, '0') FROM ibid.users WHERE name = 'default';
+                     END $$; SET search_path = ibid_user";
+        psql(&self.url, &format!("{enter}; {sql}; DO $$ BEGIN PERFORM ibid.end_turn(); END $$"))
+    }
+
+    pub fn dump(&self) -> String {
+        program("pg_dump", &self.url, &["--data-only"])
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            psql(&env::var("IBID_TEST_DATABASE").unwrap(), &format!("DROP DATABASE {} (FORCE)", self.name));
+        }
+    }
+}
+
+#[test]
+fn the_same_tests_pass_on_postgresql() {
+    // Past the harness, which hides what a passing test prints.
+    let say = |line: &str| drop(writeln!(std::io::stderr(), "{line}"));
+    if !cfg!(feature = "postgres") || env::var_os("IBID_TEST_DATABASE").is_none() {
+        return say("left out: the second run of these tests needs the PostgreSQL that .ci/run starts");
+    }
+    let mut tests = Command::new(env::current_exe().unwrap());
+    let output = tests.env(SECOND_RUN, "1").args(LEFT_OUT.iter().flat_map(|name| ["--skip", name])).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && !report.contains(" 0 passed"), "{report}");
+    say(&format!("on PostgreSQL: {}", report.trim_end().lines().last().unwrap_or_default()));
+}

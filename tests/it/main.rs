@@ -6,6 +6,8 @@ mod both;
 mod building;
 mod cancelling;
 mod closed;
+#[cfg(all(feature = "serve", feature = "postgres", target_os = "linux"))]
+mod cluster;
 mod damage;
 mod disk;
 mod documents;

@@ -91,8 +91,11 @@ pub fn export(cx: &mut Context) -> Finished {
 pub fn status(cx: &mut Context) -> Finished {
     let status = cx.open()?.status()?;
     cx.print(&status, |out, status| {
-        writeln!(out, "Store     {} ({})", one_line(&status.path.to_string_lossy()), HumanBytes(status.bytes))?;
-        writeln!(out, "Settings  {}", one_line(&status.config.to_string_lossy()))?;
+        let folder = format!("{} ({})", one_line(&status.path.to_string_lossy()), HumanBytes(status.bytes));
+        match status.in_database {
+            true => writeln!(out, "Store     in the database\nCache     {folder}"),
+            false => writeln!(out, "Store     {folder}\nSettings  {}", one_line(&status.config.to_string_lossy())),
+        }?;
         let sources: Vec<String> = status.sources.iter().map(|(source, chats)| format!("{chats} {source}")).collect();
         match status.chats {
             0 => return writeln!(out, "Empty. Start with `ibid sync` or `ibid import PATH`."),

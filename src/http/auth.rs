@@ -94,7 +94,7 @@ pub(super) async fn authorise(State(server): State<Arc<Shared>>, request: Reques
     }
     let owner = match server.stores.if_open(&grant.user, life) {
         Some(open) => open,
-        None => spawn_blocking(move || server.stores.open(&grant.user)).await??,
+        None => spawn_blocking(move || server.stores.open(&grant.user, life)).await??,
     };
     let store = Arc::clone(&owner.store);
     let ibid = project.as_ref().map_or_else(|| owner.clone(), |project| owner.within(project));

@@ -6,6 +6,7 @@ use jiff::ZonedDateTime;
 
 use super::Config;
 use super::registry::Life;
+use crate::util::deletion::gone;
 use crate::{Ibid, Options};
 
 pub struct Stores {
@@ -26,6 +27,11 @@ pub(super) fn is_live(ibid: &Ibid) -> bool {
     ibid.store.ledger.check_user().is_ok()
 }
 
+/// Whether it is the store of the user whom a token was checked for, and not of another of that name.
+fn is_of(ibid: &Ibid, life: Option<Life>) -> bool {
+    life.is_none_or(|life| life == Life(ibid.store.ledger.life()))
+}
+
 impl Stores {
     pub fn new(options: Options, config: &Config) -> Self {
         Self { options, fixed_now: config.now.clone(), capacity: config.open_stores.into(), open: Mutex::default() }
@@ -41,7 +47,7 @@ impl Stores {
         open[at..].rotate_left(1);
         let ibid = open.last().map(|store| store.ibid.clone());
         drop(open);
-        ibid.filter(|ibid| is_live(ibid) && life.is_none_or(|life| life == Life(ibid.store.ledger.life())))
+        ibid.filter(|ibid| is_live(ibid) && is_of(ibid, life))
     }
 
     pub fn count(&self) -> usize {
@@ -67,8 +73,8 @@ impl Stores {
     }
 
     /// Blocks. A store that loses its place closes when its last request ends.
-    pub fn open(&self, user: &str) -> crate::Result<Ibid> {
-        let ibid = self.open_anew(user)?;
+    pub(super) fn open(&self, user: &str, life: Option<Life>) -> crate::Result<Ibid> {
+        let ibid = Some(self.open_anew(user)?).filter(|ibid| is_of(ibid, life)).ok_or_else(|| gone(true))?;
         let mut open = self.lock();
         let same_user = open.iter().position(|store| store.user == user);
         let replaced = same_user.or((open.len() == self.capacity).then_some(0)).map(|at| open.remove(at));

@@ -31,7 +31,7 @@ impl Reader<'_> {
         let namesakes = format!(
             "SELECT {COLUMNS}, m.id FROM messages m CROSS JOIN chats c ON c.id = m.chat
              WHERE m.id NOT IN (SELECT message FROM doomed) AND c.source != '{FILE}'
-                AND (m.message_id IN (SELECT message_id FROM doomed CROSS JOIN messages ON id = message)) IS TRUE"
+                AND (m.message_id IN (SELECT message_id FROM doomed CROSS JOIN messages m ON m.id = message)) IS TRUE"
         );
         // Each round reaches one fork further.
         loop {

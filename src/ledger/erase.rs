@@ -127,10 +127,10 @@ impl Reader<'_> {
     }
 
     fn describe_marks(&self, from: &Viewpoint) -> Result<Erasure> {
-        let touched = "c.id IN (SELECT chat FROM doomed CROSS JOIN messages ON id = message)";
+        let touched = "c.id IN (SELECT chat FROM doomed CROSS JOIN messages m ON m.id = message)";
         let keeps_some = "EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))";
         let (messages, copies): (i64, i64) = self.row(
-            "SELECT count(*), count(copy_of) FROM doomed CROSS JOIN messages ON id = message WHERE is_current OR removed",
+            "SELECT count(*), count(copy_of) FROM doomed CROSS JOIN messages m ON m.id = message WHERE is_current OR removed",
             [],
             |row| row.try_into(),
         )?;

@@ -30,7 +30,7 @@ impl Reader<'_> {
         let sources: Vec<(String, u64)> = self.rows(&sql, [from], |row| Ok((row.get(0)?, count(row, 1)?)))?;
         let sql = format!(
             "SELECT count(*) FILTER (WHERE is_current), count(*) FILTER (WHERE NOT is_current)
-             FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE}"
+             FROM chats c CROSS JOIN messages m ON m.chat = c.id WHERE {VISIBLE}"
         );
         let (messages, earlier) = self.row(&sql, [from], |row| Ok((count(row, 0)?, count(row, 1)?)))?;
         let chats = sources.iter().map(|(_, chats)| chats).sum();

@@ -59,7 +59,7 @@ impl Reader<'_> {
     fn likeness(&self, source: &str, chat_id: &str, turns: &[ImportedMessage]) -> Result<Likeness> {
         let stored: Vec<(String, Option<String>)> = self.rows(
             "SELECT message_id, CASE WHEN NOT masked AND length(message_id) < ?3 THEN text END
-             FROM chats c JOIN messages m ON m.chat = c.id WHERE chat_id = ?1 AND source = ?2 AND role != 'tool'",
+             FROM chats c CROSS JOIN messages m ON m.chat = c.id WHERE chat_id = ?1 AND source = ?2 AND role != 'tool'",
             params![chat_id, source, UNIQUE_ID_BYTES as i64],
             |row| row.try_into(),
         )?;

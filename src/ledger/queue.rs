@@ -4,10 +4,6 @@ use super::sql::{params, random};
 use super::{Reader, Writer};
 use crate::error::Result;
 
-const QUEUED: &str =
-    "SELECT k.id, k.message, k.start_byte, k.end_byte FROM embed_queue q JOIN chunks k ON k.id = q.chunk";
-type Queued = (i64, i64, u32, u32);
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct ModelChoice {
     pub name: String,
@@ -50,7 +46,7 @@ impl Writer<'_> {
         if self.model()?.is_some_and(|old| old.name != model.name) {
             self.run(
                 "INSERT INTO embed_queue (chunk, priority) SELECT k.id, coalesce(c.updated, 0) FROM chunks k
-                 JOIN messages m ON m.id = k.message JOIN chats c ON c.id = m.chat WHERE TRUE ON CONFLICT DO NOTHING",
+                 CROSS JOIN messages m ON m.id = k.message CROSS JOIN chats c ON c.id = m.chat WHERE TRUE ON CONFLICT DO NOTHING",
                 [],
             )?;
             self.run("UPDATE embed_queue SET lease = NULL WHERE lease IS NOT NULL", [])?;
@@ -62,20 +58,10 @@ impl Writer<'_> {
 
     /// Leases up to `limit` chunks of the newest chats, and returns each one's id and text.
     pub fn claim(&self, lease: i64, limit: u32) -> Result<Vec<(i64, String)>> {
-        let sql = format!("{QUEUED} WHERE q.lease IS NULL ORDER BY q.priority DESC, q.chunk DESC LIMIT ?1");
-        self.lease(lease, &self.rows(&sql, [limit], |row| row.try_into())?)
-    }
-
-    /// The same for those of `chunks` that still lack a vector, even where another worker has leased them.
-    pub fn take_over(&self, lease: i64, chunks: &[i64]) -> Result<Vec<(i64, String)>> {
-        let (sql, mut queued) = (format!("{QUEUED} WHERE q.chunk = ?1"), Vec::new());
-        for chunk in chunks {
-            queued.extend(self.rows(&sql, [chunk], |row| Queued::try_from(row))?);
-        }
-        self.lease(lease, &queued)
-    }
-
-    fn lease(&self, lease: i64, chunks: &[Queued]) -> Result<Vec<(i64, String)>> {
+        let sql =
+            "SELECT k.id, k.message, k.start_byte, k.end_byte FROM embed_queue q CROSS JOIN chunks k ON k.id = q.chunk
+                   WHERE q.lease IS NULL ORDER BY q.priority DESC, q.chunk DESC LIMIT ?1";
+        let chunks: Vec<(i64, i64, u32, u32)> = self.rows(sql, [limit], |row| row.try_into())?;
         let mut claimed = Vec::with_capacity(chunks.len());
         for of_message in chunks.chunk_by(|a, b| a.1 == b.1) {
             let text: String = self.value("SELECT text FROM messages WHERE id = ?1", [of_message[0].1])?;
@@ -87,9 +73,11 @@ impl Writer<'_> {
         Ok(claimed)
     }
 
-    /// Stores a vector, unless the lease is gone: the chunk was erased or taken over, or the model has changed.
-    pub fn fulfil(&self, lease: i64, chunk: i64, code: &[u8]) -> Result<()> {
-        if self.run("DELETE FROM embed_queue WHERE chunk = ?1 AND lease = ?2", [chunk, lease])? > 0 {
+    /// Stores a vector, unless the chunk has one or was erased, or a change of model has ended its `lease`.
+    pub fn fulfil(&self, lease: Option<i64>, chunk: i64, code: &[u8]) -> Result<()> {
+        if self.run("DELETE FROM embed_queue WHERE chunk = ?1 AND (?2 IS NULL OR lease = ?2)", params![chunk, lease])?
+            > 0
+        {
             self.run("INSERT INTO vectors (chunk, code) VALUES (?1, ?2)", params![chunk, code])?;
         }
         Ok(())

@@ -61,7 +61,7 @@ const LISTED_CHUNKS: &str =
 
 /// Selects the visible messages that meet `condition`.
 fn select_messages(condition: &str) -> String {
-    format!("SELECT {MESSAGE} FROM chats c JOIN messages m ON m.chat = c.id WHERE {VISIBLE} AND {condition}")
+    format!("SELECT {MESSAGE} FROM messages m CROSS JOIN chats c ON c.id = m.chat WHERE {VISIBLE} AND {condition}")
 }
 
 fn stored(row: &Row<'_>) -> Result<Stored> {
@@ -172,7 +172,7 @@ impl Reader<'_> {
         from: &Viewpoint,
         mut visit: impl FnMut(Stored) -> Result<(), E>,
     ) -> Result<Result<(), E>> {
-        let sql = select_messages("c.id = ?2 ORDER BY m.seq, m.is_current, m.removed, m.id");
+        let sql = select_messages("m.chat = ?2 ORDER BY m.seq, m.is_current, m.removed, m.id");
         for chat in self.rows("SELECT id FROM chats ORDER BY id", [], |row| row.get::<i64>(0))? {
             let mut outcome = Ok(());
             self.each(&sql, params![from, chat], |row| {

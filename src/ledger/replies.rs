@@ -21,15 +21,17 @@ impl Reader<'_> {
         if messages.is_empty() {
             return Ok(FxHashMap::default());
         }
-        let sql = "SELECT q.id, m.cite_key, m.role, m.speaker, substr(CAST(m.text AS BLOB), 1, CAST(?3 AS INTEGER))
-            FROM messages q CROSS JOIN messages m ON m.id = (
-                SELECT id FROM (
-                    SELECT id, seq, branch, kind, role FROM messages
-                    WHERE chat = q.chat AND is_current AND (seq, id) > (q.seq, q.id) AND message_id != q.message_id
-                        AND (branch IS NULL OR branch = q.branch) ORDER BY seq, id LIMIT ?2
-                ) later WHERE branch IS NOT DISTINCT FROM q.branch AND kind IS NULL AND role != 'tool'
-                ORDER BY seq, id LIMIT 1
-            ) WHERE q.id IN (SELECT value FROM json_each(?1))";
+        let sql =
+            "SELECT asked, m.cite_key, m.role, m.speaker, substr(CAST(m.text AS BLOB), 1, CAST(?3 AS INTEGER)) FROM (
+                SELECT q.id AS asked, (
+                    SELECT id FROM (
+                        SELECT id, seq, branch, kind, role FROM messages
+                        WHERE chat = q.chat AND is_current AND (seq, id) > (q.seq, q.id) AND message_id != q.message_id
+                            AND (branch IS NULL OR branch = q.branch) ORDER BY seq, id LIMIT ?2
+                    ) later WHERE branch IS NOT DISTINCT FROM q.branch AND kind IS NULL AND role != 'tool'
+                    ORDER BY seq, id LIMIT 1
+                ) AS reply FROM messages q WHERE q.id IN (SELECT value FROM json_each(?1))
+            ) pairs CROSS JOIN messages m ON m.id = reply";
         let replies = self.rows(sql, params![messages, reach, bytes], |row| {
             let opening = row.bytes(4)?.utf8_chunks().next().map_or("", |whole| whole.valid()).to_owned();
             let key = row.get::<i64>(1)?.cast_unsigned();

@@ -200,7 +200,7 @@ impl Writer<'_> {
     /// Moves all of `part` to `whole`. One that is closed, or has custom instructions, stays as the user made it.
     pub(super) fn merge(&self, part: &str, whole: &str) -> Result<()> {
         let has_instructions: bool = self.value(
-            "SELECT EXISTS (SELECT 1 FROM evidence e JOIN memories m ON m.id = e.memory
+            "SELECT EXISTS (SELECT 1 FROM evidence e CROSS JOIN memories m ON m.id = e.memory
                 WHERE e.project = ?1 AND m.origin = 'instructions')",
             [part],
         )?;

@@ -79,8 +79,9 @@ impl Reader<'_> {
         let telling: FxHashSet<&str> = doomed.iter().flat_map(|(.., text)| telling_sentences(text)).collect();
         // Its former places are gone, and had half of what it has now, or it has half of what they had.
         let places = format!(
-            "SELECT c.id FROM messages own CROSS JOIN messages m INDEXED BY sections_by_id ON m.message_id = own.message_id
-             CROSS JOIN chats c ON c.id = m.chat WHERE own.chat = ?2 AND {SECTION} AND {VISIBLE} GROUP BY c.id
+            "SELECT c.id FROM messages own
+             CROSS JOIN messages m INDEXED BY sections_by_id ON m.message_id = own.message_id AND {SECTION}
+             CROSS JOIN chats c ON c.id = m.chat WHERE own.chat = ?2 AND {VISIBLE} GROUP BY c.id
              HAVING c.id = ?2 OR (NOT EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND is_current)
                 AND (2 * count(*) >= (SELECT count(*) FROM messages WHERE chat = c.id)
                      OR 2 * count(*) >= (SELECT count(*) FROM messages WHERE chat = ?2 AND is_current)))"
@@ -116,7 +117,7 @@ impl Writer<'_> {
     /// Takes the messages of a chat that are not `kept` out of search. Returns how many.
     pub(super) fn remove_all_but(&self, head: &ChatHead, kept: &FxHashSet<String>) -> Result<u64> {
         let current: Vec<(i64, String)> = self.rows(
-            "SELECT m.id, m.message_id FROM chats c JOIN messages m ON m.chat = c.id
+            "SELECT m.id, m.message_id FROM chats c CROSS JOIN messages m ON m.chat = c.id
              WHERE c.chat_id = ?1 AND c.source = ?2 AND m.is_current AND NOT coalesce(?3 < c.as_of, FALSE)
              ORDER BY m.seq, m.id",
             params![head.chat_id, head.source, micros(head.as_of)],
@@ -147,7 +148,7 @@ impl Writer<'_> {
             "INSERT INTO vectors (chunk, code) SELECT k.id, v.code FROM messages own
              CROSS JOIN messages twin ON twin.chat = ?2 AND twin.message_id = own.message_id AND twin.text = own.text
              CROSS JOIN chunks k ON k.message = own.id
-             CROSS JOIN chunks t ON t.message = twin.id AND (t.start_byte, t.end_byte) = (k.start_byte, k.end_byte)
+             CROSS JOIN chunks t ON t.message = twin.id AND t.start_byte = k.start_byte AND t.end_byte = k.end_byte
              CROSS JOIN vectors v ON v.chunk = t.id WHERE own.id = ?1 ORDER BY k.id",
             [message, origin],
         )?;

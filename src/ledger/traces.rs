@@ -36,7 +36,7 @@ impl Reader<'_> {
     pub(super) fn traces(&self) -> Result<Vec<Traces>> {
         let chats: Vec<(i64, Option<String>, bool)> = self.rows(
             "SELECT id, title, EXISTS (SELECT 1 FROM messages WHERE chat = c.id AND id NOT IN (SELECT message FROM doomed))
-             FROM chats c WHERE id IN (SELECT chat FROM doomed CROSS JOIN messages ON id = message) ORDER BY id",
+             FROM chats c WHERE id IN (SELECT chat FROM doomed CROSS JOIN messages m ON m.id = message) ORDER BY id",
             [],
             |row| row.try_into(),
         )?;

@@ -75,7 +75,9 @@ impl Memories<'_> {
         let candidates: Vec<Option<Candidate>> = self.ledger.read(|reader| {
             findings.proposals.iter().map(|proposal| Candidate::proposed(reader, proposal, Arrival::Live)).collect()
         })?;
-        self.ledger.write(|writer| writer.add_readings(&findings.readings))?;
+        if !findings.readings.is_empty() {
+            self.ledger.write(|writer| writer.add_readings(&findings.readings))?;
+        }
         self.learned(&candidates.into_iter().flatten().collect::<Vec<_>>())
     }
 

@@ -27,6 +27,7 @@ pub(crate) struct Cache {
 
 /// One user's folder, as it was when it last changed.
 struct Entry {
+    /// Of each index, if it is there.
     changed: [Option<SystemTime>; 2],
     epochs: [Option<i64>; 2],
     bytes: u64,
@@ -51,7 +52,11 @@ impl Cache {
     pub(super) fn start(server: Postgres, home: &Path, most_bytes: u64) -> Result<Arc<Self>> {
         let cache = Arc::new(Self { server, dir: home.join("cache"), most_bytes, open: Mutex::default() });
         let (in_use, mut entries) = (Arc::downgrade(&cache), Entries::default());
-        cache.sweep(&mut entries)?;
+        // Someone may be deleting the home just now.
+        match cache.sweep(&mut entries) {
+            Err(Error::Io { .. }) => cache.sweep(&mut entries),
+            swept => swept,
+        }?;
         let sweep_on = move || {
             loop {
                 std::thread::sleep(SWEEP_EVERY);
@@ -79,7 +84,11 @@ impl Cache {
         let (epochs, mut outcome) = (self.server.epochs(&Vec::from_iter(entries.keys().copied()))?, Ok(()));
         for (&owner, entry) in entries.iter() {
             let swept = match epochs.get(&owner) {
-                Some(epochs) if entry.epochs == epochs.map(Some) => Ok(()),
+                Some(epochs)
+                    if (0..2).all(|at| entry.changed[at].is_none() || entry.epochs[at] == Some(epochs[at])) =>
+                {
+                    Ok(())
+                }
                 Some(&epochs) => self.indexes_of(owner).discard_unless_of(epochs),
                 None => self.remove(owner),
             };

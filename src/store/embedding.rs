@@ -9,7 +9,7 @@ use super::Store;
 use crate::embed::{Embedder, Purpose, embed_checked};
 use crate::error::Result;
 use crate::index::{encode, wanted_model};
-use crate::ledger::{Duty, Ledger, Writer};
+use crate::ledger::{Duty, Ledger, Viewpoint, Writer};
 use crate::progress::Progress;
 
 use crate::util::unless_cancelled;
@@ -66,15 +66,33 @@ impl Store {
         let model = || self.ledger.read(|reader| Ok(reader.model()?.map(|model| model.name)));
         let before = model()?;
         let embedder = self.settle_model(|| Ok(self.ledger.read(|reader| reader.chunk_count())? <= QUICK_TO_EMBED))?;
-        let mut batches = chunks.chunks(BATCH as usize);
-        self.embed_claimed(&*embedder, chunks.len() as u64, |writer, lease, _| {
-            let mut claims = batches.by_ref().map(|batch| writer.take_over(lease, batch));
-            claims.find(|claimed| !claimed.as_ref().is_ok_and(Vec::is_empty)).unwrap_or(Ok(Vec::new()))
-        })?;
+        for (at, batch) in chunks.chunks(BATCH as usize).enumerate() {
+            (self.models.observer)(Progress::Embed { done: at as u64 * BATCH, total: chunks.len() as u64 });
+            while !self.embed_unleased(&*embedder, batch)? {}
+        }
+        (self.models.observer)(Progress::Embed { done: chunks.len() as u64, total: chunks.len() as u64 });
         if before.is_some_and(|before| before != embedder.name()) {
             self.embed_up_to(&*embedder, QUICK_TO_EMBED)?;
         }
         self.indexes.vector.keep_near(&self.ledger)
+    }
+
+    /// A lease would cost a commit, and at worst another worker does the same. Returns false if it has to be done again,
+    /// as an erasure or a restore came between.
+    fn embed_unleased(&self, embedder: &dyn Embedder, chunks: &[i64]) -> Result<bool> {
+        unless_cancelled()?;
+        let (epoch, texts) = self
+            .ledger
+            .read(|reader| Ok((reader.heads()?.vectors.epoch, reader.chunk_texts(&Viewpoint::Owner, chunks)?)))?;
+        let present = chunks.iter().copied().zip(texts).filter(|(_, text)| !text.is_empty());
+        let codes = embed_chunks(embedder, &Vec::from_iter(present))?;
+        self.ledger.write(|writer| {
+            let is_same = writer.heads()?.vectors.epoch == epoch;
+            if is_same && writer.model()?.is_some_and(|model| model.name == embedder.name()) {
+                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(None, *chunk, code))?;
+            }
+            Ok(is_same)
+        })
     }
 
     /// One short step of [`embed_all`](Self::embed_all). Returns how many chunks it embedded.
@@ -87,18 +105,9 @@ impl Store {
         Ok(embedded)
     }
 
+    /// Stops when it finds no more, or another process changes the model.
     fn embed_up_to(&self, embedder: &dyn Embedder, limit: u64) -> Result<u64> {
         let total = if limit == u64::MAX { self.ledger.read(|reader| reader.pending())? } else { limit };
-        self.embed_claimed(embedder, total, |writer, lease, done| writer.claim(lease, BATCH.min(limit - done) as u32))
-    }
-
-    /// `claim` is given the lease and how many are done. Stops when it finds none, or another process changes the model.
-    fn embed_claimed(
-        &self,
-        embedder: &dyn Embedder,
-        total: u64,
-        mut claim: impl FnMut(&Writer<'_>, i64, u64) -> Result<Vec<(i64, String)>>,
-    ) -> Result<u64> {
         // The process id keeps apart workers whose generators were seeded alike.
         let lease = fastrand::i64(..) ^ i64::from(std::process::id());
         // The chunks that are marked with it are this worker's for as long as it has the turn.
@@ -109,11 +118,11 @@ impl Store {
                 if writer.model()?.is_none_or(|model| model.name != embedder.name()) {
                     return Ok(Vec::new());
                 }
-                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(lease, *chunk, code))?;
+                codes.iter().try_for_each(|(chunk, code)| writer.fulfil(Some(lease), *chunk, code))?;
                 if done == 0 {
                     end_dead_leases(&self.ledger, writer)?;
                 }
-                claim(writer, lease, done)
+                writer.claim(lease, BATCH.min(limit - done) as u32)
             })?;
             if done > 0 || !claimed.is_empty() {
                 (self.models.observer)(Progress::Embed { done, total: total.max(done + claimed.len() as u64) });

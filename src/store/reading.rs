@@ -51,6 +51,8 @@ pub struct Excerpt {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Status {
+    /// The ledger is in a database. `path` and `bytes` are then those of this machine's cache.
+    pub in_database: bool,
     /// The user's folder.
     #[serde(skip_serializing_if = "is_withheld")]
     #[cfg_attr(feature = "schema", schemars(skip))]
@@ -130,6 +132,7 @@ impl Store {
         self.ledger.read(|reader| {
             let sources: BTreeMap<String, u64> = reader.sources()?.into_iter().collect();
             Ok(Status {
+                in_database: self.is_in_a_database(),
                 path: self.dir.clone(),
                 config: self.config_path(),
                 format: FORMAT,

@@ -16,6 +16,34 @@ const LEFT_OUT: &[&str] = &[
     // They are of the database already, or of no ledger.
     "both::",
     "cluster::",
+    "eval::",
+    "layers::",
+    "models::",
+    "mutations::",
+    "setup::",
+    // They look at a folder's own files, or harm them.
+    "damage::",
+    "large::",
+    "old_stores::",
+    "read_only::",
+    "forgetting::a_forgotten_vector_leaves_every_file",
+    "forgetting::a_purge_that_a_reader_blocks",
+    "forgetting::most_of_twenty_thousand",
+    "hooks::a_locked_store",
+    "hooks::whatever_goes_wrong",
+    "losses::add_does_not_fail_once",
+    "mounted::",
+    "projects::a_store_of_format_7",
+    "secrecy::every_file_is_its_owners_alone",
+    "secrecy::users_share_nothing_and_cannot_leave_the_home",
+    "serve_access::tokens_are_stored_hashed",
+    "serve_policy::a_damaged_policy",
+    "serve_refusals::no_answer_names_a_path",
+    "serve_upkeep::backlogs_are_embedded",
+    "serve_users::an_interrupted_deletion",
+    "settings::",
+    "sync::watching_outlives",
+    "sync::with_nothing_new",
 ];
 
 pub fn is_on_database() -> bool {
@@ -47,11 +75,12 @@ impl Scratch {
         Some(Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), name })
     }
 
-    /// Runs statements on the default user's ledger, and returns what they print.
-    pub fn sql(&self, sql: &str) -> String {
-        let enter =
-            "DO $$ BEGIN PERFORM ibid.take_turn(owner, name, FALSE, '0') FROM ibid.users WHERE name = 'default';
-                     END $$; SET search_path = ibid_user";
+    /// Runs statements on a user's ledger, and returns what they print.
+    pub fn sql(&self, user: &str, sql: &str) -> String {
+        let enter = format!(
+            "DO $$ BEGIN PERFORM ibid.take_turn(owner, name, FALSE, '0') FROM ibid.users WHERE name = '{user}'; END $$;
+             SET search_path = ibid_user"
+        );
         psql(&self.url, &format!("{enter}; {sql}; DO $$ BEGIN PERFORM ibid.end_turn(); END $$"))
     }
 

@@ -12,7 +12,18 @@ use crate::home::{Home, text};
 impl Home {
     /// A path in the default user's folder.
     pub fn stored(&self, name: &str) -> PathBuf {
-        self.path().join("users/default").join(name)
+        self.options().store_dir().unwrap().join(name)
+    }
+
+    /// Gives a user a `config.toml`, sound or not, and returns the name that errors give it.
+    pub fn configure(&self, user: &str, settings: &str) -> String {
+        let Some(database) = &self.database else {
+            return self.file(&format!("home/users/{user}/config.toml"), settings);
+        };
+        self.json(&["config", "load", "--user", user, &self.file("config.toml", "")]);
+        let hex: String = settings.bytes().map(|byte| format!("{byte:02x}")).collect();
+        database.sql(user, &format!("UPDATE files SET contents = '\\x{hex}' WHERE name = 'config.toml'"));
+        "config.toml".into()
     }
 
     pub fn sql(&self) -> Connection {
@@ -22,14 +33,14 @@ impl Home {
     /// Changes the default user's ledger behind ibid's back.
     pub fn plant(&self, sql: &str) {
         match &self.database {
-            Some(database) => drop(database.sql(sql)),
+            Some(database) => drop(database.sql("default", sql)),
             None => self.sql().execute_batch(sql).unwrap(),
         }
     }
 
     pub fn number(&self, sql: &str) -> i64 {
         match &self.database {
-            Some(database) => database.sql(sql).trim().parse().unwrap(),
+            Some(database) => database.sql("default", sql).trim().parse().unwrap(),
             None => self.sql().query_row(sql, [], |row| row.get(0)).unwrap(),
         }
     }
@@ -61,6 +72,13 @@ impl Home {
 
     /// The keyword index's terms, which its files compress beyond the reach of a byte search.
     pub fn terms(&self) -> BTreeSet<String> {
+        // A cache has files only once it is searched, and for few messages none.
+        if self.database.is_some() {
+            self.hits(&["anything", "--mode=keyword"]);
+            if !self.stored("keyword").exists() {
+                return BTreeSet::new();
+            }
+        }
         let (index, mut terms) = (tantivy::Index::open_in_dir(self.stored("keyword")).unwrap(), BTreeSet::new());
         for segment in index.searchable_segments().unwrap() {
             let segment = tantivy::SegmentReader::open(&segment).unwrap();

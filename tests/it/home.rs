@@ -20,7 +20,10 @@ pub struct Home {
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        Self { home: scratch.path().join("home"), scratch, database: Scratch::if_wanted() }
+        let (home, database) = (scratch.path().join("home"), Scratch::if_wanted());
+        // Some tests put files in it, and a cache may never make it.
+        database.iter().for_each(|_| std::fs::create_dir(&home).unwrap());
+        Self { scratch, home, database }
     }
 
     /// A home that holds these messages, found by keyword alone.

@@ -135,7 +135,7 @@ fn a_prompt_gets_the_fix_once_and_never_from_its_own_chat() {
         ""
     );
 
-    for file in fs::read_dir(home.path().join("users/default/told")).unwrap().map(Result::unwrap) {
+    for file in fs::read_dir(home.stored("told")).unwrap().map(Result::unwrap) {
         let kept = format!("{}{}", file.file_name().display(), fs::read_to_string(file.path()).unwrap());
         assert!(kept.chars().all(|c| c.is_ascii_hexdigit() || c == '\n'), "{kept}");
     }
@@ -226,7 +226,7 @@ fn nothing_is_volunteered_that_the_user_has_shut_away() {
     home.json(&["--in", "gateway", "memory", "mute", text(&rule)]);
     assert!(heard(&gateway).contains(FIX) && !heard(&gateway).contains("pnpm"));
 
-    fs::write(home.path().join("users/default/config.toml"), "[sync]\nexclude_projects = [\"gateway\"]").unwrap();
+    home.configure("default", "[sync]\nexclude_projects = [\"gateway\"]");
     let log = home.claude_log("private", &gateway, &["Where is the aardvark?"]);
     told(&home, &with(event("Stop", "private", &gateway), json!({ "transcript_path": log })));
     assert!(heard(&gateway).is_empty() && home.hits(&["--mode", "keyword", "aardvark"]).is_empty());

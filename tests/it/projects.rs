@@ -104,7 +104,7 @@ fn an_exclusion_covers_a_worktree_and_a_clone_elsewhere() {
     let folders = logs.each_ref().map(|log| Path::new(log).parent().unwrap());
     let settings =
         format!("[sync]\nfolders = {}\nexclude_projects = {}", json!(folders), json!([acme, "hobby/backend"]));
-    home.file("home/users/default/config.toml", settings);
+    home.configure("default", &settings);
     assert_eq!(home.json(&["sync", "--no-embed"])["excluded"], 2);
     assert_eq!(filed(&home), ["a:backend", "b:hobby/backend"]);
 }

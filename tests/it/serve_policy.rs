@@ -95,7 +95,10 @@ fn the_longest_retention_erases_once_confirmed_and_caps_each_users_own() {
     let home = Home::with(&[old("1"), old("2"), said("3", "otter")]);
     home.json(&["config", "set", "--user=brief", "keep-chats", "7"]);
     home.json(&["config", "set", "--user=damaged", "priority", "off"]);
-    std::fs::write(home.path().join("users/damaged/ledger.sqlite"), [7; 8192]).unwrap();
+    let failing = Vec::from_iter(home.database.is_none().then_some("damaged"));
+    for user in &failing {
+        std::fs::write(home.path().join("users").join(user).join("ledger.sqlite"), [7; 8192]).unwrap();
+    }
     let (_server, admin) = administering(&home);
     assert_eq!(admin.refused(CHANGE, json!({ "longest_retention": 0 })), 400);
     assert!(
@@ -103,7 +106,7 @@ fn the_longest_retention_erases_once_confirmed_and_caps_each_users_own() {
     );
     assert_eq!(home.ids().len(), 3);
     let done = admin.ok(CHANGE, json!({ "longest_retention": 30, "confirm": true }));
-    assert!(done["messages"] == 2 && done["failed"] == json!(["damaged"]), "{done}");
+    assert!(done["messages"] == 2 && done["failed"] == json!(failing), "{done}");
     assert!(!home.has_on_disk("walrus") && home.ids() == ["3"]);
 
     for value in ["31", "off"] {

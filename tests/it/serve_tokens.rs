@@ -135,7 +135,8 @@ fn a_service_token_needs_one_user_who_exists() {
             assert_eq!(ask(client, route).0, *status, "{}", route.line);
         }
     }
-    assert_eq!(std::fs::read_dir(home.path().join("users")).unwrap().count(), 2);
+    let users = server.client(&token(&home, &["--admin"])).get("/admin/users");
+    assert_eq!(users["users"].as_array().unwrap().len(), 2);
     let first_chat = |client: Client| -> Value { client.get("/v1/chats")["chats"][0]["chat_id"].clone() };
     assert_eq!([first_chat(named("default")), first_chat(named("other"))], ["chat-heron", "chat-pike"]);
 }

@@ -92,7 +92,7 @@ fn an_llm_gets_only_its_own_users_open_chats_and_holds_up_nobody() {
     let closed = with(long_ago("2", "I keep a tame heron."), json!({ "project": "pond" }));
     store(&home, "a-llm", &[closed, long_ago("1", "I work as a baker in Lyon.")]);
     home.json(&["project", "set", "pond", "--mode=isolated", "--user=a-llm"]);
-    std::fs::write(home.path().join("users/a-llm/config.toml"), format!("[llm]\nurl = {:?}", silent.url)).unwrap();
+    home.configure("a-llm", &format!("[llm]\nurl = {:?}", silent.url));
     let mut server = Server::keeping_up(&home, &["--no-embed"]);
     eventually(|| silent.everything_sent().contains("baker"));
     store(&home, "b-local", &[long_ago("1", "I am vegetarian.")]);

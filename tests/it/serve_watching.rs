@@ -29,7 +29,7 @@ fn the_log_and_the_metrics_hold_nothing_that_a_user_said_or_named() {
     stream.write_all(b"ZEBRA /v1/chats HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n").unwrap();
     io::read_to_string(stream).unwrap();
     // The error for this file quotes it.
-    std::fs::write(home.path().join("users/zebra/config.toml"), "zebra = 1").unwrap();
+    home.configure("zebra", "zebra = 1");
     eventually(|| server.log().contains(r#""failure":"settings""#));
 
     let uuid = "0b7e1f0c-52d1-4c1e-9d57-6f3a2b8c9e10";

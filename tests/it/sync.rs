@@ -30,7 +30,7 @@ fn append(path: impl AsRef<Path>, text: &str) {
 }
 
 fn configure(home: &Home, settings: &str) -> String {
-    home.file("home/users/default/config.toml", settings)
+    home.configure("default", settings)
 }
 
 /// How many files a sync reads, and how many messages it adds.

@@ -1,6 +1,5 @@
 //! `sync` with several agents: where it finds them, their databases, and chats that two of them hold.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -88,7 +87,7 @@ fn of_a_live_database_only_the_chats_that_changed_are_read_again() {
     for (session, words) in [("loom", "warp"), ("kiln", "glaze"), ("diary", "private")] {
         say(&sql, session, words);
     }
-    let settings = home.file("home/users/default/config.toml", "[sync]\nexclude_projects = ['diary']");
+    home.configure("default", "[sync]\nexclude_projects = ['diary']");
     assert_eq!(sync(&home), (2, 2));
     say(&sql, "loom", "weft");
     assert_eq!(sync(&home), (2, 1));
@@ -96,7 +95,7 @@ fn of_a_live_database_only_the_chats_that_changed_are_read_again() {
     assert_eq!(sync(&home), (1, 1));
     sql.execute_batch("INSERT INTO credential VALUES ('x')").unwrap();
     assert_eq!(home.json(&["sync", "--no-embed"])["read"], json!([]));
-    fs::remove_file(settings).unwrap();
+    home.configure("default", "");
     assert_eq!(sync(&home).1, 1);
 }
 

@@ -17,7 +17,7 @@ fn following() -> (Home, String) {
     let home = Home::new();
     let path = home.file("notes/birds.md", notes("Fog until nine."));
     home.file("notes/.obsidian/cache.md", "An ocelot.");
-    home.file("home/users/default/config.toml", format!("[sync]\ndocuments = [{:?}]", path.replace("birds.md", "")));
+    home.configure("default", &format!("[sync]\ndocuments = [{:?}]", path.replace("birds.md", "")));
     let report = home.json(&["sync"]);
     assert_eq!((&report["added"], &report["pending"], &report["warnings"]), (&json!(7), &json!(0), &json!([])));
     // Writing the settings made the store's folder, with the usual mode.
@@ -108,7 +108,7 @@ fn a_missing_folder_and_a_file_imported_by_name_stay() {
     fs::rename(&folder, folder.replace("notes", "unplugged")).unwrap();
     assert!(sync(&home)["warnings"].to_string().contains("no such folder"));
     assert!(titles(&home, "heron") == ["birds.md"] && titles(&home, "deposit") == ["lease.txt"]);
-    home.file("home/users/default/config.toml", "");
+    home.configure("default", "");
     sync(&home);
     assert!(titles(&home, "heron").is_empty() && titles(&home, "deposit") == ["lease.txt"]);
 }

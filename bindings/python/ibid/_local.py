@@ -17,16 +17,25 @@ from .types import Diagnosis, FilePath, RestoreReport, ScrubReport, SyncReport
 class Ibid(Store):
     """One user's store under `home`, which the `ibid` command and other processes may use at the same time.
 
-    `home` and `user` default to what the command uses. `model` is a known name, a folder or `fastembed:NAME`. Nothing
-    is created before the first write, and all stores share one copy of each model.
+    `home`, `user` and `database` default to what the command uses. `model` is a known name, a folder or
+    `fastembed:NAME`. With a PostgreSQL URL as `database`, the home is only a cache. Nothing is stored before the first
+    write, and all stores share one copy of each model.
     """
 
-    def __init__(self, home: FilePath | None = None, *, user: str | None = None, model: str | None = None) -> None:
+    def __init__(
+        self,
+        home: FilePath | None = None,
+        *,
+        user: str | None = None,
+        model: str | None = None,
+        database: str | None = None,
+    ) -> None:
         home = (os.environ.get("IBID_HOME") or None) if home is None else home
         user = (os.environ.get("IBID_USER") or "default") if user is None else user
+        database = os.environ.get("IBID_DATABASE") if database is None else database
         try:
             self._store = _native.Store(
-                None if home is None else os.path.abspath(os.path.expanduser(home)), user, model
+                None if home is None else os.path.abspath(os.path.expanduser(home)), user, model, database or None
             )
         except _native.NativeError as error:
             raise error_for(*error.args) from None

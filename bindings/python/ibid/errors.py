@@ -22,7 +22,7 @@ class AccessError(Error):
 
 
 class UnavailableError(Error):
-    """The model or the server cannot be had, or the server is busy. It may work later."""
+    """The model, the database or the server cannot be had, or the server is busy. It may work later."""
 
 
 class StorageError(Error):

@@ -28,7 +28,7 @@ impl From<Error> for Failure {
         let code = match error {
             Error::Invalid(_) | Error::Input { .. } => "invalid",
             Error::NotFound(_) => "not_found",
-            Error::Model { .. } => "unavailable",
+            Error::Model { .. } | Error::Unavailable { .. } => "unavailable",
             _ => "internal",
         };
         Self { code, message: error.to_string() }

@@ -6,11 +6,12 @@ mod failure;
 mod requests;
 mod waiting;
 
+use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use ibid::{Ibid, Options, Progress};
+use ibid::{Database, Ibid, Options, Progress};
 use pyo3::prelude::*;
 
 use crate::failure::{Failure, NativeError};
@@ -72,6 +73,14 @@ impl Drop for Lazy {
     }
 }
 
+/// All stores at one address share its connections.
+fn database_at(url: String) -> ibid::Result<Database> {
+    static KNOWN: Mutex<BTreeMap<String, Database>> = Mutex::new(BTreeMap::new());
+    let mut known = lock(&KNOWN);
+    let database = known.get(&url).cloned().map_or_else(|| Database::new(&url), Ok)?;
+    Ok(known.entry(url).or_insert(database).clone())
+}
+
 #[pyclass(frozen, module = "ibid._native")]
 struct Store {
     lazy: Arc<Lazy>,
@@ -82,10 +91,12 @@ struct Store {
 #[pymethods]
 impl Store {
     #[new]
-    #[pyo3(signature = (home, user, model))]
-    fn new(home: Option<PathBuf>, user: String, model: Option<String>) -> PyResult<Self> {
+    #[pyo3(signature = (home, user, model, database))]
+    fn new(home: Option<PathBuf>, user: String, model: Option<String>, database: Option<String>) -> PyResult<Self> {
         let options = home.into_iter().fold(Ibid::options().user(user).on_progress(note), Options::home);
         let options = model.into_iter().fold(options, Options::model);
+        let database = database.map(database_at).transpose().map_err(Failure::from)?;
+        let options = database.into_iter().fold(options, Options::database);
         let path = options.store_dir().map_err(Failure::from)?;
         Ok(Self { lazy: Arc::new(Lazy { options, opened: Mutex::default() }), path })
     }

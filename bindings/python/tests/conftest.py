@@ -44,6 +44,7 @@ def serving(home: Path) -> Iterator[str]:
 def no_real_store(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("IBID_HOME", str(tmp_path / "default-home"))
     monkeypatch.delenv("IBID_USER", raising=False)
+    monkeypatch.delenv("IBID_DATABASE", raising=False)
 
 
 @pytest.fixture

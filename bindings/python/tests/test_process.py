@@ -141,3 +141,14 @@ def test_sync_backup_and_repair(home: Path, tmp_path: Path, caplog: pytest.LogCa
         assert "MiniLM" in store.fetch_model() and store.doctor(repair=True).sound
     (store.path / "keyword" / "meta.json").unlink()
     assert store.search("barrel") and "Rebuilding" in caplog.text
+
+
+def test_a_database_holds_the_store_whatever_the_home(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    with pytest.raises(ibid.UnavailableError) as refusal:
+        ibid.Ibid(database="postgres://ibid:tulip@127.0.0.1:1/ibid").status()
+    assert "tulip" not in str(refusal.value)
+    url = os.environ.get("IBID_TEST_DATABASE") or pytest.skip("it needs the PostgreSQL that .ci/run starts")
+    ibid.Ibid(tmp_path / "one", user="ana", database=url).remember("I keep bees.")
+    monkeypatch.setenv("IBID_DATABASE", url)
+    other = ibid.Ibid(tmp_path / "other", user="ana")
+    assert other.status().in_database and "bees" in other.recall("What do I keep?").text

@@ -136,7 +136,7 @@ impl Reader<'_> {
 
     /// The roles of the main thread's messages after this one.
     pub fn roles_after(&self, message: i64) -> Result<Vec<Role>> {
-        let sql = "SELECT DISTINCT later.role FROM messages m JOIN messages later ON later.chat = m.chat AND later.seq > m.seq
+        let sql = "SELECT DISTINCT later.role FROM messages m CROSS JOIN messages later ON later.chat = m.chat AND later.seq > m.seq
                    WHERE m.id = ?1 AND later.branch IS NULL";
         self.rows(sql, [message], |row| row.get(0))
     }

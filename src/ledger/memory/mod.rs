@@ -235,8 +235,8 @@ impl Reader<'_> {
 
     /// The bytes of a message that state something which stays with its project.
     pub fn project_statements(&self, message: i64) -> Result<Vec<std::ops::Range<usize>>> {
-        let sql = "SELECT start_byte, quote, body FROM evidence e JOIN memories m ON m.id = e.memory
-                   JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE e.message = ?1 ORDER BY e.id";
+        let sql = "SELECT start_byte, quote, body FROM evidence e CROSS JOIN memories m ON m.id = e.memory
+                   CROSS JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE e.message = ?1 ORDER BY e.id";
         let statements = self.rows(sql, [message], |row| {
             let (start, length) = (row.get::<u32>(0)? as usize, row.text(1)?.len());
             Ok(matches!(parse(row.text(2)?)?.subject, Subject::Project | Subject::Team)
@@ -283,7 +283,7 @@ impl Reader<'_> {
         })?;
         let rows = self.rows(
             "SELECT id, key, origin, attributed_to, m.version, time, body FROM memories m
-             JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+             CROSS JOIN memory_versions v ON v.memory = m.id AND v.version = m.version WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
             [first, last],
             |row| Ok(((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?, row.get(4)?), time(row, 5)?, row.get::<String>(6)?)),
         )?;

@@ -62,7 +62,7 @@ impl Reader<'_> {
 
     /// Whether a message was stored before a reset that covered its chat.
     pub fn is_reset(&self, message: i64) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM messages m JOIN chats c ON c.id = m.chat WHERE m.id = ?1 AND ?1 <= reset_up_to)";
+        let sql = "SELECT EXISTS (SELECT 1 FROM messages m CROSS JOIN chats c ON c.id = m.chat WHERE m.id = ?1 AND ?1 <= reset_up_to)";
         self.value(sql, [message])
     }
 

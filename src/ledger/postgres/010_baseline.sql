@@ -75,7 +75,7 @@ CREATE TABLE counters (
 
 CREATE VIEW ibid_user.counters AS
     SELECT name, coalesce(nullif(current_setting('ibid.' || name, TRUE), '')::bigint, seq) AS seq
-    FROM counters WHERE owner = owner();
+    FROM counters WHERE owner = (SELECT owner());
 
 CREATE FUNCTION next_id(counter text) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
@@ -103,7 +103,7 @@ CREATE TABLE store (
 
 CREATE VIEW ibid_user.store AS
     SELECT *, (SELECT seq FROM ibid_user.counters WHERE name = 'memory_stamp') AS memory_stamp
-    FROM store WHERE owner = owner();
+    FROM store WHERE owner = (SELECT owner());
 
 CREATE TABLE chats (
     id          bigint NOT NULL DEFAULT next_id('chats'),
@@ -428,17 +428,21 @@ BEGIN
     FOR it IN SELECT tablename AS name FROM pg_tables WHERE schemaname = 'ibid'
         AND tablename NOT IN ('deployment', 'users', 'tokens', 'chores', 'counters', 'store')
     LOOP
-        EXECUTE format(
-            'CREATE VIEW ibid_user.%1$I AS SELECT * FROM ibid.%1$I WHERE owner = ibid.owner() WITH CHECK OPTION', it.name);
+        EXECUTE format('CREATE VIEW ibid_user.%1$I AS SELECT * FROM ibid.%1$I WHERE owner = (SELECT ibid.owner())
+            WITH CHECK OPTION', it.name);
     END LOOP;
-    -- Statistics hold samples of values, which would outlive an erasure. And without any for `owner`, each user is
-    -- planned for as if they had a good share of the table, so one plan suits the small and the large.
-    FOR it IN SELECT table_name, column_name FROM information_schema.columns c
+    -- One plan serves all users, so it has to suit the largest. The planner is told that there is one owner, whose value
+    -- the subquery hides from it, and nothing of other columns: it then always takes the index that matches the most of
+    -- them. Statistics would also hold samples of text, which would outlive an erasure.
+    FOR it IN SELECT table_name AS name, column_name FROM information_schema.columns c
         JOIN pg_tables ON schemaname = table_schema AND tablename = table_name
-        WHERE table_schema = 'ibid' AND (column_name = 'owner' OR data_type IN ('text', 'bytea'))
+        WHERE table_schema = 'ibid' AND table_name NOT IN ('deployment', 'users', 'tokens', 'chores', 'store')
     LOOP
-        EXECUTE format('ALTER TABLE ibid.%I ALTER COLUMN %I SET STATISTICS 0', it.table_name, it.column_name);
+        EXECUTE format('ALTER TABLE ibid.%I ALTER %I SET STATISTICS %s, ALTER owner SET (n_distinct = 1)',
+            it.name, it.column_name, (it.column_name = 'owner')::integer);
     END LOOP;
+    ALTER TABLE ibid.users ALTER name SET STATISTICS 0;
+    ALTER TABLE ibid.tokens ALTER record SET STATISTICS 0;
 END $$;
 
 CREATE FUNCTION count_languages() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -533,7 +537,9 @@ DECLARE
     grown regclass;
 BEGIN
     FOR grown IN SELECT oid FROM pg_class WHERE relnamespace = 'ibid'::regnamespace AND relkind = 'r'
-        AND pg_relation_size(oid) / current_setting('block_size')::bigint > 2 * relpages::bigint + 2
+        AND (pg_relation_size(oid) / current_setting('block_size')::bigint > 2 * relpages::bigint + 2
+            OR pg_stat_get_live_tuples(oid) + pg_stat_get_xact_tuples_inserted(oid)
+                - pg_stat_get_xact_tuples_deleted(oid) > 2 * reltuples + 100)
     LOOP
         EXECUTE format('ANALYZE (SKIP_LOCKED) %s', grown);
     END LOOP;

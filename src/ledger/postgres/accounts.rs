@@ -12,6 +12,7 @@ const ADD_TOKEN: &str = "INSERT INTO ibid.tokens VALUES (?1, ?2, ?3) ON CONFLICT
 impl Postgres {
     /// Commits one statement, and returns how many rows it changed.
     fn change(&self, sql: &str, params: &[&dyn Param]) -> Result<u64> {
+        self.0.watch.refuse_if_stalled()?;
         let (link, replies) = self.0.begin(&[("BEGIN", &[]), (sql, params)])?;
         commit(&link, "SELECT 1").map(|()| replies[1].count)
     }

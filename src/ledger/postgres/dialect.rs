@@ -8,9 +8,12 @@ use regex::Regex;
 const SPELLINGS: [(&str, &str); 8] = [
     (r"IN \(SELECT value FROM json_each\((\?\d+)\)\)", "= ANY($1)"),
     (r"\?(\d+)", "$$$1"),
-    // Both only steer SQLite's planner. Here joins are taken in the order that they are written.
     (r" INDEXED BY \w+", ""),
-    (r"CROSS JOIN", "JOIN"),
+    // SQLite takes these joins in their written order, each by a look-up. So must a plan that is to suit every user.
+    (
+        r"(?:CROSS|(LEFT)) JOIN (\w+) (\w+) ON ((?:(?: AND )?[\w.]+ [=>] (?:coalesce\([\w., ]+\)|[\w.$']+))+)",
+        "$1 JOIN LATERAL (SELECT * FROM $2 $3 WHERE $4 OFFSET 0) $3 ON TRUE",
+    ),
     (r"ON CONFLICT \(", "ON CONFLICT (owner, "),
     (r"\bsqlite_sequence\b", "counters"),
     (r"\binstr\(", "strpos("),

@@ -27,11 +27,11 @@ pub(super) type Step<'a> = (&'a str, &'a [&'a dyn Param]);
 pub(super) type Bear<'a> = &'a dyn Fn(Duration) -> Result<()>;
 
 const OLDEST_SERVER: i64 = 140_000;
-/// Every statement is planned once for all users, and as SQLite would: by index, and by nested loops in written order.
+/// Every statement is planned once for all users, and as SQLite would: by index, and by nested loops.
 /// The server is to notice within half a minute that a worker's machine has gone, and no commit is to go unflushed.
 const SETTINGS: &str = "SET search_path = ibid_user; SET plan_cache_mode = force_generic_plan; SET jit = off;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-    SET enable_memoize = off; SET join_collapse_limit = 1; SET max_parallel_workers_per_gather = 0;
+    SET enable_memoize = off; SET enable_material = off; SET max_parallel_workers_per_gather = 0;
     SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SET client_min_messages = error;

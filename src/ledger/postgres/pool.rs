@@ -116,7 +116,7 @@ impl Loan<'_> {
         Link::wait(self, work, &|_| self.is_served())
     }
 
-    pub fn is_served(&self) -> Result<()> {
+    fn is_served(&self) -> Result<()> {
         self.pool.watch.confirm(self.backend)
     }
 

@@ -2,11 +2,9 @@
 
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::link::{Link, at_most};
 use super::pool::Loan;
 use super::schema::{self, TABLES};
 use super::wire::Reply;
@@ -19,8 +17,6 @@ use crate::util::files::may_wait;
 
 const ENTER: &str = "SELECT d.format, d.policy, d.tableoid::bigint, u.name, u.life, u.version,
     set_config('ibid.owner', ?1::text, TRUE) FROM ibid.deployment d LEFT JOIN ibid.users u ON u.owner = ?1";
-/// A commit waits for ever if its synchronous standby has gone.
-const COMMIT_WITHIN: Duration = Duration::from_secs(8);
 /// A connection looks for tables that have doubled whenever it has changed so many more rows.
 const MEASURE_EVERY: u64 = 256;
 const MOST_ROWS_REMEMBERED: usize = 64;
@@ -63,11 +59,7 @@ pub(super) fn policy_from(json: Option<&str>) -> Result<Policy> {
 
 /// Sends the `last` statement of a transaction with its commit.
 pub(super) fn commit(link: &Loan<'_>, last: &str) -> Result<()> {
-    let bear = |silence| {
-        let unconfirmed = |_| Error::unavailable("it has not confirmed a commit, as when its standby has gone");
-        link.is_served().and_then(|()| at_most(COMMIT_WITHIN)(silence).map_err(unconfirmed))
-    };
-    Link::ask(link, &[(last, &[]), ("COMMIT", &[])], &bear)?;
+    link.ask(&[(last, &[]), ("COMMIT", &[])])?;
     link.is_in_transaction.set(false);
     Ok(())
 }
@@ -87,6 +79,7 @@ impl<'a> Transaction<'a> {
 
     /// Waits for the user's other writers. It makes a user who is new, or if `revives` was deleted, and says so.
     pub fn to_write(server: &'a Postgres, name: &str, revives: bool) -> Result<(Self, bool)> {
+        server.0.watch.refuse_if_stalled()?;
         let (owner, patience) = (owner_of(name), if may_wait() { "2min" } else { "20ms" });
         let turn = ("SELECT ibid.take_turn(?1, ?2, ?3, ?4)", params![owner, name, revives, patience]);
         let (link, replies) = server.0.begin(&[("BEGIN", params![]), turn, (ENTER, params![owner])])?;

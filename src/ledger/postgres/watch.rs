@@ -1,5 +1,6 @@
 //! Finds the primary, and tells a server that is slow from one that has gone.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -14,10 +15,16 @@ use crate::ledger::sql::params;
 /// After a failure to connect, calls fail at once for this long, so that those in a queue do not each wait in turn.
 const REST: Duration = Duration::from_millis(500);
 
+/// A commit waits for ever if its synchronous standby has gone.
+const IS_STALLED: &str = "EXISTS (SELECT FROM pg_stat_get_activity(NULL)
+    WHERE wait_event = 'SyncRep' AND query_start < now() - interval '5 seconds')";
+const STALLED: &str = "no standby confirms its commits";
+
 pub(super) struct Watch {
     address: Address,
     primary: Mutex<Primary>,
     control: Mutex<Control>,
+    was_stalled: AtomicBool,
 }
 
 #[derive(Default)]
@@ -45,7 +52,7 @@ impl Control {
 
 impl Watch {
     pub fn new(address: Address) -> Self {
-        Self { address, primary: Mutex::default(), control: Mutex::default() }
+        Self { address, primary: Mutex::default(), control: Mutex::default(), was_stalled: false.into() }
     }
 
     fn primary(&self) -> MutexGuard<'_, Primary> {
@@ -115,19 +122,36 @@ impl Watch {
         Ok(replies.remove(1))
     }
 
-    /// Fails unless the primary still has the process that a silent connection waits for.
+    /// Fails unless the primary still has the process that a silent connection waits for, and that is not held up by a
+    /// commit which no standby confirms.
     pub fn confirm(&self, waited_for: Backend) -> Result<()> {
-        let sql = "SELECT EXISTS (SELECT FROM pg_stat_get_activity(?1::integer))";
-        let mut control = self.control();
-        let is_there = match self.ask(&mut control, (sql, params![waited_for.pid])) {
+        let sql = format!(
+            "SELECT (SELECT coalesce(wait_event_type = 'Lock' OR wait_event = 'SyncRep', FALSE) AND {IS_STALLED}
+                     FROM pg_stat_get_activity(?1::integer))"
+        );
+        let is_held_up = match self.ask(&mut self.control(), (&sql, params![waited_for.pid])) {
             Ok(reply) => reply.row()?.get(0)?,
-            Err(Refusal { is_full: true, .. }) => true,
+            Err(Refusal { is_full: true, .. }) => Some(false),
             Err(Refusal { why, .. }) => return Err(Error::unavailable(why)),
         };
-        if is_there && self.is_current(waited_for) {
-            Ok(())
-        } else {
-            Err(Error::unavailable("the connection was lost"))
+        match is_held_up.filter(|_| self.is_current(waited_for)) {
+            None => Err(Error::unavailable("the connection was lost")),
+            Some(is_held_up) => {
+                self.was_stalled.fetch_or(is_held_up, Ordering::Relaxed);
+                if is_held_up { Err(Error::unavailable(STALLED)) } else { Ok(()) }
+            }
         }
+    }
+
+    /// Each write that is given up on leaves a process waiting on the server, so none begins until those have ended.
+    pub fn refuse_if_stalled(&self) -> Result<()> {
+        if self.was_stalled.load(Ordering::Relaxed) {
+            let reply = self.ask(&mut self.control(), (&format!("SELECT {IS_STALLED}"), &[]));
+            if reply.map_err(|refusal| Error::unavailable(refusal.why))?.row()?.get(0)? {
+                return Err(Error::unavailable(STALLED));
+            }
+            self.was_stalled.store(false, Ordering::Relaxed);
+        }
+        Ok(())
     }
 }

@@ -25,7 +25,7 @@ fn dream(home: &Home, fake: &Fake) -> Value {
 }
 
 fn configure(home: &Home, fake: &Fake, more: &str) {
-    std::fs::write(home.stored("config.toml"), format!("[llm]\nurl = \"{}\"\n{more}", fake.url)).unwrap();
+    home.configure("default", &format!("[llm]\nurl = \"{}\"\n{more}", fake.url));
 }
 
 fn memories(home: &Home) -> Vec<Value> {

@@ -76,6 +76,7 @@ class ForgetReport(Record):
 class Status(Record):
     """What the store holds. A server gives no paths."""
 
+    in_database: bool = False
     path: str | None = None
     config: str | None = None
     format: int

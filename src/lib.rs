@@ -68,6 +68,7 @@ pub use crate::api::{Assistant, Ibid, Options, request};
 pub use crate::dream::{Dream, DreamOptions, DreamReport};
 pub use crate::embed::{Downloads, Embedder, Purpose, keep_models, load_embedder};
 pub use crate::error::{Error, Result};
+pub use crate::import::document_id;
 pub use crate::ledger::{Exposure, Forget, Holdings};
 pub use crate::llm::{Llm, LlmReport, LlmRequest};
 pub use crate::memory::{HiddenWords, MemoryExport};

@@ -124,7 +124,5 @@ pub enum Command {
 /// A document's id is its whole path, for which any path to the file may stand.
 pub fn chat_id(given: &str) -> Result<String, std::convert::Infallible> {
     let path = Some(std::path::Path::new(given)).filter(|path| path.extension().is_some() && path.is_file());
-    Ok(path
-        .and_then(|path| path.canonicalize().ok())
-        .map_or_else(|| given.to_owned(), |path| path.display().to_string()))
+    Ok(path.map_or_else(|| given.to_owned(), ibid::document_id))
 }

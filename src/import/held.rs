@@ -57,7 +57,7 @@ impl Format {
 
 /// Sends on the mail and the events of all that was read with this tally. `now` has the user's zone.
 pub(crate) fn finish(now: &ZonedDateTime, sink: &mut dyn Sink, tally: &mut Tally) -> Result<()> {
-    let Held { threads, events } = std::mem::take(&mut tally.held);
-    threads.send(sink)?;
+    let Held { threads, mut events } = std::mem::take(&mut tally.held);
+    threads.send(&mut events, sink)?;
     events.send(now, sink, tally)
 }

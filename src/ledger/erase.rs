@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
+use super::age::CHAT_TIME;
 use super::record::Detail;
 use super::scope::VISIBLE;
 use super::sql::{Params, params};
@@ -10,6 +11,7 @@ use super::tombstones::{TITLE, Tombstone, WHOLE_CHAT};
 use super::traces::Traces;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
+use crate::import::chat_hash;
 use crate::types::{Chat, ChatHead, Cite, ImportedMessage, Role, id_hash};
 
 /// What to forget.
@@ -32,6 +34,9 @@ pub enum Forget {
     Source(String),
     /// Every message said before this time. One without a time stays.
     Before(Timestamp),
+    /// What retention takes: as `Before`, and a message without a time once its chat's last activity is before this.
+    /// An event counts from its own date, even if it came by mail.
+    Expired(Timestamp),
     /// Every chat.
     Everything,
 }
@@ -60,6 +65,8 @@ pub(crate) struct Erasure {
     /// The trimmed chats that lose their title.
     pub titles: u64,
     pub quoted_by: Vec<Cite>,
+    /// The rows of the events that go only because their mails do.
+    pub invited: FxHashSet<i64>,
 }
 
 impl Reader<'_> {
@@ -74,6 +81,9 @@ impl Reader<'_> {
             Forget::Project(name) => self.mark_where("c.project = ?2", params![from, name]),
             Forget::Source(source) => self.mark_where("c.source = ?2", params![from, source]),
             Forget::Before(time) => self.mark_where("m.time < ?2", params![from, time.as_microsecond()]),
+            Forget::Expired(time) => {
+                self.mark_where(&format!("coalesce(m.time, {CHAT_TIME}) < ?2"), params![from, time.as_microsecond()])
+            }
             Forget::Everything => self.mark_where("TRUE", [from]),
         }?;
         if matches!(what, Forget::Message(_)) {
@@ -83,8 +93,9 @@ impl Reader<'_> {
         if matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
             self.mark_former_sections(from, matches!(what, Forget::Chat { .. }))?;
         }
+        let invited = if matches!(what, Forget::Expired(_)) { FxHashSet::default() } else { self.mark_invitations()? };
         let (memories, memories_kept) = self.losses(from, &self.doomed_evidence(from, Some(what))?)?;
-        let mut erasure = Erasure { memories, memories_kept, ..self.describe_marks(from)? };
+        let mut erasure = Erasure { memories, memories_kept, invited, ..self.describe_marks(from)? };
         if erasure.messages > 0 && !matches!(what, Forget::Chat { .. } | Forget::Message(_)) {
             self.refuse_unknown_project(from)?;
         }
@@ -156,20 +167,20 @@ impl Writer<'_> {
     /// Deletes `what`, and leaves its tombstones.
     pub fn erase(&self, from: &Viewpoint, what: &Forget) -> Result<Erasure> {
         let erasure = self.mark(from, what)?;
-        let takes_whole_chats = !matches!(what, Forget::Message(_) | Forget::Before(_));
+        let takes_whole_chats = !matches!(what, Forget::Message(_) | Forget::Before(_) | Forget::Expired(_));
         let marked = self.rows(
-            "SELECT m.message_id, c.chat_id, c.source, m.cite_key, c.project, m.time, d.copy_of
+            "SELECT m.message_id, c.chat_id, c.source, m.cite_key, c.project, m.time, d.copy_of, m.id
              FROM doomed d CROSS JOIN messages m ON m.id = d.message CROSS JOIN chats c ON c.id = m.chat",
             [],
             |row| {
-                let (message, chat) = (id_hash(row.text(0)?), id_hash(row.text(1)?));
+                let (message, chat) = (id_hash(row.text(0)?), chat_hash(row.text(1)?));
                 let project = row.text_or_null(4)?.map(id_hash);
                 let (source, cite_key, time, copy_of) = (row.get(2)?, row.get(3)?, row.get(5)?, row.get(6)?);
-                Ok(Tombstone { message, chat, source, cite_key, project, time, copy_of })
+                Ok((row.get::<i64>(7)?, Tombstone { message, chat, source, cite_key, project, time, copy_of }))
             },
         )?;
         let mut closed = FxHashSet::default();
-        for stone in &marked {
+        for (_, stone) in marked.iter().filter(|(row, _)| !erasure.invited.contains(row)) {
             self.bury(stone)?;
             if takes_whole_chats && stone.copy_of.is_none() && closed.insert((stone.chat, &stone.source)) {
                 self.bury(&Tombstone { message: WHOLE_CHAT, cite_key: 0, time: None, ..stone.clone() })?;
@@ -204,6 +215,7 @@ impl Writer<'_> {
             }
         }
         self.mark_copies()?;
+        self.mark_invitations()?;
         let erased = self.describe_marks(&Viewpoint::Owner)?.messages;
         self.delete_marked(&self.doomed_evidence(&Viewpoint::Owner, None)?)?;
         self.erase_buried_memories()?;
@@ -252,7 +264,7 @@ impl Writer<'_> {
     fn erase_title(&self, row: i64, title: &str) -> Result<()> {
         let sql = "UPDATE chats SET title = NULL WHERE id = ?1 RETURNING chat_id, source";
         let (chat_id, source): (String, String) = self.row(sql, [row], |row| row.try_into())?;
-        let (chat, cite_key) = (id_hash(&chat_id), id_hash(title));
+        let (chat, cite_key) = (chat_hash(&chat_id), id_hash(title));
         self.bury(&Tombstone { message: TITLE, chat, source, cite_key, project: None, time: None, copy_of: None })
     }
 }

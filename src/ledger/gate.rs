@@ -18,7 +18,8 @@ use crate::secrets;
 use crate::text::chunk::chunks;
 use crate::text::language::is_non_english;
 use crate::types::{
-    ChatHead, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, SourceKind, Transcript, id_hash, message_key,
+    CALENDAR, ChatHead, FILE, ImportedMessage, MAX_MESSAGE_BYTES, Naming, Role, SourceKind, Transcript, id_hash,
+    message_key,
 };
 
 /// Ids, names and titles are labels, not text.
@@ -54,6 +55,8 @@ pub(crate) struct Written {
     pub closed: Vec<String>,
     /// For the later pieces of a chat, by its derived id.
     pub identities: FxHashMap<String, Identity>,
+    /// Under retention, the latest time that has arrived in each chat, whether it was kept or not.
+    pub chat_times: FxHashMap<i64, Option<i64>>,
 }
 
 #[derive(Debug, Default)]
@@ -97,6 +100,14 @@ impl Writer<'_> {
     /// Stores what is new in `transcript`.
     pub fn put(&self, transcript: Transcript, project_by: Authority, written: &mut Written) -> Result<()> {
         let Transcript { mut head, mut turns } = transcript;
+        if head.source == FILE {
+            head.chat_id = self.stored_id(&head.chat_id)?;
+            head.title = head.title.as_deref().map(secrets::masked_path);
+        }
+        if self.is_forgotten_invitation(&head)? {
+            turns.iter().for_each(|_| written.skip(&format!("forgotten, {}", advice::LIFT)));
+            return Ok(());
+        }
         self.merge_with_copy(&head, &mut turns)?;
         head.title.iter_mut().for_each(make_label);
         // Git and the agents say `HEAD` where there is no branch.
@@ -116,7 +127,16 @@ impl Writer<'_> {
         }
         let origin = self.origin_of(&head, &turns)?;
         let graveyard = self.graveyard(&head)?.sharing_with(alike.as_deref().map(id_hash).or(origin.buried_as));
-        let oldest = self.settings()?.oldest_chat();
+        let oldest = micros(self.settings()?.oldest_chat());
+        let mut chat_time = None;
+        if oldest.is_some() {
+            let earlier = written.chat_times.entry(id_hash(&format!("{} {}", head.source, head.chat_id))).or_default();
+            let dated = micros(turns.iter().filter_map(|turn| turn.time).max());
+            *earlier = dated.max(*earlier);
+            if turns.iter().any(|turn| turn.time.is_none()) {
+                chat_time = self.chat_time(&head, *earlier)?;
+            }
+        }
         if head.is_whole {
             written.removed +=
                 self.remove_all_but(&head, &turns.iter().map(|turn| turn.message_id.clone()).collect())?;
@@ -129,13 +149,14 @@ impl Writer<'_> {
                     written.skip(&format!("forgotten, {}", advice::LIFT));
                     kept_out.push(turn.text);
                 }
-                None if turn.time.zip(oldest).is_some_and(|(said, oldest)| said < oldest) => {
+                None if micros(turn.time).or(chat_time).zip(oldest).is_some_and(|(said, oldest)| said < oldest) => {
                     written.skip("older than `keep-chats` allows");
                     kept_out.push(turn.text);
                 }
                 None => {
                     turn.masked |= secrets::mask(&mut turn.text);
                     turn.files = files::admitted(turn.files);
+                    turn.file = turn.file.as_deref().map(secrets::masked_path);
                     turn.file.iter_mut().chain(&mut turn.heading).for_each(make_label);
                     turn.metadata = secrets::masked_metadata(&turn.metadata);
                     admitted.push(turn);
@@ -153,6 +174,9 @@ impl Writer<'_> {
             if graveyard.holds_title(title)? || (!erased.is_empty() && is_made_from(title, &erased, &kept, false)) {
                 head.title = None;
             }
+        }
+        if head.source == CALENDAR {
+            self.join_carriers(&mut head)?;
         }
         let target = Target { origin: origin.chat, ..self.put_chat(&head, &admitted)? };
         if let Some(origin) = origin.chat.filter(|_| target.is_new && head.project.is_none()) {

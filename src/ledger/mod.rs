@@ -1,5 +1,6 @@
 //! The one source of truth: all SQL, the migrations and the write gate.
 
+mod age;
 mod answers;
 mod backup;
 mod copies;
@@ -11,6 +12,7 @@ mod folder;
 mod gate;
 mod holdings;
 mod identity;
+mod invitations;
 mod memory;
 mod metadata;
 mod migrations {

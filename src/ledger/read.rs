@@ -193,7 +193,7 @@ impl Reader<'_> {
                 "SELECT id, source FROM chats c WHERE {VISIBLE} AND chat_id = ?2 AND source = coalesce(?3, source)
                  ORDER BY source"
             ),
-            params![from, chat_id, source],
+            params![from, self.id_meant_by(chat_id)?, source],
             |row| row.try_into(),
         )?;
         match found.as_slice() {
@@ -223,7 +223,8 @@ impl Reader<'_> {
         }
         let sql = format!("SELECT id FROM chats c WHERE {VISIBLE} AND {FILTERED}");
         let rows = self.chats_by_message(from, filter)?;
-        self.rows(&sql, params![from, filter.source, filter.project, filter.chat_id, rows], |row| row.get(0)).map(Some)
+        let chat_id = filter.chat_id.as_deref().map(|id| self.id_meant_by(id)).transpose()?;
+        self.rows(&sql, params![from, filter.source, filter.project, chat_id, rows], |row| row.get(0)).map(Some)
     }
 
     /// The rows of the chats with a message that edited the filter's file, and one with its metadata.
@@ -254,6 +255,7 @@ impl Reader<'_> {
              ORDER BY updated DESC NULLS LAST, id DESC LIMIT ?9 OFFSET ?8"
         );
         let ChatFilter { source, project, chat_id, .. } = filter;
+        let chat_id = chat_id.as_deref().map(|id| self.id_meant_by(id)).transpose()?;
         let rows = self.chats_by_message(from, filter)?;
         let (after, before) = (micros(period.start), micros(period.end));
         let kind = kind.or((source.is_none() && chat_id.is_none()).then_some(SourceKind::Chat)).map(SourceKind::as_str);

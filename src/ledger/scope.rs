@@ -1,12 +1,13 @@
 //! Which chats can be seen from where. Every read of a chat passes this one condition.
 
+use super::invitations::Moved;
 use super::record::Detail;
 use super::row::count;
 use super::sql::{Param, Value, params};
 use super::{Authority, Reader, Writer};
 use crate::advice;
 use crate::error::{Error, Result};
-use crate::types::{Chat, ChatMode, Project, ProjectMode};
+use crate::types::{Chat, ChatMode, MAIL, Project, ProjectMode};
 
 /// Where a read is made from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -103,12 +104,16 @@ impl Writer<'_> {
         let is_by_name = !self.has_repository(project)?;
         let sql =
             "INSERT INTO projects VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET mode = ?2, is_by_name = ?3";
-        self.run(sql, params![project, mode, is_by_name]).map(drop)
+        self.run(sql, params![project, mode, is_by_name])?;
+        self.place_invitations()
     }
 
     pub fn set_chat_project(&self, chat: i64, project: Option<&str>) -> Result<()> {
+        let sql = "SELECT chat_id, project FROM chats WHERE id = ?1 AND source = ?2";
+        let moved = self.rows(sql, params![chat, MAIL], |row| Ok(Moved { thread: row.get(0)?, from: row.get(1)? }))?;
         let sql = "UPDATE chats SET project = ?2, project_by = ?3, repository = NULL WHERE id = ?1";
-        self.run(sql, params![chat, project, Authority::User as u8]).map(drop)
+        self.run(sql, params![chat, project, Authority::User as u8])?;
+        moved.iter().try_for_each(|moved| self.place_invitations_after(Some(moved)))
     }
 
     pub fn set_chat_mode(&self, chat: i64, mode: ChatMode) -> Result<()> {

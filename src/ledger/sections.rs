@@ -2,8 +2,6 @@
 //!
 //! A section's id is a hash of its text, so the same id in another document is the same text.
 
-use std::path::Path;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::row::micros;
@@ -11,6 +9,7 @@ use super::scope::VISIBLE;
 use super::sql::params;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
+use crate::import::{chat_hash, document_path, masked_id};
 use crate::text::sentences;
 use crate::types::{ChatHead, FILE, ImportedMessage, id_hash};
 
@@ -36,6 +35,18 @@ impl Reader<'_> {
         self.rows(sql, [], |row| row.get(0))
     }
 
+    /// The id that the document at `path` is stored under. Older rules may have left it unmasked, until a scrub.
+    pub(super) fn stored_id(&self, path: &str) -> Result<String> {
+        let (masked, sql) = (masked_id(path), "SELECT EXISTS (SELECT 1 FROM chats WHERE chat_id = ?1 AND source = ?2)");
+        Ok(if masked != path && self.value(sql, [path, FILE])? { path.to_owned() } else { masked })
+    }
+
+    /// A document may be asked for by its real path. Any other id stands for itself.
+    pub(super) fn id_meant_by(&self, given: &str) -> Result<String> {
+        let is_stored = || self.value("SELECT EXISTS (SELECT 1 FROM chats WHERE chat_id = ?1)", [given]);
+        Ok(if !given.contains(['/', '\\']) || is_stored()? { given.to_owned() } else { masked_id(given) })
+    }
+
     /// A stored document that has most of the sections, or has one and has just lost its file. Or a forgotten one that
     /// had one of them, unless the user names a file of another age, such as a later draft.
     pub(super) fn origin_of(&self, head: &ChatHead, sections: &[ImportedMessage]) -> Result<Origin> {
@@ -58,12 +69,12 @@ impl Reader<'_> {
         }
         let (mut likeliest, in_use) = (None, "SELECT EXISTS (SELECT 1 FROM messages WHERE chat = ?1 AND is_current)");
         for ((chat, path), count) in shared {
-            let has_moved = head.is_followed && !Path::new(&path).exists() && self.value(in_use, [chat])?;
+            let has_moved = head.is_followed && !document_path(&path).exists() && self.value(in_use, [chat])?;
             likeliest =
                 likeliest.max((has_moved || count * 2 > sections.len()).then_some((has_moved, count, chat, path)));
         }
         if let Some((.., chat, path)) = likeliest {
-            origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(id_hash(&path))) };
+            origin = Origin { chat: Some(chat), buried_as: origin.buried_as.or(Some(chat_hash(&path))) };
         }
         Ok(origin)
     }

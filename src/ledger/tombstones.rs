@@ -7,6 +7,7 @@ use super::row::micros;
 use super::sql::params;
 use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
+use crate::import::chat_hash;
 use crate::types::{ChatHead, ImportedMessage, id_hash};
 
 pub(super) const WHOLE_CHAT: i64 = -1;
@@ -69,14 +70,14 @@ impl Graveyard<'_> {
 impl Reader<'_> {
     pub(super) fn graveyard<'a>(&'a self, head: &'a ChatHead) -> Result<Graveyard<'a>> {
         let any: bool = self.value("SELECT EXISTS (SELECT 1 FROM tombstones)", [])?;
-        let (chat, forked_from) = (id_hash(&head.chat_id), head.forked_from.as_deref().map(id_hash));
+        let (chat, forked_from) = (chat_hash(&head.chat_id), head.forked_from.as_deref().map(id_hash));
         Ok(Graveyard { ledger: any.then_some(self), source: &head.source, chat, forked_from })
     }
 
     /// The hashes of the id and the project of each forgotten message of a chat.
     pub(super) fn forgotten_of(&self, source: &str, chat_id: &str) -> Result<Vec<(i64, Option<i64>)>> {
         let sql = "SELECT message, project FROM tombstones INDEXED BY tombstones_by_chat WHERE chat = ?1 AND source = ?2 AND message >= 0";
-        self.rows(sql, params![id_hash(chat_id), source], |row| row.try_into())
+        self.rows(sql, params![chat_hash(chat_id), source], |row| row.try_into())
     }
 
     pub(super) fn tombstones(&self) -> Result<Vec<Tombstone>> {
@@ -108,7 +109,7 @@ impl Writer<'_> {
         }
         let cited = |key: u64| all.iter().find(|stone| stone.cite_key == key.cast_signed());
         let (chat, project, cited) = match what {
-            Forget::Chat { chat_id, .. } => (id_hash(chat_id), None, None),
+            Forget::Chat { chat_id, .. } => (chat_hash(chat_id), None, None),
             Forget::Project(name) => (0, Some(id_hash(name)), None),
             Forget::Message(cite) => (0, None, cited(cite.key)),
             _ => (0, None, None),
@@ -122,7 +123,7 @@ impl Writer<'_> {
             }),
             Forget::Project(_) => stone.project == project,
             Forget::Source(source) => stone.source == *source,
-            Forget::Before(time) => stone.time.is_some_and(|said| said < time.as_microsecond()),
+            Forget::Before(time) | Forget::Expired(time) => stone.time.is_some_and(|said| said < time.as_microsecond()),
             Forget::Everything => true,
         };
         let meant: rustc_hash::FxHashSet<i64> = all.iter().filter(is_meant).map(|stone| stone.cite_key).collect();

@@ -9,8 +9,10 @@ mod assignments;
 mod metadata;
 mod names;
 mod numbers;
+mod paths;
 mod prose;
 mod rows;
+mod spaced;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -25,6 +27,7 @@ use regex::Regex;
 
 pub(crate) use self::answers::Answer;
 pub(crate) use self::metadata::masked_metadata;
+pub(crate) use self::paths::masked_path;
 pub(crate) use self::tables::is_column_name;
 
 /// A secret's place in a text.

@@ -5,12 +5,11 @@ use std::ops::Range;
 use super::Secret;
 use super::names::{Named, is_sentence, is_type};
 use super::prose::is_ordinary;
+use super::spaced::Spaced;
 use super::tables::{KIND, cells, column, names_an_account};
 use super::value::{Value, has_digit, is_placeholder, is_technical, listed};
 
 const MOST_LABEL_BYTES: usize = 40;
-/// The words of a row that may belong to cells of several words.
-const MOST_SPARE_WORDS: usize = 3;
 
 /// A cell's text and its place, after the name of its column if it has one.
 struct Cell<'a> {
@@ -21,6 +20,7 @@ struct Cell<'a> {
 
 pub(super) fn find(text: &str, found: &mut Vec<Secret>) {
     let (mut start, mut follows_account, mut spaced) = (0, false, None::<Spaced>);
+    let mut is_set_off = false;
     for line in text.split_inclusive('\n') {
         let row = line.trim_end();
         let mut add = |at: Range<usize>| found.push(Secret { bytes: start + at.start..start + at.end, kind: KIND });
@@ -29,8 +29,12 @@ pub(super) fn find(text: &str, found: &mut Vec<Secret>) {
         paired(&cells, follows_account, &mut add);
         if row.contains(char::is_alphanumeric) {
             follows_account = cells.len() == 2 && names_an_account(cells[0].text);
-            spaced = spaced.filter(|header| header.read(row, &mut add)).or_else(|| Spaced::of(row));
+            if !spaced.as_mut().is_some_and(|table| table.read(row, is_set_off, &mut add)) {
+                spaced = None;
+            }
+            spaced = Spaced::of(row).or(spaced);
         }
+        is_set_off = row.is_empty();
         start += line.len();
     }
 }
@@ -118,43 +122,4 @@ pub(super) fn is_strong(value: &Value) -> bool {
 /// Whether it is a few words, of which one mixes letters with digits and symbols as no remark does.
 pub(super) fn is_passphrase(text: &str) -> bool {
     (2..=6).contains(&text.split(' ').count()) && text.split(' ').any(|word| is_mixed(word) && !word.contains('.'))
-}
-
-/// A header with single spaces between its cells, which is how a PDF's table reads.
-struct Spaced {
-    width: usize,
-    /// The place of the passwords, counted from the end of a row.
-    from_end: usize,
-}
-
-impl Spaced {
-    fn of(row: &str) -> Option<Self> {
-        let is_heading = |word: &str| word.chars().all(char::is_alphabetic) && !word.starts_with(char::is_lowercase);
-        let words: Vec<_> = row.split(' ').take(9).collect();
-        if !(3..=8).contains(&words.len()) || !words.iter().all(|word| is_heading(word)) || !names_an_account(row) {
-            return None;
-        }
-        let from_end = words.iter().rev().position(|word| column(word) == Some(Named::Password))?;
-        Some(Self { width: words.len(), from_end })
-    }
-
-    /// Returns whether `row` belongs to the table.
-    fn read(&self, row: &str, add: &mut impl FnMut(Range<usize>)) -> bool {
-        let words = cells(row, " ");
-        if !(self.width..=self.width + MOST_SPARE_WORDS).contains(&words.len()) {
-            return false;
-        }
-        let word = words[words.len() - 1 - self.from_end].clone();
-        let is_secret = |value: &Value| {
-            is_strong(value)
-                || words.len() == self.width
-                    && value.is_marked()
-                    && value.text.contains(char::is_alphabetic)
-                    && !value.text.contains('.')
-        };
-        if let Some(value) = Value::whole(&row[word.clone()]).filter(is_secret) {
-            add(word.start + value.bytes.start..word.start + value.bytes.end);
-        }
-        !row.ends_with(['.', '。'])
-    }
 }

@@ -60,7 +60,7 @@ impl Store {
     }
 
     fn report(&self, erasure: Erasure, purged: bool) -> ForgetReport {
-        let Erasure { chats, trimmed, messages, copies, memories, memories_kept, titles, quoted_by } = erasure;
+        let Erasure { chats, trimmed, messages, copies, memories, memories_kept, titles, quoted_by, .. } = erasure;
         ForgetReport {
             chats: chats.len() as u64,
             messages,

@@ -15,7 +15,7 @@ use crate::import::{self, ReadOptions, Sink, Tally};
 use crate::ledger::{Authority, Viewpoint, Written};
 use crate::memory::Memories;
 use crate::progress::Progress;
-use crate::types::{ImportedNote, MemoryChange, Message, SourceKind, Transcript};
+use crate::types::{CALENDAR, ImportedNote, MAIL, MemoryChange, Message, SourceKind, Transcript};
 use crate::util::{beside, unless_cancelled};
 
 /// A transaction holds about this much, so that other writers soon get their turn.
@@ -228,6 +228,7 @@ impl<'a> Intake<'a> {
         self.store.prepare_for_writing()?;
         let project_by = if self.project.is_some() { Authority::ImportFlag } else { Authority::Source };
         self.batch_bytes = 0;
+        let has_mail_or_events = self.batch.iter().any(|chat| [MAIL, CALENDAR].contains(&chat.head.source.as_str()));
         let mut batch = self.batch.drain(..);
         self.store.ledger.write(|writer| {
             batch.try_for_each(|mut chat| {
@@ -244,7 +245,8 @@ impl<'a> Intake<'a> {
                          Leave that turn out, or use another chat"
                     )))
                 })
-            })
+            })?;
+            if has_mail_or_events { writer.place_invitations() } else { Ok(()) }
         })?;
         fail_point!("ledger-after-commit");
         (self.store.models.observer)(Progress::Import { messages: self.written.messages });

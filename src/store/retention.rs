@@ -54,7 +54,7 @@ impl Store {
         if let Some(before) = settings.oldest_chat()
             && self.ledger.read(|reader| reader.any_message_before(before))?
         {
-            let erased = self.forget(&Viewpoint::Owner, &Forget::Before(before))?.messages;
+            let erased = self.forget(&Viewpoint::Owner, &Forget::Expired(before))?.messages;
             self.notice(&format!("Forgot {erased} messages that were older than `keep-chats` allows."));
         }
         let Some(before) = settings.oldest_memory() else { return Ok(()) };

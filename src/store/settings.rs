@@ -96,7 +96,7 @@ impl Store {
     }
 
     pub(super) fn loss_before(&self, before: Timestamp) -> Result<Loss> {
-        let report = self.preview_forget(&Viewpoint::Owner, &Forget::Before(before))?;
+        let report = self.preview_forget(&Viewpoint::Owner, &Forget::Expired(before))?;
         Ok(Loss { chats: report.chats, messages: report.messages, memories: report.memories.len() as u64 })
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use super::places::{Layout, Root, is_database};
-use crate::import::write_ahead_log;
+use crate::import::{masked_id, write_ahead_log};
 use crate::types::id_hash;
 use crate::util::RealPath;
 
@@ -20,9 +20,9 @@ pub(super) struct Listed {
     pub is_document: bool,
 }
 
-/// A file may be read both for chats and as a document.
-pub(super) fn document_key(path: &Path) -> i64 {
-    id_hash(&format!("document:{}", path.to_string_lossy()))
+/// A file may be read both for chats and as a document. Its path and its stored id give the same key.
+pub(super) fn document_key(id: &str) -> i64 {
+    id_hash(&format!("document:{}", masked_id(id)))
 }
 
 impl Root {
@@ -53,7 +53,9 @@ impl Layout {
     /// Counts in the file that a program writes to in place of this one. `None` if that one is listed itself.
     fn completed(self, mut file: Listed) -> Option<Listed> {
         let other = match self {
-            Self::Documents => return Some(Listed { key: document_key(&file.path), is_document: true, ..file }),
+            Self::Documents => {
+                return Some(Listed { key: document_key(&file.path.to_string_lossy()), is_document: true, ..file });
+            }
             _ if file.is_database() => Some(write_ahead_log(&file.path)),
             Self::OpenCode => last_message(&file.path),
             Self::CopilotWorkspaces | Self::CopilotWindows => {

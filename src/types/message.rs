@@ -81,7 +81,7 @@ pub struct Message {
     /// The files that a coding agent edited in this turn.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
-    /// The chat that this one was forked from.
+    /// The chat that this one was forked from, or the mails that brought an event.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub forked_from: Option<String>,
     /// The caller's own labels.

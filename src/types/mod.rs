@@ -2,6 +2,7 @@
 
 mod block;
 mod cite;
+mod invitation;
 mod labels;
 mod memory;
 mod message;
@@ -23,6 +24,7 @@ pub(crate) use self::schema::Time;
 pub(crate) use block::{Block, FieldType};
 pub use cite::Cite;
 pub(crate) use cite::{derived_id, id_hash, message_key, words_hash};
+pub(crate) use invitation::Carrier;
 pub use labels::{
     Action, Branch, ChatMode, Kind, MemoryKind, MemoryStatus, Origin, Pin, ProjectMode, Role, SourceKind, Subject,
 };

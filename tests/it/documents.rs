@@ -62,6 +62,25 @@ fn a_bad_file_is_named_and_skipped_and_is_an_error_only_alone() {
 }
 
 #[test]
+#[cfg(feature = "pdf")]
+fn a_plain_password_in_a_pdfs_table_is_masked_and_the_prose_around_it_is_not() {
+    use files::{lines_at, pdf};
+    let rows = [["Site", "User", "Password"], ["Gym", "ann", "marmalade"], ["City bank", "bo", "porcupine"]];
+    let mut page = lines_at(50, 740, "Reset User Password\nChoose another account");
+    for (row, y) in rows.iter().zip([680, 666, 652]) {
+        page.extend(row.iter().zip([50, 200, 350]).map(|(cell, x)| lines_at(x, y, cell)));
+    }
+    page += &lines_at(50, 600, "Emergency contact sheet");
+    let home = Home::new();
+    assert_eq!(home.json(&["import", "--no-embed", &home.file("logins.pdf", pdf(&[page]))])["masked"], 1);
+    assert!(!home.has_on_disk("marmalade") && !home.has_on_disk("porcupine"));
+    let stored = home.json(&["export"]);
+    for kept in ["Choose another account", "Gym ann *********", "City bank bo *********", "Emergency contact sheet"] {
+        assert!(text(&stored["text"]).contains(kept), "{stored}");
+    }
+}
+
+#[test]
 fn an_upload_is_in_its_chats_project_whether_the_folder_or_its_chats_are_named() {
     let message = json!({
         "author": {"role": "user"}, "content": {"parts": [""]},

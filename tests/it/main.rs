@@ -21,6 +21,7 @@ mod home;
 #[cfg(feature = "serve")]
 mod hooks;
 mod importing;
+mod invitations;
 mod kinds;
 mod large;
 mod layers;
@@ -43,8 +44,10 @@ mod ranking;
 #[cfg(unix)]
 mod read_only;
 mod records;
+mod retention;
 mod searching;
 mod secrecy;
+mod secret_paths;
 mod sequences;
 #[cfg(feature = "serve")]
 mod serve;

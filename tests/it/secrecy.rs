@@ -43,6 +43,36 @@ fn scrub_previews_and_then_masks_what_older_rules_let_through() {
 }
 
 #[test]
+fn scrub_masks_all_that_the_gate_does() {
+    let labels = json!({
+        "files": ["a.rs", "env/KEY"], "file": "KEY.md", "heading": "Setup > KEY", "git_branch": "fix/KEY",
+        "metadata": { "token": "KEY", "team": "billing" },
+    });
+    let home = Home::with(&[with(said("a", "The kiln cools overnight"), labels)]);
+    home.json(&["remember", "I fire on Sundays.", "--metadata", "token=KEY"]);
+    let token = concat!("gh", "p_q7Rw2LmZ9xTb4Kd8Vn3c");
+    let planted = |column: &str| format!("{column} = replace({column}, 'KEY', '{token}')");
+    let columns = ["files", "file", "heading", "metadata"].map(planted).join(", ");
+    home.plant(&format!(
+        "UPDATE messages SET {columns}; UPDATE chats SET {}; UPDATE memory_versions SET {}; UPDATE store SET text_epoch = 1",
+        planted("git_branch"),
+        planted("body")
+    ));
+    assert_eq!(home.found(&[token, "--mode", "keyword"]), ["a"]);
+
+    let preview = home.json(&["scrub"]);
+    assert!(preview["secrets"].as_array().unwrap().len() == 5 && !preview.to_string().contains("q7Rw"), "{preview}");
+    home.json(&["scrub", "--yes"]);
+    assert!(!home.has_on_disk("q7Rw") && !home.terms().iter().any(|term| term.contains("q7rw")));
+    let (message, stars) = (home.json(&["export"]), "*".repeat(token.len()));
+    assert_eq!(message["files"], json!(["a.rs", format!("env/{stars}")]));
+    assert_eq!(message["metadata"], json!({ "token": stars, "team": "billing" }));
+    assert_eq!(home.found(&["kiln", "--mode", "keyword", "--metadata", "team=billing"]), ["a"]);
+    assert_eq!(home.json(&["scrub"])["secrets"], json!([]));
+    home.assert_sound();
+}
+
+#[test]
 fn users_share_nothing_and_cannot_leave_the_home() {
     let home = Home::with(&[said("a", "The kiln cools overnight")]);
     let cite = home.hits(&["kiln"])[0]["cite"].clone();

@@ -27,6 +27,8 @@ pub(super) struct Series<'a> {
     pub main: Option<Event>,
     /// To single occurrences, the latest last.
     pub changes: Vec<Event>,
+    /// The mails that brought it, unless a calendar file did too.
+    pub carriers: Option<String>,
     pub now: &'a ZonedDateTime,
 }
 
@@ -38,6 +40,7 @@ impl Series<'_> {
             chat_id: self.uid.clone(),
             title: events().map(|event| event.summary.replace('\n', " ")).find(|summary| !summary.is_empty()),
             as_of: events().filter_map(|event| event.changed).max(),
+            forked_from: self.carriers.clone(),
             is_whole: true,
             ..ChatHead::default()
         };

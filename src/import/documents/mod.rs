@@ -10,6 +10,7 @@ mod fault;
 mod format;
 mod header;
 mod html;
+mod id;
 mod markdown;
 mod outline;
 #[cfg(feature = "pdf")]
@@ -31,12 +32,14 @@ use super::outcome::Outcome;
 use super::output::Output;
 use super::{ReadOptions, Sink, Tally};
 use crate::error::Result;
+use crate::secrets;
 use crate::types::{ChatHead, FILE, ImportedMessage, Kind, Role, Transcript, derived_id};
-use crate::util::RealPath;
 use fault::{Fault, MAX_FILE_BYTES};
 use format::Format;
 pub(crate) use format::{is_document, is_passed_over};
 pub(super) use format::{is_export, is_private, is_word};
+pub use id::document_id;
+pub(crate) use id::{chat_hash, document_path, masked_id};
 pub(super) use uploads::{Uploads, is_upload, uploaded};
 
 /// What the folders and archives around a file say of it.
@@ -48,17 +51,6 @@ pub(super) struct Place {
     pub is_private: bool,
     pub changed: Option<Timestamp>,
     pub uploads: Option<Rc<Uploads>>,
-}
-
-/// The chat id of the document at `path`, which may be gone, or lead into an archive.
-pub(crate) fn document_id(path: &Path) -> String {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let resolved = path.ancestors().find_map(|known| {
-        let mut resolved = known.real_path().ok()?;
-        resolved.extend(path.strip_prefix(known).ok()?);
-        Some(resolved)
-    });
-    resolved.unwrap_or(path).display().to_string()
 }
 
 /// Reads a file as a document, whatever it looks like. An empty one gives a transcript with no turns.
@@ -142,7 +134,7 @@ fn send(Sections { mut turns, gaps }: Sections, out: &mut Output, tally: &mut Ta
         (turn.kind, turn.file) = (Some(Kind::Document), Some(file.clone()));
     }
     gaps.iter().for_each(|gap| tally.warn(format!("{}: {gap}", out.file)));
-    let title = out.file.rsplit(['/', '\\']).next().map(str::to_owned);
+    let title = secrets::masked_path(out.file).rsplit(['/', '\\']).next().map(str::to_owned);
     let head = ChatHead { source: FILE.to_owned(), chat_id, title, is_whole: true, ..ChatHead::default() };
     out.chat(Transcript { head, turns })
 }

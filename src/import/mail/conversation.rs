@@ -10,6 +10,7 @@ use super::subject;
 use super::threads::{Spool, Waiting};
 use crate::error::Result;
 use crate::import::Sink;
+use crate::import::calendar::Agenda;
 use crate::secrets;
 use crate::types::{ChatHead, ImportedMessage, Kind, MAIL, Role, Transcript, derived_id, id_hash};
 
@@ -34,6 +35,7 @@ pub(super) fn send(
     read: &[&Waiting],
     left_out: &FxHashSet<Key>,
     spool: &mut Spool,
+    events: &mut Agenda,
     sink: &mut dyn Sink,
 ) -> Result<()> {
     let Transcript { head, turns: mut stored } =
@@ -69,6 +71,7 @@ pub(super) fn send(
                     let time = letter.time.unwrap_or_default().to_string();
                     letter.id = format!("{}~{}", letter.id, derived_id(&[&time, &letter.subject, &letter.body]));
                 }
+                events.name_carrier(waiting.identity, chat_id, &letter.id);
                 chat.add(letter, parent);
             }
             Origin::Stored(turn) if mail.parent.is_some_and(|parent| !stored_times.contains_key(&parent)) => {

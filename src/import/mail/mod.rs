@@ -101,8 +101,9 @@ fn take(raw: &RawMail, by_place: Option<&'static str>, out: &mut Output, held: &
     if raw.is_cut {
         skip(out, &format!("end of a mail over the limit of {} MiB", MAX_MAIL_BYTES >> 20), &letter::name(&mail));
     }
+    let calendars = held.events.calendars();
     match letter::read(&mail, &links, raw.envelope, out, &mut held.events) {
-        Ok(letter) => held.threads.add(&letter, &links),
+        Ok(letter) => held.threads.add(&letter, &links).map(|identity| held.events.came_by(identity, calendars)),
         Err(reason) => {
             skip(out, reason, &letter::name(&mail));
             Ok(())

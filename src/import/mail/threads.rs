@@ -9,6 +9,7 @@ use super::conversation;
 use super::letter::{Key, Letter, Links};
 use crate::error::{AtPath, Result};
 use crate::import::Sink;
+use crate::import::calendar::Agenda;
 use crate::types::id_hash;
 
 /// More than this goes to a file that has no name, and so cannot outlive the process.
@@ -20,6 +21,8 @@ const TOPIC_LASTS: i64 = 90 * 86_400;
 pub(super) struct Waiting {
     start: u64,
     length: usize,
+    /// Unlike its id, no other mail has it.
+    pub identity: Key,
     pub own: Key,
     pub parent: Option<Key>,
     pub second: Option<i64>,
@@ -62,12 +65,14 @@ impl Threads {
         self.left_out.extend(links.own);
     }
 
-    pub(super) fn add(&mut self, letter: &Letter, links: &Links) -> io::Result<()> {
+    /// Returns the mail's identity, which its copies share.
+    pub(super) fn add(&mut self, letter: &Letter, links: &Links) -> io::Result<Key> {
         // An id is not enough, as some programs use theirs again. A mailing list's copy differs only in its footer.
         let opening: String = letter.body.trim_start().lines().take(1).flat_map(str::split_whitespace).collect();
         let date = letter.time.filter(|_| letter.has_date).map_or_else(|| letter.body.clone(), |time| time.to_string());
-        if !self.identities.insert(id_hash(&[&*letter.id, &date, &opening].concat())) {
-            return Ok(());
+        let identity = id_hash(&[&*letter.id, &date, &opening].concat());
+        if !self.identities.insert(identity) {
+            return Ok(identity);
         }
         let (start, json) = (self.spool.0.stream_position()?, serde_json::to_vec(letter)?);
         self.spool.0.write_all(&json)?;
@@ -76,6 +81,7 @@ impl Threads {
         self.mails.push(Waiting {
             start,
             length: json.len(),
+            identity,
             own,
             parent: letter.parent.as_deref().map(id_hash),
             second: letter.time.map(|time| time.as_second()),
@@ -83,10 +89,10 @@ impl Threads {
             topics: links.topics,
             is_stray_reply: letter.is_reply && links.kin.is_empty(),
         });
-        Ok(())
+        Ok(identity)
     }
 
-    pub fn send(mut self, sink: &mut dyn Sink) -> Result<()> {
+    pub fn send(mut self, events: &mut Agenda, sink: &mut dyn Sink) -> Result<()> {
         if self.mails.is_empty() {
             return Ok(());
         }
@@ -120,7 +126,7 @@ impl Threads {
         for thread in threads {
             let chat_id = thread[0].0.map_or_else(|name| format!("{name:015x}"), str::to_owned);
             let mails: Vec<&Waiting> = thread.iter().map(|(.., mail)| *mail).collect();
-            conversation::send(&chat_id, thread[0].0.is_ok(), &mails, &self.left_out, &mut self.spool, sink)?;
+            conversation::send(&chat_id, thread[0].0.is_ok(), &mails, &self.left_out, &mut self.spool, events, sink)?;
         }
         Ok(())
     }

@@ -229,10 +229,9 @@ impl Writer<'_> {
             })?
         {
             let body = parse(&json)?;
-            let mut texts = body.fields.values().filter_map(|value| value.as_str()).chain([body.text.as_str()]);
-            if texts.any(|text| !secrets::find(text).is_empty()) {
-                changed += self
-                    .run("UPDATE memory_versions SET body = ?2 WHERE rowid = ?1", params![row, masked_json(&body)?])?;
+            let masked = masked_json(&body)?;
+            if serde_json::to_string(&body).is_ok_and(|json| json != masked) {
+                changed += self.run("UPDATE memory_versions SET body = ?2 WHERE rowid = ?1", params![row, masked])?;
                 self.run("DELETE FROM memory_vectors WHERE memory = ?1", [memory])?;
             }
         }

@@ -70,10 +70,6 @@ impl Reader<'_> {
     pub fn last_message(&self) -> Result<i64> {
         self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'messages'), 0)", [])
     }
-
-    pub fn any_message_before(&self, time: Timestamp) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM chats WHERE started < ?1)", [time.as_microsecond()])
-    }
 }
 
 impl Writer<'_> {

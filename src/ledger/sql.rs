@@ -28,6 +28,11 @@ pub(super) trait Session {
     /// The first thing that is wrong below the ledger's own rules.
     fn flaw(&self) -> Result<Option<String>>;
 
+    /// Tells this machine's files from those at the same paths on another that shares the ledger.
+    fn machine(&self) -> i64 {
+        0
+    }
+
     /// Changes whenever the database may have gone back in time.
     fn era(&self) -> i64 {
         0

@@ -94,7 +94,7 @@ impl Store {
         }
     }
 
-    fn is_in_a_database(&self) -> bool {
+    pub fn is_in_a_database(&self) -> bool {
         #[cfg(feature = "postgres")]
         return self.cache.is_some();
         #[cfg(not(feature = "postgres"))]

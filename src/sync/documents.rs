@@ -30,7 +30,10 @@ impl Syncer<'_> {
         let mut paths = self.store.ledger.read(|reader| reader.document_paths())?;
         paths.retain(|id| {
             let (path, key) = (Path::new(id), document_key(id));
-            let is_followed = known.contains_key(&key) || present.iter().any(|folder| path.starts_with(folder));
+            // In a database it may be another machine's, from a folder of the same name.
+            let is_in_a_folder =
+                !self.store.is_in_a_database() && present.iter().any(|folder| path.starts_with(folder));
+            let is_followed = known.contains_key(&key) || is_in_a_folder;
             // A folder that is missing as a whole may be on a drive that is not plugged in.
             let is_away = absent.iter().any(|folder| path.starts_with(folder));
             is_followed && !is_away && !listed.contains(&key) && is_gone(id)

@@ -1,7 +1,7 @@
 //! One user's transaction.
 
 use std::cell::Cell;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,7 @@ use super::{Postgres, owner_of};
 use crate::error::{Error, Result};
 use crate::ledger::row::Row;
 use crate::ledger::sql::{Param, Session, params};
-use crate::types::Policy;
+use crate::types::{Policy, id_hash};
 use crate::util::files::may_wait;
 
 const ENTER: &str = "SELECT d.format, d.policy, d.tableoid::bigint, u.name, u.life, u.version,
@@ -196,6 +196,11 @@ impl Session for Transaction<'_> {
     /// The server looks after its own files and keys.
     fn flaw(&self) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    fn machine(&self) -> i64 {
+        static MACHINE: LazyLock<i64> = LazyLock::new(|| id_hash(&whoami::hostname().unwrap_or_default()));
+        *MACHINE
     }
 
     fn era(&self) -> i64 {

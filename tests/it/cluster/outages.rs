@@ -106,3 +106,21 @@ fn a_cache_that_is_ahead_of_a_promoted_standby_is_not_believed() {
     assert!(hits(&client, "walrus", "keyword").is_empty() && found(&client, "heron").len() == 10);
     assert_eq!(hits(&client, "heron", "vector"), hits(&fresh.serve(&[]).client(&token), "heron", "vector"));
 }
+
+#[test]
+fn without_its_synchronous_standby_a_primary_is_read_and_writes_are_refused() {
+    let Some(primary) = own_server() else { return };
+    let (mut standby, database) = (primary.synchronous_standby(), primary.database());
+    let machine = Machine::on(&database.url);
+    let server = machine.serve(&[]);
+    let client = server.client(&machine.token(&[]));
+    add(&client, "1", "Where do herons nest?");
+
+    standby.stop();
+    (2..30).for_each(|id| assert_eq!(client.refused("POST /v1/messages", turn(&id.to_string(), "An otter.")), 503));
+    assert!(found(&client, "herons") == ["1"] && found(&client, "otter").is_empty());
+    assert!(database.connections() < 8, "each refused write left a process behind");
+    standby.start();
+    eventually(|| client.send("POST /v1/messages", &turn("2", "An otter.").to_string()).unwrap().status() == 200);
+    assert_eq!(found(&client, "otter"), ["2"]);
+}

@@ -125,3 +125,20 @@ fn workers_that_start_together_on_an_empty_database_all_serve() {
         assert_eq!(found(&server.client(&token), "herons"), ["1"], "{}", server.log());
     }
 }
+
+#[test]
+fn sync_leaves_the_documents_that_another_machine_follows() {
+    let Some(database) = database() else { return };
+    let machine = Machine::on(&database.url);
+    let [theirs, ours] = ["theirs", "ours"].map(|name| format!("notes/{name}.md"));
+    let folder = machine.home.file(&theirs, "Herons nest in colonies.").replace("/theirs.md", "");
+    let sync = || machine.json(&["sync", "--no-embed", "--documents", &folder]);
+    sync();
+    // As if under another host's name.
+    database.sql("UPDATE ibid.synced SET path = ~path");
+    std::fs::remove_file(machine.home.file(&theirs, "")).unwrap();
+    let ours = machine.home.file(&ours, "Otters hold hands.");
+    assert_eq!(sync()["removed"], 0);
+    std::fs::remove_file(ours).unwrap();
+    assert_eq!(sync()["gone"].as_array().unwrap().len(), 1);
+}

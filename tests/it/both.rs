@@ -1,12 +1,10 @@
-//! Runs the tests of the ledger's rules a second time, with a new PostgreSQL database behind each [`Home`].
+//! Runs the tests of the ledger's rules a second time, with a new PostgreSQL database behind each `Home`.
 
 use std::env;
 use std::io::Write;
-use std::path::Path;
 use std::process::Command;
 
-#[cfg(doc)]
-use crate::home::Home;
+use crate::postgres::database::Database;
 
 /// Set for the second run.
 const SECOND_RUN: &str = "IBID_TEST_ON_DATABASE";
@@ -46,54 +44,18 @@ const LEFT_OUT: &[&str] = &[
     "sync::with_nothing_new",
 ];
 
-pub fn is_on_database() -> bool {
-    env::var_os(SECOND_RUN).is_some()
+/// An empty one, in the second run.
+pub fn database_if_wanted() -> Option<Database> {
+    env::var_os(SECOND_RUN).map(|_| Database::beside(&env::var("IBID_TEST_DATABASE").unwrap()))
 }
 
-/// A database that is dropped with it.
-pub struct Scratch {
-    name: String,
-    pub url: String,
-}
-
-fn program(name: &str, url: &str, args: &[&str]) -> String {
-    let program = Path::new(&env::var("IBID_TEST_POSTGRES").unwrap()).join(name);
-    let output = Command::new(program).args(args).args(["--dbname", url]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
-fn psql(url: &str, sql: &str) -> String {
-    program("psql", url, &["-XqAt", "-v", "ON_ERROR_STOP=1", "-c", sql])
-}
-
-impl Scratch {
-    pub fn if_wanted() -> Option<Self> {
-        let server = env::var("IBID_TEST_DATABASE").ok().filter(|_| is_on_database())?;
-        let name = format!("both_{}_{:x}", std::process::id(), fastrand::u64(..));
-        psql(&server, &format!("CREATE DATABASE {name}"));
-        Some(Self { url: format!("{}/{name}", server.rsplit_once('/').unwrap().0), name })
-    }
-
+impl Database {
     /// Runs statements on a user's ledger, and returns what they print.
-    pub fn sql(&self, user: &str, sql: &str) -> String {
-        let enter = format!(
+    pub fn sql_as(&self, user: &str, sql: &str) -> String {
+        self.sql(&format!(
             "DO $$ BEGIN PERFORM ibid.take_turn(owner, name, FALSE, '0') FROM ibid.users WHERE name = '{user}'; END $$;
-             SET search_path = ibid_user"
-        );
-        psql(&self.url, &format!("{enter}; {sql}; DO $$ BEGIN PERFORM ibid.end_turn(); END $$"))
-    }
-
-    pub fn dump(&self) -> String {
-        program("pg_dump", &self.url, &["--data-only"])
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if !std::thread::panicking() {
-            psql(&env::var("IBID_TEST_DATABASE").unwrap(), &format!("DROP DATABASE {} (FORCE)", self.name));
-        }
+             SET search_path = ibid_user; {sql}; DO $$ BEGIN PERFORM ibid.end_turn(); END $$"
+        ))
     }
 }
 

@@ -22,7 +22,7 @@ impl Home {
         };
         self.json(&["config", "load", "--user", user, &self.file("config.toml", "")]);
         let hex: String = settings.bytes().map(|byte| format!("{byte:02x}")).collect();
-        database.sql(user, &format!("UPDATE files SET contents = '\\x{hex}' WHERE name = 'config.toml'"));
+        database.sql_as(user, &format!("UPDATE files SET contents = '\\x{hex}' WHERE name = 'config.toml'"));
         "config.toml".into()
     }
 
@@ -33,14 +33,14 @@ impl Home {
     /// Changes the default user's ledger behind ibid's back.
     pub fn plant(&self, sql: &str) {
         match &self.database {
-            Some(database) => drop(database.sql("default", sql)),
+            Some(database) => drop(database.sql_as("default", sql)),
             None => self.sql().execute_batch(sql).unwrap(),
         }
     }
 
     pub fn number(&self, sql: &str) -> i64 {
         match &self.database {
-            Some(database) => database.sql("default", sql).trim().parse().unwrap(),
+            Some(database) => database.sql_as("default", sql).trim().parse().unwrap(),
             None => self.sql().query_row(sql, [], |row| row.get(0)).unwrap(),
         }
     }

@@ -8,19 +8,20 @@ use ibid::{Ibid, Options};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::both::Scratch;
+use crate::both::database_if_wanted;
+use crate::postgres::database::Database;
 
 pub struct Home {
     scratch: TempDir,
     home: PathBuf,
     /// Only in the second run.
-    pub database: Option<Scratch>,
+    pub database: Option<Database>,
 }
 
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let (home, database) = (scratch.path().join("home"), Scratch::if_wanted());
+        let (home, database) = (scratch.path().join("home"), database_if_wanted());
         // Some tests put files in it, and a cache may never make it.
         database.iter().for_each(|_| std::fs::create_dir(&home).unwrap());
         Self { scratch, home, database }

@@ -38,6 +38,8 @@ mod mounted;
 mod mutations;
 mod old_stores;
 mod passwords;
+#[path = "../postgres/mod.rs"]
+mod postgres;
 mod processes;
 mod projects;
 mod ranking;

@@ -2,10 +2,14 @@
 
 #![allow(dead_code, reason = "the tests and the benchmark each use a part")]
 
+#[cfg(target_os = "linux")]
 mod account;
+#[cfg(target_os = "linux")]
 pub mod certificate;
 pub mod database;
+#[cfg(target_os = "linux")]
 pub mod process;
+#[cfg(target_os = "linux")]
 pub mod server;
 
 use std::path::PathBuf;

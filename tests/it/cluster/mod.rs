@@ -6,8 +6,6 @@ mod forgetting;
 mod isolation;
 mod moving;
 mod outages;
-#[path = "../../postgres/mod.rs"]
-mod postgres;
 mod sharing;
 mod turns;
 
@@ -15,9 +13,10 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
-use self::postgres::database::Database;
-use self::postgres::server::Postgres;
 use crate::home::{Home, jsonl, said, text, with};
+use crate::postgres;
+use crate::postgres::database::Database;
+use crate::postgres::server::Postgres;
 use crate::serve_client::{Client, Server};
 use crate::serve_upkeep::eventually;
 

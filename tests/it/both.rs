@@ -40,6 +40,7 @@ const LEFT_OUT: &[&str] = &[
     "serve_upkeep::backlogs_are_embedded",
     "serve_users::an_interrupted_deletion",
     "settings::",
+    "sync::one_log_is_synced",
     "sync::watching_outlives",
     "sync::with_nothing_new",
 ];

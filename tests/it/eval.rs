@@ -36,7 +36,7 @@ fn the_sample_set_guards_the_ranking() {
         assert_eq!(name, mode);
         assert!(mean(overall, "recall@10") >= recall && mean(overall, "mrr@10") >= mrr, "{mode}: {overall}");
     }
-    assert!(!home.path().exists());
+    assert!(home.is_absent());
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::serve_client::Client;
 #[test]
 fn the_browsers_code_is_traded_once_and_opens_nothing_itself() {
     let home = Home::with(&[said("a", "The kiln cools overnight")]);
-    let link = home.path().join("link");
+    let link = home.path().with_file_name("link");
     assert!(Command::new("mkfifo").arg(&link).status().unwrap().success());
     let opener = home.file("xdg-open", format!("#!/bin/sh\nprintf %s \"$1\" >'{}'\n", link.display()));
     fs::set_permissions(&opener, fs::Permissions::from_mode(0o755)).unwrap();

@@ -21,10 +21,7 @@ pub struct Home {
 impl Home {
     pub fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let (home, database) = (scratch.path().join("home"), database_if_wanted());
-        // Some tests put files in it, and a cache may never make it.
-        database.iter().for_each(|_| std::fs::create_dir(&home).unwrap());
-        Self { scratch, home, database }
+        Self { home: scratch.path().join("home"), scratch, database: database_if_wanted() }
     }
 
     /// A home that holds these messages, found by keyword alone.
@@ -36,6 +33,11 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.home
+    }
+
+    /// Nothing has been made, here or in the database.
+    pub fn is_absent(&self) -> bool {
+        !self.home.exists() && self.database.iter().all(|database| !database.dump().contains("\tdefault\t"))
     }
 
     pub fn options(&self) -> Options {

@@ -256,7 +256,7 @@ fn what_an_assistant_saves_stays_with_the_repository_unless_it_is_about_the_user
     let [acme, hobby] = namesakes(&home);
     let ibid = home.open();
     assert_eq!(ibid.project_of(&hobby).unwrap().as_deref(), Some("backend"));
-    assert!(!home.path().exists() && ibid.project_of(Path::new("/home/robin")).unwrap().is_none());
+    assert!(home.is_absent() && ibid.project_of(Path::new("/home/robin")).unwrap().is_none());
     let at = |folder: &Path| ibid.within_folder(folder).unwrap().assistant();
     at(&hobby).remember("Always use yarn, never npm").unwrap();
     at(&hobby).remember("The user is vegetarian").unwrap();

@@ -125,7 +125,7 @@ fn an_absent_store_has_nothing_and_stays_absent() {
         let output = home.run(&[&["--json"], args].concat());
         assert_eq!((output.status.code(), &parsed(&output)[0][list]), (Some(1), &json!([])));
     }
-    assert!(!home.path().exists());
+    assert!(home.is_absent());
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn the_demo_answers_and_leaves_no_store() {
     let answers = home.lines(&["demo"]);
     let chats: Vec<&str> = answers[1..].iter().map(|answer| text(&answer["hits"][0]["chat_id"])).collect();
     assert_eq!(chats[..4], ["sourdough", "cat-checkup", "uploader", "jeju"]);
-    assert!(!home.path().exists());
+    assert!(home.is_absent());
     assert!(stdout(&home.run(&["completions", "bash"])).contains("--no-embed"));
 }
 

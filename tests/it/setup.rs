@@ -47,7 +47,7 @@ fn without_write_it_prints_a_command_that_starts_the_server() {
     let server = &snippet["mcpServers"]["ibid"];
     let mut command = Command::new(text(&server["command"]));
     command.args(server["args"].as_array().unwrap().iter().map(text)).stdin(Stdio::null());
-    assert!(command.output().unwrap().status.success() && !home.path().exists() && !place(&home, "").exists());
+    assert!(command.output().unwrap().status.success() && home.is_absent() && !place(&home, "").exists());
 }
 
 #[test]

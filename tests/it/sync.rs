@@ -61,7 +61,7 @@ fn finds_each_agent_and_gives_the_command_that_resumes_it() {
     }
 
     assert_eq!(sync(&home, &["--dry-run"]), (3, 0));
-    assert!(!home.path().exists());
+    assert!(home.is_absent());
     let report = home.json(&["sync"]);
     assert_eq!((&report["added"], &report["pending"], &report["warnings"]), (&json!(3), &json!(0), &json!([])));
     let resume = |word| text(&home.hits(&[word])[0]["resume"]).to_owned();

@@ -49,7 +49,7 @@ fn a_handle_that_stays_open_recalls_what_a_new_one_does_after_any_change() {
         home.remember(&["I will cook for Ada in June", "--kind", "plan", "--now", MAY]),
         home.remember(&["I own a wok"]),
     );
-    let (cite, backup) = (home.hits(&["vegetarian"])[0]["cite"].clone(), home.path().join("backup"));
+    let (cite, backup) = (home.hits(&["vegetarian"])[0]["cite"].clone(), home.path().with_file_name("backup"));
     home.json(&["backup", backup.to_str().unwrap()]);
     let recall = |ibid: &Ibid, now: &str| {
         let now = now.parse::<ibid::jiff::Timestamp>().unwrap().to_zoned_datetime(ibid::jiff::tz::TimeZone::UTC);

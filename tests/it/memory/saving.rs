@@ -172,7 +172,7 @@ fn bad_input_gets_a_clear_message_and_creates_nothing() {
         assert!(home.error(args).contains(message), "{args:?}");
     }
     assert_eq!(home.run(&["recall", "dinner"]).status.code(), Some(1));
-    assert!(!home.path().exists());
+    assert!(home.is_absent());
 }
 
 #[test]

@@ -22,8 +22,8 @@ pub struct Context {
     pub options: Options,
     /// For a store in a temporary home, which is in no database.
     pub scratch_options: Options,
-    #[cfg(feature = "serve")]
-    pub has_database: bool,
+    #[cfg(all(feature = "serve", feature = "postgres"))]
+    pub database: Option<ibid::Database>,
     #[cfg(feature = "serve")]
     pub user: String,
     pub viewpoint: Option<String>,
@@ -41,8 +41,14 @@ impl Context {
         // An empty variable is an unset one.
         let url = global.database.as_deref().filter(|url| !url.is_empty());
         let scratch_options = options.clone();
-        if let Some(url) = url {
-            options = with_database(options, url, &global)?;
+        #[cfg(feature = "postgres")]
+        let database = url.map(|url| database(url, &global)).transpose()?;
+        #[cfg(feature = "postgres")]
+        let options = database.iter().cloned().fold(options, Options::database);
+        // Using a folder in its place would put a user's words where nobody looks for them.
+        if url.is_some() && !cfg!(feature = "postgres") {
+            let advice = "this ibid was built without PostgreSQL. Build it with the feature `postgres`";
+            return Err(ibid::Error::Invalid(advice.into()));
         }
         let fixed_now = global.now.map(|text| clock(Some(&text), &ZonedDateTime::now())).transpose()?;
         // JSON holds no colours, and must reach its reader byte for byte.
@@ -53,8 +59,8 @@ impl Context {
             bars,
             options,
             scratch_options,
-            #[cfg(feature = "serve")]
-            has_database: url.is_some(),
+            #[cfg(all(feature = "serve", feature = "postgres"))]
+            database,
             #[cfg(feature = "serve")]
             user: global.user,
             viewpoint: global.viewpoint,
@@ -103,16 +109,10 @@ impl Context {
 }
 
 #[cfg(feature = "postgres")]
-fn with_database(options: Options, url: &str, global: &Global) -> ibid::Result<Options> {
+fn database(url: &str, global: &Global) -> ibid::Result<ibid::Database> {
     use ibid::Database;
     let database = Database::new(url)?.cache_mib(global.cache_size.unwrap_or(Database::CACHE_MIB));
-    Ok(options.database(database.connections(global.database_connections.unwrap_or(Database::CONNECTIONS))?))
-}
-
-/// Using a folder in its place would put a user's words where nobody looks for them.
-#[cfg(not(feature = "postgres"))]
-fn with_database(_: Options, _: &str, _: &Global) -> ibid::Result<Options> {
-    Err(ibid::Error::Invalid("this ibid was built without PostgreSQL. Build it with the feature `postgres`".into()))
+    database.connections(global.database_connections.unwrap_or(Database::CONNECTIONS))
 }
 
 impl Drop for Context {

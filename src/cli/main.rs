@@ -39,7 +39,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::args::{Args, Command};
 use crate::context::Context;
-use crate::output::{Failure, Outcome, complain};
+use crate::output::{Failure, Outcome, complain, without_addresses};
 
 fn main() -> ExitCode {
     let args = match Args::try_parse() {
@@ -47,6 +47,10 @@ fn main() -> ExitCode {
         Ok(Args { command: Command::Hook, global }) => return hook::run(Ok(global)),
         #[cfg(feature = "serve")]
         Err(error) if error.use_stderr() && hook::is_meant(std::env::args_os()) => return hook::run(Err(error)),
+        Err(error) if without_addresses(&error.to_string()) != error.to_string() => {
+            complain("error", error.to_string().trim().trim_start_matches("error: "));
+            return ExitCode::from(2);
+        }
         parsed => parsed.unwrap_or_else(|error| error.exit()),
     };
     match run(args) {

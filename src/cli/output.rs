@@ -35,7 +35,20 @@ pub type Finished = Result<Outcome, Failure>;
 
 /// Writes a line to standard error. If that is closed, there is nobody to tell.
 pub fn complain(label: &str, text: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", Safe(&advised(text)));
+    let _ = writeln!(io::stderr(), "{label}: {}", Safe(&advised(&without_addresses(text))));
+}
+
+/// An error may quote a database's address that was put in the wrong place, with its password.
+pub fn without_addresses(text: &str) -> String {
+    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    arguments.fold(text.to_owned(), |text, argument| {
+        let start =
+            ["postgres://", "postgresql://"].into_iter().find_map(|scheme| Some(argument.find(scheme)? + scheme.len()));
+        match start.map(|start| &argument[start..]).filter(|address| address.contains(['@', '='])) {
+            Some(address) => text.replace(address, "…"),
+            None => text,
+        }
+    })
 }
 
 fn drives_terminal(c: char) -> bool {

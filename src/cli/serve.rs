@@ -89,6 +89,8 @@ fn serve(cx: &mut Context, args: ServeArgs) -> Result<(), Failure> {
     if Tokens::of(&cx.options)?.is_empty()? {
         say("note", "Every request needs a token, and there is none yet. `ibid token create` makes one.");
     }
+    #[cfg(feature = "postgres")]
+    cx.database.iter().for_each(|database| database.log_to(|line| say("warning", line)));
     if !args.bind.ip().is_loopback() {
         say("warning", "Tokens and chats will cross the network in the clear. Put a TLS proxy in front.");
     }

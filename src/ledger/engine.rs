@@ -59,6 +59,11 @@ pub(super) trait Engine: Send + Sync {
         None
     }
 
+    /// This machine's name, where others share the ledger.
+    fn host(&self) -> Option<&'static str> {
+        None
+    }
+
     fn read(&self, work: Work<'_>) -> Result<()>;
 
     /// Runs `work` as the user's only writer, and commits unless it fails.

@@ -9,7 +9,7 @@ use super::identity::Identity;
 use super::repositories::Settled;
 use super::row::micros;
 use super::sections::is_heading_from;
-use super::sql::{Params, params};
+use super::sql::{Params, Session, params};
 use super::traces::is_made_from;
 use super::{Writer, files};
 use crate::advice;
@@ -143,7 +143,7 @@ impl Writer<'_> {
         }
         let (mut admitted, mut kept_out) = (Vec::with_capacity(turns.len()), Vec::new());
         for mut turn in turns {
-            match refusal(&head, &turn) {
+            match refusal(self.sql, &head, &turn) {
                 Some(reason) => written.skip(reason),
                 None if graveyard.holds(&turn)? => {
                     written.skip(&format!("forgotten, {}", advice::LIFT));
@@ -470,19 +470,23 @@ fn masked_as_answer(text: &str) -> String {
     secrets::Answer::of(text).map_or_else(|| text.to_owned(), |answer| answer.masked(text))
 }
 
-fn refusal(head: &ChatHead, turn: &ImportedMessage) -> Option<&'static str> {
+fn refusal(sql: &dyn Session, head: &ChatHead, turn: &ImportedMessage) -> Option<&'static str> {
     let ids = [&head.source, &head.chat_id, &turn.message_id];
     let labels = [&head.project, &head.url, &head.folder, &head.forked_from, &turn.speaker, &turn.parent_id];
-    let addresses = head.repository.iter().flat_map(|repository| repository.paths().chain(&repository.remote));
+    let addresses = || head.repository.iter().flat_map(|repository| repository.paths().chain(&repository.remote));
+    let keys = [head.source.len() + head.chat_id.len(), turn.message_id.len()];
+    let longest_key = head.project.iter().chain(addresses()).map(String::len).chain(keys).max();
     if ids.iter().any(|id| id.is_empty()) {
         Some("empty source, chat id or message id")
     } else if ids
         .into_iter()
         .chain(labels.into_iter().flatten())
-        .chain(addresses)
+        .chain(addresses())
         .any(|label| label.len() > MAX_LABEL_BYTES)
     {
         Some("id or name longer than 4 KiB")
+    } else if !sql.can_index(longest_key.unwrap_or(0)) {
+        Some("id or name longer than 2.5 KiB, which PostgreSQL cannot index")
     } else if turn.text.len() > MAX_MESSAGE_BYTES {
         Some("message over the size limit")
     } else if turn.text.trim().is_empty() {

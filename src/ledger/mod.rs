@@ -153,6 +153,10 @@ impl Ledger {
         self.engine.life()
     }
 
+    pub fn host(&self) -> Option<&'static str> {
+        self.engine.host()
+    }
+
     pub fn turn(&self, duty: Duty) -> Result<Turn> {
         self.engine.turn(duty)
     }

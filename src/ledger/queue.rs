@@ -1,7 +1,7 @@
 //! The embedding queue, and the model that the store's vectors come from.
 
 use super::sql::{params, random};
-use super::{Reader, Writer};
+use super::{Reader, Viewpoint, Writer};
 use crate::error::Result;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,19 +58,14 @@ impl Writer<'_> {
 
     /// Leases up to `limit` chunks of the newest chats, and returns each one's id and text.
     pub fn claim(&self, lease: i64, limit: u32) -> Result<Vec<(i64, String)>> {
-        let sql =
-            "SELECT k.id, k.message, k.start_byte, k.end_byte FROM embed_queue q CROSS JOIN chunks k ON k.id = q.chunk
-                   WHERE q.lease IS NULL ORDER BY q.priority DESC, q.chunk DESC LIMIT ?1";
-        let chunks: Vec<(i64, i64, u32, u32)> = self.rows(sql, [limit], |row| row.try_into())?;
-        let mut claimed = Vec::with_capacity(chunks.len());
-        for of_message in chunks.chunk_by(|a, b| a.1 == b.1) {
-            let text: String = self.value("SELECT text FROM messages WHERE id = ?1", [of_message[0].1])?;
-            for &(chunk, _, start, end) in of_message {
-                self.run("UPDATE embed_queue SET lease = ?2 WHERE chunk = ?1", [chunk, lease])?;
-                claimed.push((chunk, text.get(start as usize..end as usize).unwrap_or_default().to_owned()));
-            }
-        }
-        Ok(claimed)
+        let sql = "SELECT chunk FROM embed_queue WHERE lease IS NULL ORDER BY priority DESC, chunk DESC LIMIT ?1";
+        let chunks: Vec<i64> = self.rows(sql, [limit], |row| row.get(0))?;
+        self.run(
+            "UPDATE embed_queue SET lease = ?1 WHERE chunk IN (SELECT value FROM json_each(?2))",
+            params![lease, chunks],
+        )?;
+        let texts = self.chunk_texts(&Viewpoint::Owner, &chunks)?;
+        Ok(chunks.into_iter().zip(texts).collect())
     }
 
     /// Stores a vector, unless the chunk has one or was erased, or a change of model has ended its `lease`.

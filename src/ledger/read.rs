@@ -1,6 +1,6 @@
 //! Reads chats and messages, always from a viewpoint.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -46,6 +46,9 @@ pub(crate) struct ChatFilter {
 /// Holds for a chat `c` that passes the [`ChatFilter`] bound to `?2` to `?5`. The last is a list of rows.
 const FILTERED: &str = "(?2 IS NULL OR c.source = ?2) AND (?3 IS NULL OR c.project = ?3)
     AND (?4 IS NULL OR c.chat_id = ?4) AND (?5 IS NULL OR c.id IN (SELECT value FROM json_each(?5)))";
+
+/// Either database reads all of a text to cut a piece from it, so a longer one is read once for all its chunks.
+const LONG_MESSAGE_BYTES: usize = 32 << 10;
 
 /// The 32 columns of a message `m` in a chat `c`, for [`stored`].
 const MESSAGE: &str =
@@ -126,12 +129,29 @@ impl Reader<'_> {
         }
         static SQL: LazyLock<String> = LazyLock::new(|| {
             format!(
-                "SELECT k.id, substr(CAST(m.text AS BLOB), CAST(k.start_byte + 1 AS INTEGER),
-                    CAST(k.end_byte - k.start_byte AS INTEGER)) {LISTED_CHUNKS} AND {VISIBLE}"
+                "SELECT k.id, m.id, k.start_byte, k.end_byte, CASE WHEN octet_length(m.text) <= {LONG_MESSAGE_BYTES} THEN
+                    substr(CAST(m.text AS BLOB), CAST(k.start_byte + 1 AS INTEGER), CAST(k.end_byte - k.start_byte AS INTEGER))
+                 END {LISTED_CHUNKS} AND {VISIBLE}"
             )
         });
-        let text = |row: &Row<'_>| Ok((row.get(0)?, String::from_utf8_lossy(row.bytes(1)?).into_owned()));
-        let mut texts: FxHashMap<i64, String> = self.rows(&SQL, params![from, chunks], text)?.into_iter().collect();
+        let (mut texts, mut of_long_ones) = (FxHashMap::default(), BTreeMap::<i64, Vec<_>>::new());
+        self.rows(&SQL, params![from, chunks], |row| {
+            let (chunk, message, start, end, bytes): (i64, i64, u32, u32, Option<Vec<u8>>) = row.try_into()?;
+            match bytes {
+                Some(bytes) => drop(texts.insert(chunk, String::from_utf8(bytes).unwrap_or_default())),
+                None => of_long_ones.entry(message).or_default().push((chunk, start as usize..end as usize)),
+            }
+            Ok(())
+        })?;
+        for (message, chunks) in of_long_ones {
+            self.row("SELECT text FROM messages WHERE id = ?1", [message], |row| {
+                let text = row.text(0)?;
+                texts.extend(
+                    chunks.iter().map(|(chunk, bytes)| (*chunk, text.get(bytes.clone()).unwrap_or_default().into())),
+                );
+                Ok(())
+            })?;
+        }
         Ok(chunks.iter().map(|chunk| texts.remove(chunk).unwrap_or_default()).collect())
     }
 

@@ -28,6 +28,11 @@ pub(super) trait Session {
     /// The first thing that is wrong below the ledger's own rules.
     fn flaw(&self) -> Result<Option<String>>;
 
+    /// Whether an index can hold ids or names of so many bytes together.
+    fn can_index(&self, _bytes: usize) -> bool {
+        true
+    }
+
     /// Tells this machine's files from those at the same paths on another that shares the ledger.
     fn machine(&self) -> i64 {
         0

@@ -1,18 +1,14 @@
-//! Backups, and where a restore puts what it replaces.
+//! Backing up and restoring.
 
 use std::path::{Path, PathBuf};
 
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Store;
 use crate::advice;
 use crate::error::{AtPath, Error, Result};
-use crate::ledger::{Duty, Ledger, Restored, check_backup, is_in_a_store, is_ledger};
+use crate::ledger::{Duty, Restored, check_backup, is_in_a_store, is_ledger};
 use crate::util::RealPath;
-
-/// Lists the folders that restores have put ledgers in.
-const SET_ASIDE: &str = "replaced.json";
 
 /// What a restore did.
 #[derive(Debug, Clone, Serialize)]
@@ -26,13 +22,6 @@ pub struct RestoreReport {
     pub replaced: Option<PathBuf>,
     /// What became of the backup's `config.toml` and `blocks.toml`, unless the store had the same.
     pub settings: Vec<String>,
-}
-
-pub(crate) fn set_aside_from(ledger: &Ledger) -> Vec<PathBuf> {
-    let json = ledger.file(SET_ASIDE).ok().flatten().unwrap_or_default();
-    let mut folders: Vec<PathBuf> = serde_json::from_slice(&json).unwrap_or_default();
-    folders.retain(|folder| folder.read_dir().is_ok_and(|mut files| files.next().is_some()));
-    folders
 }
 
 impl Store {
@@ -66,7 +55,7 @@ impl Store {
         // A purge that is under way would otherwise count the restored ledger as cleared.
         let purging = self.ledger.turn(Duty::Purge)?;
         let Restored { forgotten, enclosed, aside: replaced } =
-            self.ledger.restore(backup, || self.folder_aside(backup).and_then(|folder| self.note_set_aside(folder)))?;
+            self.ledger.restore(backup, || self.new_folder_aside(backup))?;
         fail_point!("restored");
         drop(purging);
         // The restore has happened, so the caller must hear where the old ledger went.
@@ -88,40 +77,7 @@ impl Store {
         })
     }
 
-    /// The folders that still hold a ledger which a restore replaced.
-    pub(super) fn set_aside(&self) -> Vec<PathBuf> {
-        set_aside_from(&self.ledger)
-    }
-
-    pub(super) fn name_what_is_set_aside(&self) {
-        for folder in self.set_aside() {
-            self.notice(&format!(
-                "The ledger that a restore set aside in {} may still hold what is erased here. Delete that folder.",
-                folder.display()
-            ));
-        }
-    }
-
-    fn note_set_aside(&self, folder: PathBuf) -> Result<PathBuf> {
-        let folders = self.set_aside().into_iter().chain([folder.clone()]);
-        let json = serde_json::Value::from_iter(folders.map(|folder| folder.to_string_lossy().into_owned()));
-        self.ledger.put_file(SET_ASIDE, json.to_string().as_bytes()).map(|()| folder)
-    }
-
-    /// A new private folder beside the home, or failing that beside the backup.
-    fn folder_aside(&self, backup: &Path) -> Result<PathBuf> {
-        let prefix = format!("ibid-replaced-{}-", Timestamp::now().strftime("%Y%m%d"));
-        let beside = |path: &Path| {
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-            let folder = path.parent().unwrap_or(path);
-            Ok(builder.prefix(&prefix).tempdir_in(folder).at(folder)?.keep())
-        };
-        beside(&self.home()?).or_else(|_: Error| beside(&backup.real_path().at(backup)?))
-    }
-
-    fn home(&self) -> Result<PathBuf> {
+    pub(super) fn home(&self) -> Result<PathBuf> {
         let home = self.dir.ancestors().nth(2).unwrap_or(&self.dir);
         // A cache need not exist.
         home.real_path().or_else(|_| std::path::absolute(home)).at(home)

@@ -53,6 +53,11 @@ impl Database {
         Self { cache_bytes: u64::from(mib) << 20, ..self }
     }
 
+    /// Hears once of each outage, with its cause, and of its end. By default nothing is logged.
+    pub fn log_to(&self, log: fn(&str)) {
+        self.server.set_log(log);
+    }
+
     /// The cache under `home`, which has been swept by the time that this returns.
     pub(crate) fn cache(&self, home: &Path) -> Result<Arc<Cache>> {
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);

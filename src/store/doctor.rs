@@ -97,6 +97,9 @@ impl Store {
                 )?,
             ],
         };
+        if repair {
+            self.strike_deleted_folders()?;
+        }
         findings.extend(self.set_aside().iter().map(|folder| Finding {
             cure: Some("Forgetting does not reach it. Delete that folder once all is well".into()),
             ..Finding::sound("old ledger", format!("a restore set it aside in {}", folder.display()))

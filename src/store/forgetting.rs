@@ -82,7 +82,9 @@ impl Store {
         }
         let erasure = self.ledger.write(|writer| writer.erase(from, what))?;
         fail_point!("erased");
-        let purged = self.purge().inspect_err(|_| {
+        // The rows are deleted, and the cache's next sweep sees to the rest.
+        let unless_away = |error| if matches!(error, Error::Unavailable { .. }) { Ok(false) } else { Err(error) };
+        let purged = self.purge().or_else(unless_away).inspect_err(|_| {
             self.notice(
                 "It can no longer be found, but is still on disk. The next command that can will finish the erasure.",
             );

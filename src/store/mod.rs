@@ -1,5 +1,6 @@
 //! One user's store: its parts, and the work that spans them.
 
+mod aside;
 mod backup;
 #[cfg(feature = "postgres")]
 mod cache;
@@ -23,9 +24,9 @@ use std::sync::{Arc, Mutex};
 
 use jiff::ZonedDateTime;
 
-pub use self::backup::RestoreReport;
 #[cfg(feature = "http")]
-pub(crate) use self::backup::set_aside_from;
+pub(crate) use self::aside::set_aside_from;
+pub use self::backup::RestoreReport;
 #[cfg(feature = "postgres")]
 pub(crate) use self::cache::{Cache, cached_dir};
 pub(crate) use self::config::expand_home;

@@ -49,7 +49,8 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(cx: &Context, client: Client, args: &SetupArgs) -> Result<Self> {
-        if cx.has_database && !args.undo {
+        #[cfg(feature = "postgres")]
+        if cx.database.is_some() && !args.undo {
             let advice = "a database's address may hold a password, so it is not written to a client's settings. \
                           Connect the client to `ibid serve` at /mcp, or run setup without a database";
             return Err(Error::Invalid(advice.into()));

@@ -1,8 +1,8 @@
 //! Users, their tokens, and the policy.
 
 use super::transaction::{Transaction, commit, policy_from};
-use super::{Postgres, owner_of};
-use crate::error::{Error, Result};
+use super::{Postgres, owner_of, schema};
+use crate::error::Result;
 use crate::ledger::Turn;
 use crate::ledger::sql::{Param, Session, params};
 use crate::types::Policy;
@@ -86,9 +86,9 @@ impl Postgres {
 
     pub fn policy(&self) -> Result<Policy> {
         let read = self.rows("SELECT format, policy FROM ibid.deployment", &[], |row| {
-            super::schema::known(row.get(0)?).and_then(|_| policy_from(row.text_or_null(1)?))
+            schema::known(row.get(0)?).and_then(|_| policy_from(row.text_or_null(1)?))
         });
-        read?.pop().ok_or_else(|| Error::ledger("a row is missing"))
+        read?.pop().ok_or_else(schema::tables_are_gone)
     }
 
     /// Held from reading the policy to writing it.

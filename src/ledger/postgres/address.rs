@@ -15,6 +15,10 @@ use crate::error::{Error, Result};
 const DEFAULT_PORT: u16 = 5432;
 const CONNECT_WITHIN: Duration = Duration::from_secs(2);
 
+/// Options of libpq's that the driver lacks. Only a known name is safe to quote.
+const UNSUPPORTED: [&str; 8] =
+    ["gssencmode", "passfile", "require_auth", "requirepeer", "service", "sslcrl", "sslpassword", "sslsni"];
+
 pub(super) struct Address {
     pub places: Vec<Place>,
     pub tls: MakeRustlsConnect,
@@ -69,6 +73,14 @@ impl Address {
                 "sslrootcert" => certificates.roots = Some(PathBuf::from(value)),
                 "sslcert" => certificates.own = Some(PathBuf::from(value)),
                 "sslkey" => certificates.key = Some(PathBuf::from(value)),
+                // ibid always takes the primary, speaks UTF-8, and watches its connections itself.
+                "target_session_attrs" | "client_encoding" | "fallback_application_name" | "keepalives_count" => {}
+                "gssencmode" if value != "require" => {}
+                _ if UNSUPPORTED.contains(&key) => {
+                    return Err(Error::Invalid(format!(
+                        "the database's address sets {key}, which ibid lacks. Leave it out"
+                    )));
+                }
                 _ => others.push(option),
             }
         }

@@ -28,17 +28,21 @@ pub(super) type Bear<'a> = &'a dyn Fn(Duration) -> Result<()>;
 
 const OLDEST_SERVER: i64 = 140_000;
 /// Every statement is planned once for all users, and as SQLite would: by index, and by nested loops.
-/// The server is to notice within half a minute that a worker's machine has gone, and no commit is to go unflushed.
+/// The server is to notice within half a minute that a worker's machine has gone. No reader is to hold back
+/// vacuuming for ever, and no commit is to go unflushed.
 const SETTINGS: &str = "SET search_path = ibid_user; SET plan_cache_mode = force_generic_plan; SET jit = off;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
     SET enable_memoize = off; SET enable_material = off; SET max_parallel_workers_per_gather = 0;
     SET standard_conforming_strings = on; SET default_transaction_isolation = 'read committed';
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-    SET client_min_messages = error;
+    SET tcp_user_timeout = '30s'; SET client_min_messages = error;
+    SELECT set_config(name, '1h', FALSE) FROM (VALUES ('idle_in_transaction_session_timeout')) AS unset (name)
+        WHERE current_setting(name) = '0';
     SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'";
 const FACTS: &str = "SELECT current_setting('transaction_read_only')::boolean,
     current_setting('server_version_num')::integer, current_setting('server_encoding'), pg_backend_pid(),
-    (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint";
+    (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint
+        # (SELECT oid::bigint << 24 FROM pg_database WHERE datname = current_database())";
 
 type Pump = Pin<Box<dyn Future<Output = Result<(), tokio_postgres::Error>> + Send>>;
 
@@ -62,8 +66,8 @@ struct Line {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Backend {
     pub pid: i64,
-    /// When its server started, which tells one server from another.
-    pub started: i64,
+    /// Made of when its server started and of the database's id, so it tells both from any other.
+    pub origin: i64,
 }
 
 /// Why a server gave no connection.
@@ -111,14 +115,14 @@ impl Link {
             changed: Cell::new(0),
         };
         let facts = link.ask(&[(FACTS, &[])], &bear)?;
-        let (is_read_only, version, encoding, pid, started): (bool, i64, String, _, _) =
+        let (is_read_only, version, encoding, pid, origin): (bool, i64, String, _, _) =
             (&facts[0].row()?).try_into()?;
         let why = match () {
             () if is_read_only => "it is a standby, or read-only",
             () if version < OLDEST_SERVER => "it is older than PostgreSQL 14",
             () if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) => "the database's encoding is not UTF8",
             () => {
-                link.backend = Backend { pid, started };
+                link.backend = Backend { pid, origin };
                 link.wait(link.client.batch_execute(SETTINGS), &bear)?;
                 return Ok(link);
             }
@@ -197,8 +201,11 @@ impl Link {
             "55P03" if !may_wait() => Error::Io { path: "the database".into(), source: ErrorKind::WouldBlock.into() },
             "55P03" => Error::unavailable("another writer has had this user's turn for too long"),
             "54000" => Error::Invalid(
-                "nothing more was stored, as PostgreSQL cannot index an id or a name of over 2 KiB. Shorten it".into(),
+                "an id or a name is over 2.5 KiB, which PostgreSQL cannot index. Shorten it, or forget its chat".into(),
             ),
+            "42501" => {
+                Error::unavailable(format!("{problem}. The role must own the database, and have made its tables"))
+            }
             // Out of some resource, cancelled by an operator, or at odds with another transaction.
             _ if ["53", "57", "40"].iter().any(|class| code.starts_with(class)) => Error::unavailable(problem),
             _ => Error::ledger(problem),

@@ -9,6 +9,7 @@ mod address;
 #[cfg(feature = "http")]
 mod chores;
 mod dialect;
+mod idle;
 mod link;
 mod pool;
 mod schema;
@@ -23,7 +24,7 @@ mod turns;
 mod watch;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
@@ -36,6 +37,8 @@ pub(super) use self::tenant::Tenant;
 use super::row::Row;
 use super::sql::{Param, params};
 use crate::error::Result;
+
+static HOST: LazyLock<String> = LazyLock::new(|| whoami::hostname().unwrap_or_default());
 
 /// One database. Clones share its connections, and none is made before it is needed.
 #[derive(Clone)]
@@ -53,6 +56,10 @@ impl Postgres {
 
     pub fn set_connections(&self, most: usize) {
         self.0.set_limit(most);
+    }
+
+    pub fn set_log(&self, log: fn(&str)) {
+        self.0.watch.set_log(log);
     }
 
     /// The epochs of both sequences, for those of `owners` who exist.

@@ -41,8 +41,12 @@ pub(super) const TABLES: [&str; 25] = [
 ];
 
 /// Run on each new connection. If it fails, the connection must be closed.
-pub(super) fn accept(link: &Loan<'_>) -> Result<()> {
-    if format(link)? != FORMAT {
+pub(super) fn accept(link: &Loan<'_>, had_tables: bool) -> Result<()> {
+    let found = format(link)?;
+    if found == 0 && had_tables {
+        // Empty tables would pass for the users' own, and be in the way of a dump that is being loaded.
+        return Err(tables_are_gone());
+    } else if found != FORMAT {
         // The lock comes before the transaction, which then sees what its last holder made.
         let key = owner_of("/schema");
         link.ask(&[("SELECT pg_advisory_lock(?1)", params![key])])?;
@@ -52,12 +56,16 @@ pub(super) fn accept(link: &Loan<'_>) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn tables_are_gone() -> Error {
+    Error::unavailable("its tables have gone. Only a process that starts anew makes empty ones")
+}
+
 fn format(link: &Loan<'_>) -> Result<u32> {
     let sql = "SELECT FROM pg_tables WHERE schemaname = 'ibid' AND tablename = 'deployment'";
     if link.ask(&[(sql, &[])])?[0].count == 0 {
         return Ok(0);
     }
-    known(link.ask(&[("SELECT format FROM ibid.deployment", &[])])?[0].row()?.get(0)?)
+    known(link.ask(&[("SELECT format FROM ibid.deployment", &[])])?[0].row().map_err(|_| tables_are_gone())?.get(0)?)
 }
 
 /// A newer worker may migrate the database under this one.
@@ -73,7 +81,7 @@ fn migrate(link: &Loan<'_>, found: u32) -> Result<()> {
     let script = format!("BEGIN; {due} UPDATE ibid.deployment SET format = {FORMAT}; COMMIT");
     link.wait(link.client.batch_execute(&script)).map_err(|error| match error {
         Error::Storage(problem) => Error::unavailable(format!(
-            "its tables cannot be made ({}). The role must own the database, in which no schema is named ibid yet",
+            "its tables cannot be made ({}). It must have no schema named ibid yet",
             problem.split(". ").next().unwrap_or_default().trim_start_matches("the ledger failed: ")
         )),
         other => other,

@@ -1,18 +1,19 @@
 //! One user's ledger on the server.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use super::transaction::{Answers, Transaction};
 use super::{Postgres, transfer, turns};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ledger::engine::{Duty, Enclosed, Engine, Restored, Turn, Work};
 use crate::ledger::folder::{FILE, private_copy, read_empty};
 use crate::ledger::sql::{Session, params};
 use crate::ledger::{Reader, Writer, backup};
 use crate::util::deletion::gone;
+use crate::util::files::{self, may_wait};
 
 pub(in crate::ledger) struct Tenant {
     server: Postgres,
@@ -23,12 +24,14 @@ pub(in crate::ledger) struct Tenant {
     ended: OnceLock<bool>,
     was_written: AtomicBool,
     answers: Answers,
+    /// This process's writers queue here, so that only one of them has a connection to wait on.
+    writer: Mutex<()>,
 }
 
 impl Tenant {
     pub fn open(server: &Postgres, name: &str) -> Result<Self> {
-        let (life, ended, was_written, answers) = Default::default();
-        let tenant = Self { server: server.clone(), name: name.to_owned(), life, ended, was_written, answers };
+        let (life, ended, was_written, answers, writer) = Default::default();
+        let tenant = Self { server: server.clone(), name: name.to_owned(), life, ended, was_written, answers, writer };
         tenant.to_read()?;
         Ok(tenant)
     }
@@ -38,6 +41,7 @@ impl Tenant {
     }
 
     fn writing<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let _first = may_wait().then(|| self.writer.lock());
         let (transaction, is_new) = Transaction::to_write(&self.server, &self.name, false)?;
         // A user who is made here is no one until the commit.
         let transaction = if is_new { transaction } else { self.admitted(transaction)? };
@@ -77,6 +81,10 @@ impl Engine for Tenant {
 
     fn life(&self) -> Option<i64> {
         self.life.get().copied()
+    }
+
+    fn host(&self) -> Option<&'static str> {
+        Some(&super::HOST)
     }
 
     fn read(&self, work: Work<'_>) -> Result<()> {
@@ -135,8 +143,12 @@ impl Engine for Tenant {
             }
             transfer::copy_in(&copy, transaction)?;
             writer.bring_up_to_date(&tombstones)
-        })?;
-        Ok(Restored { forgotten, enclosed, aside })
+        });
+        // After any other error, nothing was replaced.
+        if forgotten.as_ref().is_err_and(|error| !matches!(error, Error::Unavailable { .. })) {
+            aside.as_deref().map(files::remove).transpose()?;
+        }
+        Ok(Restored { forgotten: forgotten?, enclosed, aside })
     }
 
     /// The rows are deleted. What the server's own files keep of them is the operator's.

@@ -84,6 +84,24 @@ fn a_statement_without_a_condition_reaches_one_user_and_outside_a_transaction_no
     });
 }
 
+#[test]
+fn a_chunks_text_is_its_bytes_in_a_message_of_any_length() {
+    let check = |ledger: &Ledger| {
+        let texts =
+            [40, 4000].map(|lines| String::from_iter((0..lines).map(|line| format!("가마 {line}\0\u{1}\\ kiln.\n"))));
+        for (id, text) in texts.iter().enumerate() {
+            let said = Message::new("chat", id.to_string(), Role::User, text).into();
+            ledger.write(|writer| writer.put(said, Authority::Source, &mut Written::default())).unwrap();
+        }
+        let expected =
+            Vec::from_iter(texts.iter().flat_map(|text| crate::chunks(text).into_iter().map(|bytes| &text[bytes])));
+        let ids = Vec::from_iter(1..=expected.len() as i64);
+        assert_eq!(ledger.read(|reader| reader.chunk_texts(&Viewpoint::Outside, &ids)).unwrap(), expected);
+    };
+    check(&Ledger::in_folder(tempfile::tempdir().unwrap().path()));
+    with_database("chunks", |server| check(&Ledger::on_server(server, "ana").unwrap()));
+}
+
 /// One plan serves every user, and a wrong one reads a whole chat or history for each message.
 #[test]
 fn the_rows_that_are_read_grow_in_step_with_the_work() {

@@ -19,6 +19,8 @@ const ENTER: &str = "SELECT d.format, d.policy, d.tableoid::bigint, u.name, u.li
     set_config('ibid.owner', ?1::text, TRUE) FROM ibid.deployment d LEFT JOIN ibid.users u ON u.owner = ?1";
 /// A connection looks for tables that have doubled whenever it has changed so many more rows.
 const MEASURE_EVERY: u64 = 256;
+/// An entry of a B-tree has at most 2,704.
+const MOST_BYTES_INDEXED: usize = 2560;
 const MOST_ROWS_REMEMBERED: usize = 64;
 
 /// What the statements without parameters gave at one version of a ledger. They read settings and positions, and
@@ -87,7 +89,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn entered(link: Loan<'a>, reply: &Reply, name: &str) -> Result<Self> {
-        let row = reply.row()?;
+        let row = reply.row().map_err(|_| schema::tables_are_gone())?;
         schema::known(row.get(0)?)?;
         let (known_as, version) = (row.text_or_null(3)?, row.get(5)?);
         if known_as.is_some_and(|known_as| known_as != name) {
@@ -198,8 +200,12 @@ impl Session for Transaction<'_> {
         Ok(None)
     }
 
+    fn can_index(&self, bytes: usize) -> bool {
+        bytes <= MOST_BYTES_INDEXED
+    }
+
     fn machine(&self) -> i64 {
-        static MACHINE: LazyLock<i64> = LazyLock::new(|| id_hash(&whoami::hostname().unwrap_or_default()));
+        static MACHINE: LazyLock<i64> = LazyLock::new(|| id_hash(&super::HOST));
         *MACHINE
     }
 

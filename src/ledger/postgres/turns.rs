@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::link::Backend;
-use super::pool::Pool;
+use super::pool::{Pool, WAIT_FOR_ROOM};
 use super::{Postgres, owner_of};
 use crate::error::{Error, Result};
 use crate::ledger::Turn;
@@ -45,14 +45,20 @@ impl Postgres {
     /// With `is_relied_on`, this thread's writes fail once the turn has been lost, as in a failover.
     pub(super) fn turn_if_free(&self, name: &str, is_relied_on: bool) -> Result<Option<Turn>> {
         let (key, watch) = (owner_of(name), &self.0.watch);
-        let mut control = watch.control();
-        if control.held.contains(&key) {
-            return Ok(None);
-        }
-        let taken = watch.ask(&mut control, ("SELECT pg_try_advisory_lock(?1)", params![key]));
-        if !taken.map_err(|refusal| Error::unavailable(refusal.why))?.row()?.get::<bool>(0)? {
-            return Ok(None);
-        }
+        let started = Instant::now();
+        let mut control = loop {
+            let mut control = watch.control();
+            if control.held.contains(&key) {
+                return Ok(None);
+            }
+            match watch.ask(&mut control, ("SELECT pg_try_advisory_lock(?1)", params![key])) {
+                Ok(taken) if taken.row()?.get(0)? => break control,
+                Ok(_) => return Ok(None),
+                Err(refusal) if refusal.is_full && started.elapsed() < WAIT_FOR_ROOM => drop(control),
+                Err(refusal) => return Err(Error::unavailable(refusal.why)),
+            }
+            std::thread::sleep(LONGEST_PAUSE);
+        };
         control.held.insert(key);
         let held = Arc::new(Held { pool: Arc::clone(&self.0), key, holder: control.backend() });
         drop(control);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::address::Address;
+use super::idle::Idle;
 use super::link::{Backend, Link, Refusal, Step, at_most};
 use super::wire::Reply;
 use crate::error::{Error, Result};
@@ -22,16 +23,24 @@ const STALLED: &str = "no standby confirms its commits";
 
 pub(super) struct Watch {
     address: Address,
+    pub idle: Idle,
+    log: Mutex<Log>,
     primary: Mutex<Primary>,
     control: Mutex<Control>,
     was_stalled: AtomicBool,
 }
 
 #[derive(Default)]
+struct Log {
+    write: Option<fn(&str)>,
+    last_trouble: Option<String>,
+}
+
+#[derive(Default)]
 struct Primary {
-    /// Which of the address's places it last was, and when that server started.
+    /// Which of the address's places it last was, and its [`Backend::origin`].
     place: usize,
-    started: i64,
+    origin: i64,
     /// Why none was found, and until when nobody looks again.
     away: Option<(String, Instant)>,
 }
@@ -52,7 +61,14 @@ impl Control {
 
 impl Watch {
     pub fn new(address: Address) -> Self {
-        Self { address, primary: Mutex::default(), control: Mutex::default(), was_stalled: false.into() }
+        Self {
+            address,
+            idle: Idle::default(),
+            log: Mutex::default(),
+            primary: Mutex::default(),
+            control: Mutex::default(),
+            was_stalled: false.into(),
+        }
     }
 
     fn primary(&self) -> MutexGuard<'_, Primary> {
@@ -63,6 +79,24 @@ impl Watch {
         self.control.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn set_log(&self, write: fn(&str)) {
+        self.log.lock().unwrap_or_else(PoisonError::into_inner).write = Some(write);
+    }
+
+    /// Logs a trouble, or its end, once.
+    fn report(&self, trouble: Option<&str>) {
+        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(&mut log.last_trouble, trouble.map(str::to_owned)).as_deref() != trouble
+            && let Some(write) = log.write
+        {
+            write(
+                &trouble.map_or("The database answers again.".into(), |why| {
+                    format!("The database is not available: {why}.")
+                }),
+            );
+        }
+    }
+
     pub fn refuse_if_away(&self) -> Result<()> {
         self.primary().away.as_ref().map_or(Ok(()), |(why, _)| Err(Error::unavailable(why)))
     }
@@ -70,7 +104,7 @@ impl Watch {
     /// Whether a connection is to the server that answered last.
     pub fn is_current(&self, backend: Backend) -> bool {
         let primary = self.primary();
-        primary.away.is_none() && primary.started == backend.started
+        primary.away.is_none() && primary.origin == backend.origin
     }
 
     /// While the database is away, one thread at a time looks for it.
@@ -86,7 +120,8 @@ impl Watch {
         for (at, place) in places.iter().enumerate().cycle().skip(first).take(places.len()) {
             let refusal = match Link::open(&self.address, place) {
                 Ok(link) => {
-                    *self.primary() = Primary { place: at, started: link.backend.started, away: None };
+                    *self.primary() = Primary { place: at, origin: link.backend.origin, away: None };
+                    self.report(None);
                     return Ok(link);
                 }
                 Err(refusal) => refusal,
@@ -94,11 +129,13 @@ impl Watch {
             let why = format!("{}:{}: {}", place.name(), place.port, refusal.why);
             if refusal.is_full {
                 self.primary().away = None;
+                self.report(Some(&why));
                 return Err(Refusal { why, ..refusal });
             }
             reasons.push(why);
         }
         let why = reasons.join("; ");
+        self.report(Some(&why));
         self.primary().away = Some((why.clone(), Instant::now() + REST));
         Err(Refusal { why, is_full: false })
     }
@@ -115,7 +152,9 @@ impl Watch {
             }
             link.abandon();
         }
-        let link = self.connect()?;
+        // A server that has no room may have given it to this process.
+        let link =
+            self.connect().or_else(|refusal| refusal.is_full.then(|| self.idle.take()).flatten().ok_or(refusal))?;
         // A worker that hangs loses its turns.
         let mut replies = link.ask(&[("SET idle_session_timeout = '30s'", &[]), step], &bear)?;
         control.link = Some(link);
@@ -136,9 +175,11 @@ impl Watch {
         };
         match is_held_up.filter(|_| self.is_current(waited_for)) {
             None => Err(Error::unavailable("the connection was lost")),
-            Some(is_held_up) => {
-                self.was_stalled.fetch_or(is_held_up, Ordering::Relaxed);
-                if is_held_up { Err(Error::unavailable(STALLED)) } else { Ok(()) }
+            Some(false) => Ok(()),
+            Some(true) => {
+                self.was_stalled.store(true, Ordering::Relaxed);
+                self.report(Some(STALLED));
+                Err(Error::unavailable(STALLED))
             }
         }
     }
@@ -151,6 +192,7 @@ impl Watch {
                 return Err(Error::unavailable(STALLED));
             }
             self.was_stalled.store(false, Ordering::Relaxed);
+            self.report(None);
         }
         Ok(())
     }

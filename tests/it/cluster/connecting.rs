@@ -86,6 +86,10 @@ fn the_password_is_in_no_output() {
         run(&url, &[command, "--json"], 0);
     }
     run(&url, &["serve", "--help"], 0);
+    for misplaced in [&["serve", &url][..], &["status", "--database-connections", &url], &["import", &url]] {
+        run(&url, misplaced, 2);
+    }
+    run(&format!("{url}?target_session_attrs=primary&gssencmode=disable&client_encoding=UTF8"), &["status"], 0);
     run(&url, &["status", "--database-connections=0"], 2);
     let bare = url.replace(&format!(":{PASSWORD}"), "");
     let unusable = [
@@ -114,4 +118,20 @@ fn the_password_is_in_no_output() {
     assert!(!answers.contains(PASSWORD) && !server.log().contains(PASSWORD) && !machine.home.has_on_disk(PASSWORD));
     run(&url, &["status"], 2);
     run(&url, &["serve", "--bind=127.0.0.1:0"], 2);
+}
+
+#[test]
+fn a_worker_that_has_filled_the_database_still_gets_its_turns_and_logs_why_it_is_slow() {
+    let Some(postgres) = own_server() else { return };
+    let machine = Machine::on(&postgres.database().url);
+    machine.import(&filler("otter", MANY), &["--no-embed"]);
+    let token = machine.token(&[]);
+    postgres.as_superuser().sql("ALTER DATABASE ibid CONNECTION LIMIT 3");
+    let server = machine.serve(&[]);
+    let client = server.client(&token);
+    eventually(|| {
+        std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| found(&client, "otter")))));
+        server.log().contains("too many connections")
+    });
+    assert_eq!(client.ok("POST /v1/forget", json!({ "chat_id": "otter-0", "confirm": true }))["purged"], true);
 }

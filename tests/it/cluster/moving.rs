@@ -103,3 +103,32 @@ fn control_characters_come_back_verbatim() {
     machine.json(&["restore", &backup, "--user=bo"]);
     assert_eq!(machine.lines(&["export", "--user=bo"]), folder.lines(&["export"]));
 }
+
+#[test]
+fn an_id_that_cannot_be_indexed_costs_only_its_own_message() {
+    let Some(database) = database() else { return };
+    let (machine, mut random) = (Machine::on(&database.url), fastrand::Rng::with_seed(1));
+    let ids = [2500, 3800].map(|length| String::from_iter((0..length).map(|_| random.alphanumeric())));
+    let file = machine.home.file("long.jsonl", jsonl(&ids.map(|id| said(&id, "A heron."))));
+    let report = machine.json(&["import", "--no-embed", &file]);
+    assert!(report["added"] == 1 && report["skipped_because"].to_string().contains("2.5 KiB"), "{report}");
+}
+
+#[test]
+fn a_ledger_that_another_machine_set_aside_is_named_until_that_one_has_seen_it_gone() {
+    let Some(database) = database() else { return };
+    let (machine, backup) = (Machine::on(&database.url), Home::new());
+    machine.import(&[said("1", "A heron.")], &["--no-embed"]);
+    let file = backup.file("user", "") + ".ibid";
+    machine.json(&["backup", &file]);
+    let folder = text(&machine.json(&["restore", &file])["replaced"]).to_owned();
+    let named = || machine.json(&["forget", "--all", "--dry-run"])["set_aside"].clone();
+    assert_eq!(named(), json!([folder]));
+    let list = "convert_from(contents, 'UTF8')";
+    database
+        .sql(&format!("UPDATE ibid.files SET contents = convert_to(replace({list}, '[', '[\"far:/old\",'), 'UTF8')"));
+    std::fs::remove_dir_all(folder).unwrap();
+    assert_eq!(named(), json!(["far:/old"]));
+    machine.json(&["doctor", "--repair"]);
+    assert_eq!(database.sql(&format!("SELECT {list} FROM ibid.files")), r#"["far:/old"]"#);
+}

@@ -124,3 +124,29 @@ fn without_its_synchronous_standby_a_primary_is_read_and_writes_are_refused() {
     eventually(|| client.send("POST /v1/messages", &turn("2", "An otter.").to_string()).unwrap().status() == 200);
     assert_eq!(found(&client, "otter"), ["2"]);
 }
+
+#[test]
+fn a_database_that_is_put_back_to_a_copy_is_not_filled_or_mistaken_for_the_old_one() {
+    let Some(postgres) = own_server() else { return };
+    let database = postgres.database();
+    let machine = Machine::on(&database.url);
+    machine.import(&filler("otter", MANY), &["--no-embed"]);
+    let token = machine.token(&[]);
+    let server = Database::at(postgres.as_superuser().url.replace("/ibid", "/postgres"));
+    server.sql("CREATE DATABASE earlier TEMPLATE ibid");
+    machine.import(&filler("walrus", MANY), &["--no-embed"]);
+    let worker = machine.serve(&[]);
+    let client = worker.client(&token);
+    assert_eq!(found(&client, "walrus").len(), 10);
+
+    for template in ["template0", "earlier"] {
+        server.sql("DROP DATABASE ibid (FORCE)");
+        server.sql(&format!("CREATE DATABASE ibid OWNER keeper TEMPLATE {template}"));
+        if template == "template0" {
+            assert!(status(&client, "GET /ready") == 503 && database.tables() == 0);
+        }
+    }
+    Machine::on(&database.url).import(&filler("heron", MANY + 1), &["--no-embed"]);
+    wait_for_recovery(&client);
+    assert!(hits(&client, "walrus", "keyword").is_empty() && found(&client, "heron").len() == 10);
+}

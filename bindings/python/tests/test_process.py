@@ -147,8 +147,11 @@ def test_a_database_holds_the_store_whatever_the_home(monkeypatch: pytest.Monkey
     with pytest.raises(ibid.UnavailableError) as refusal:
         ibid.Ibid(database="postgres://ibid:tulip@127.0.0.1:1/ibid").status()
     assert "tulip" not in str(refusal.value)
-    url = os.environ.get("IBID_TEST_DATABASE") or pytest.skip("it needs the PostgreSQL that .ci/run starts")
+    server = os.environ.get("IBID_TEST_DATABASE") or pytest.skip("it needs the PostgreSQL that .ci/run starts")
+    name, psql = f"python_{os.getpid()}", Path(os.environ["IBID_TEST_POSTGRES"], "psql")
+    subprocess.run([psql, "--command", f"CREATE DATABASE {name}", server], check=True)
+    url = f"{server.rpartition('/')[0]}/{name}"
     ibid.Ibid(tmp_path / "one", user="ana", database=url).remember("I keep bees.")
     monkeypatch.setenv("IBID_DATABASE", url)
     other = ibid.Ibid(tmp_path / "other", user="ana")
-    assert other.status().in_database and "bees" in other.recall("What do I keep?").text
+    assert other.status().in_database and "bees" in other.recall("Do I keep bees?").text

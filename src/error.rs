@@ -120,6 +120,17 @@ impl Error {
         Self::Unavailable { problem: problem.to_string() }
     }
 
+    /// For work that may not wait its turn.
+    #[cfg(feature = "postgres")]
+    pub(crate) fn database_is_busy() -> Self {
+        Self::Io { path: "the database".into(), source: std::io::ErrorKind::WouldBlock.into() }
+    }
+
+    #[cfg(any(feature = "http", feature = "postgres"))]
+    pub(crate) fn no_thread(cause: impl Display) -> Self {
+        Self::Storage(format!("no thread could be started: {cause}. Try again"))
+    }
+
     pub(crate) fn input(file: impl ToString, problem: impl ToString, advice: impl Into<String>) -> Self {
         Self::Input { file: file.to_string(), problem: problem.to_string(), advice: advice.into() }
     }

@@ -18,7 +18,7 @@ impl Lookups {
     pub fn new(are_remote: bool) -> Result<Self> {
         let start = || Builder::new_current_thread().max_blocking_threads(THREADS).thread_name("ibid-lookup").build();
         let runtime = are_remote.then(start).transpose();
-        runtime.map(Self).map_err(|error| Error::Storage(format!("no thread could be started: {error}. Try again")))
+        runtime.map(Self).map_err(Error::no_thread)
     }
 
     pub fn are_remote(&self) -> bool {

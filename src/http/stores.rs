@@ -58,7 +58,9 @@ impl Stores {
     pub fn borrow(&self, user: &str) -> crate::Result<Ibid> {
         let open = self.lock().iter().find(|store| store.user == user).map(|store| store.ibid.clone());
         // Only a read tells a store in a database that its user has been made anew.
-        let open = open.inspect(|ibid| drop(ibid.store.ledger.read(|_| Ok(()))));
+        if let Some(ibid) = open.as_ref().filter(|ibid| ibid.store.is_in_a_database()) {
+            drop(ibid.store.ledger.read(|_| Ok(())));
+        }
         open.filter(is_live).map_or_else(|| self.open_anew(user), Ok)
     }
 

@@ -1,4 +1,4 @@
-//! Decides what a `forget` takes, and deletes it. The bytes leave the files in [`super::upkeep`].
+//! Decides what a `forget` takes, and deletes it. The bytes leave a folder's files in `folder/purge.rs`.
 
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;

@@ -55,10 +55,11 @@ impl Timing {
                 let back = (years * YEAR + DAY / 2).div_euclid(DAY) * DAY;
                 timing.periods.push((start - back..end - back, OTHER_YEAR - years.abs() as f32 / 100.0));
             }
-            timing
-                .of_events
-                .extend_from_slice(&timing.periods[first..if has_events { timing.periods.len() } else { first }]);
-            if let Some(coming) = date.coming(text, now).filter(|_| has_events).map(seconds) {
+            if !has_events {
+                continue;
+            }
+            timing.of_events.extend_from_slice(&timing.periods[first..]);
+            if let Some(coming) = date.coming(text, now).map(seconds) {
                 let is_far = date.yearless && coming.start - timing.now > 2 * (timing.now - end);
                 let (past, ahead) = if looks_back || is_far { (1.0, OTHER_SIDE) } else { (OTHER_SIDE, 1.0) };
                 timing.of_events.iter_mut().filter(|(own, _)| *own == (start..end)).for_each(|own| own.1 = past);

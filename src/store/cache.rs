@@ -65,9 +65,7 @@ impl Cache {
             }
         };
         let started = std::thread::Builder::new().name("ibid-cache".into()).spawn(sweep_on);
-        started
-            .map(|_| cache)
-            .map_err(|error| Error::Storage(format!("no thread could be started: {error}. Try again")))
+        started.map(|_| cache).map_err(Error::no_thread)
     }
 
     pub fn note_open(&self, store: &Arc<Store>) {

@@ -106,17 +106,16 @@ impl Store {
     /// Checks a file of settings, and makes it the store's.
     pub fn load_settings(&self, path: &Path) -> Result<()> {
         let contents = std::fs::read(path).at(path)?;
-        let name = [CONFIG, BLOCKS].into_iter().find(|name| path.ends_with(name));
-        match name {
-            Some(CONFIG) => parse::<Config>(path, &contents).map(drop),
-            Some(_) => Blocks::parse(path, &contents).map(drop),
-            None => Err(Error::input(
-                path.display(),
-                "its name does not say what it sets",
-                format!("Call it {CONFIG} or {BLOCKS}"),
-            )),
-        }?;
-        name.into_iter().try_for_each(|name| self.ledger.put_file(name, &contents))
+        let Some(name) = [CONFIG, BLOCKS].into_iter().find(|name| path.ends_with(name)) else {
+            let next = format!("Call it {CONFIG} or {BLOCKS}");
+            return Err(Error::input(path.display(), "its name does not say what it sets", next));
+        };
+        if name == CONFIG {
+            parse::<Config>(path, &contents)?;
+        } else {
+            Blocks::parse(path, &contents)?;
+        }
+        self.ledger.put_file(name, &contents)
     }
 
     fn parsed<T: DeserializeOwned>(&self, name: &str) -> Result<T> {

@@ -96,15 +96,14 @@ impl Store {
     }
 
     pub fn is_in_a_database(&self) -> bool {
-        #[cfg(feature = "postgres")]
-        return self.cache.is_some();
-        #[cfg(not(feature = "postgres"))]
-        false
+        self.ledger.host().is_some()
     }
 
     pub fn searcher(&self) -> Searcher<'_> {
         #[cfg(feature = "postgres")]
-        self.cache.iter().for_each(|_| self.note_use());
+        if self.cache.is_some() {
+            self.note_use();
+        }
         Searcher { ledger: &self.ledger, indexes: &self.indexes, models: &self.models }
     }
 

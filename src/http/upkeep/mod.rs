@@ -77,7 +77,7 @@ impl Server {
                 worker.server.cancel.clone().run(|| worker.run());
                 drop(running);
             });
-            thread.map_err(|error| Error::Storage(format!("no thread could be started: {error}. Try again")))?;
+            thread.map_err(Error::no_thread)?;
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! One connection to a primary.
 
 use std::cell::{Cell, RefCell};
-use std::io::ErrorKind;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
@@ -156,7 +155,7 @@ impl Link {
         replies.into_iter().map(reply).collect()
     }
 
-    pub fn prepared(&self, (sql, params): Step<'_>, bear: Bear<'_>) -> Result<Statement> {
+    fn prepared(&self, (sql, params): Step<'_>, bear: Bear<'_>) -> Result<Statement> {
         let types = || params.iter().map(|param| param.value().sql_type());
         if let Some(known) = self.statements.borrow().get(sql).filter(|known| types().eq(known.params().to_vec())) {
             return Ok(known.clone());
@@ -198,7 +197,7 @@ impl Link {
                 self.abandon();
                 Error::unavailable(problem)
             }
-            "55P03" if !may_wait() => Error::Io { path: "the database".into(), source: ErrorKind::WouldBlock.into() },
+            "55P03" if !may_wait() => Error::database_is_busy(),
             "55P03" => Error::unavailable("another writer has had this user's turn for too long"),
             "54000" => Error::Invalid(
                 "an id or a name is over 2.5 KiB, which PostgreSQL cannot index. Shorten it, or forget its chat".into(),

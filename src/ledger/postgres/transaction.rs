@@ -106,7 +106,7 @@ impl<'a> Transaction<'a> {
         self.user.as_ref()?.version
     }
 
-    /// For what changes a ledger past [`Session`].
+    /// For a user's first write, which counts even if it changes no row.
     pub fn count_as_changed(&self) {
         self.has_changed.set(true);
     }

@@ -1,7 +1,6 @@
 //! Turns that outlast a transaction: advisory locks, which the server ends with the connection that holds them.
 
 use std::cell::RefCell;
-use std::io::ErrorKind;
 use std::sync::{Arc, Mutex, Once, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -76,7 +75,7 @@ impl Postgres {
             match self.turn_if_free(name, is_relied_on)? {
                 Some(turn) => return Ok(turn),
                 None if may_wait() => unless_cancelled()?,
-                None => return Err(Error::Io { path: "the database".into(), source: ErrorKind::WouldBlock.into() }),
+                None => return Err(Error::database_is_busy()),
             }
             std::thread::sleep(pause);
             pause = LONGEST_PAUSE.min(pause * 2);

@@ -98,7 +98,6 @@ impl Cells for Record {
 }
 
 /// What a statement gave.
-#[derive(Default)]
 pub(super) struct Reply {
     pub records: Vec<Record>,
     /// The rows that it changed, or else read.
